@@ -1,0 +1,1 @@
+"""Moves bodies through time: free flight, impacts and lasting contact."""

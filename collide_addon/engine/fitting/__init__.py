@@ -1,0 +1,1 @@
+"""Fits a hierarchy of spheres to a mesh."""

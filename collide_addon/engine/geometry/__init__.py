@@ -1,0 +1,1 @@
+"""Measures and clean-ups of triangle meshes."""

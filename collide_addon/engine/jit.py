@@ -1,0 +1,129 @@
+"""Compiles kernels with Numba where it is installed, and leaves them as plain Python elsewhere.
+
+Importing this module loads Numba, so Blender's own process must never import it, nor any module
+that holds kernels.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"  # the folder for compiled kernels; unset, none are kept
+COMPILED = importlib.util.find_spec("numba") is not None
+
+_ENGINE = Path(__file__).parent
+# The folders whose kernels each folder's kernels may call.
+_CALLS_INTO = {
+    "geometry": ("geometry",),
+    "fitting": ("geometry", "fitting"),
+    "collision": ("collision",),
+    "dynamics": ("collision", "dynamics"),
+}
+_SHARED_SOURCES = ("jit.py", "vector.py", "model.py")
+
+# Fused multiply-add only: the other fast-math licences would hide NaN.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "nogil": True}
+
+
+@functools.cache
+def source_key(folder: str) -> str:
+    """Hash of all that can change a folder's machine code: Numba misses edits to callees."""
+    import numba
+    import numpy
+
+    sources = [_ENGINE / name for name in _SHARED_SOURCES]
+    for callee in _CALLS_INTO[folder]:
+        sources += sorted((_ENGINE / callee).glob("*.py"))
+    build = (__name__, sys.version, numba.__version__, numpy.__version__, numba.config.BOUNDSCHECK)
+    digest = hashlib.sha256(repr(build).encode())
+    for source in sources:
+        digest.update(source.read_bytes())
+    return f"{folder}-{digest.hexdigest()[:16]}"
+
+
+class _CacheLocator:
+    """Tells Numba to file kernels by source hash, so that paths and file dates don't matter."""
+
+    def __init__(self, source: str) -> None:
+        self._py_file = source
+        self._key = source_key(Path(source).parent.name)
+
+    @classmethod
+    def from_function(cls, _function: object, source: str) -> _CacheLocator | None:
+        return cls(source) if Path(source).parent.parent == _ENGINE else None
+
+    def get_cache_path(self) -> str:
+        return os.path.join(os.environ[CACHE_VARIABLE], self._key)
+
+    def ensure_cache_path(self) -> None:
+        os.makedirs(self.get_cache_path(), exist_ok=True)
+
+    def get_source_stamp(self) -> str:
+        return self._key
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+
+if COMPILED:
+    import numba
+    from numba.core.caching import CacheImpl
+
+    CacheImpl._locator_classes.insert(0, _CacheLocator)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    if not COMPILED:
+        return function
+    return cast(Function, numba.njit(**_OPTIONS, no_cfunc_wrapper=True, **options)(function))
+
+
+def allocating_kernel(function: Function) -> Function:
+    """An entry point that may create arrays."""
+    return _compile(function, cache=CACHE_VARIABLE in os.environ)
+
+
+def kernel(function: Function) -> Function:
+    """An entry point that works in the arrays it is given, and so needs no reference counting."""
+    return _compile(function, cache=CACHE_VARIABLE in os.environ, _nrt=False)
+
+
+def routine(function: Function) -> Function:
+    """A step of a kernel. It cannot create arrays; called from Python, it runs uncompiled."""
+    return _register(function)
+
+
+def inline(function: Function) -> Function:
+    """A routine that is always merged into its callers."""
+    return _register(function, forceinline=True)
+
+
+def _register(function: Function, **options: Any) -> Function:
+    if COMPILED:
+        implement(function, function, **options)
+    return function
+
+
+def implement(
+    target: Callable[..., Any],
+    function: Callable[..., Any],
+    accepts: Callable[..., bool] = lambda *types: True,
+    **options: Any,
+) -> None:
+    """Makes kernels run `function` for calls of `target` whose argument types it accepts."""
+
+    @functools.wraps(function)
+    def choose(*types: Any) -> Callable[..., Any] | None:
+        return function if accepts(*types) else None
+
+    flags = {**_OPTIONS, "_nrt": False, "no_cfunc_wrapper": True, **options}
+    numba.extending.overload(target, jit_options=flags, strict=False)(choose)

@@ -1,0 +1,1 @@
+"""Scenes built by code, shared by the Add menu, the tests and the benchmarks."""

@@ -1,0 +1,1 @@
+"""Properties, operators, panels and overlays: thin, with no maths."""
