@@ -1,0 +1,5 @@
+"""What `python3 dev.py bench` runs. Each name is a module here with a `run(options)`."""
+
+BENCHMARKS = (
+    "startup",
+)  # fmt: skip
