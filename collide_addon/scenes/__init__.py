@@ -1,1 +1,4 @@
-"""Scenes built by code, shared by the Add menu, the tests and the benchmarks."""
+"""The scene library that tests, examples and benchmarks share.
+
+A builder takes a `stage.Stage` and adds real objects to it; `recording.record` plays the result.
+"""
