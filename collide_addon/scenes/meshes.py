@@ -68,8 +68,10 @@ def lathe(name: str, profile: Sequence[tuple[float, float]], segments: int = 32)
 
 @cache
 def ball(radius: float) -> Geometry:
-    create = bmesh.ops.create_uvsphere
-    return _primitive("Ball", create, u_segments=32, v_segments=16, radius=1.0).scaled(radius)
+    """The same surface as Blender's UV sphere, whose faces come in no fixed order."""
+    latitudes = np.linspace(-np.pi / 2.0, np.pi / 2.0, 17)[1:-1]
+    rings = [(radius * np.cos(angle), radius * np.sin(angle)) for angle in latitudes]
+    return lathe("Ball", [(0.0, -radius), *rings, (0.0, radius)])
 
 
 @cache
