@@ -1,0 +1,27 @@
+"""Collide: sphere-tree collisions with exact bounces, for any mesh.
+
+The worker process imports this package too, so nothing here imports `bpy` until it is called.
+"""
+
+from contextlib import ExitStack
+
+_teardown: list[ExitStack] = []
+
+
+def register() -> None:
+    """Enables the add-on, unless it is enabled. After an error nothing stays registered."""
+    from . import ui
+
+    if _teardown:
+        return
+    with ExitStack() as undo:
+        for part in (ui,):
+            part.register()
+            undo.callback(part.unregister)
+        _teardown.append(undo.pop_all())
+
+
+def unregister() -> None:
+    """Puts every body back at its start, ends the workers and disables the add-on."""
+    if _teardown:
+        _teardown.pop().close()
