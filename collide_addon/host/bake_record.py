@@ -1,0 +1,112 @@
+"""What a bake changes on an object, kept on that object so that it can all be put back.
+
+The record is an ID property of plain values and references, so it follows the object through
+undo, renaming, duplication, saving and appending.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from . import actions
+
+PROPERTY = "collide_bake"  # on a baked object, and as a mark on the action that the bake made
+FORMAT = 1
+
+POSE_CHANNELS = (
+    "location",
+    "rotation_euler",
+    "rotation_quaternion",
+    "rotation_axis_angle",
+    "delta_location",
+    "delta_rotation_euler",
+    "delta_rotation_quaternion",
+)
+_VECTORS = (*POSE_CHANNELS, "delta_scale")
+_BLENDING = ("action_blend_type", "action_extrapolation", "action_influence")
+
+State = Mapping[str, Any]
+
+
+def is_baked(obj: bpy.types.Object) -> bool:
+    return PROPERTY in obj
+
+
+def record_problem(obj: bpy.types.Object) -> str | None:
+    """Why a baked object cannot be put back as it was, if it cannot."""
+    record = obj[PROPERTY]
+    version = record.get("format") if hasattr(record, "get") else None
+    if isinstance(version, int) and version > FORMAT:
+        return "was baked by a newer version of Collide; update the add-on to change its bake"
+    if version != FORMAT or not _is_complete(record, obj):
+        return f"has a damaged bake record; delete its custom property {PROPERTY} to start afresh"
+    return None
+
+
+def _is_complete(record: State, obj: bpy.types.Object) -> bool:
+    sizes = {name: len(getattr(obj, name)) for name in _VECTORS} | {"parent_inverse": 16}
+    return all(
+        name in record for name in ("slot", "rotation_mode", "constraints", "drivers")
+    ) and all(np.shape(record.get(name)) == (size,) for name, size in sizes.items())
+
+
+def pose_drivers(obj: bpy.types.Object) -> dict[str, bpy.types.FCurve]:
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    return {f"{d.data_path}[{d.array_index}]": d for d in drivers if d.data_path in POSE_CHANNELS}
+
+
+def read_state(obj: bpy.types.Object) -> dict[str, Any]:
+    """All that a bake may change. References to nothing are left out."""
+    action, slot = actions.assigned_action(obj)
+    state: dict[str, Any] = {name: tuple(getattr(obj, name)) for name in _VECTORS}
+    state |= {
+        "format": FORMAT,
+        "action": action,
+        "slot": slot,
+        "rotation_mode": obj.rotation_mode,
+        "parent": obj.parent,
+        "parent_type": obj.parent_type,
+        "parent_bone": obj.parent_bone,
+        "parent_inverse": np.array(obj.matrix_parent_inverse).ravel().tolist(),
+        "constraints": {constraint.name: constraint.enabled for constraint in obj.constraints},
+        "drivers": {name: driver.mute for name, driver in pose_drivers(obj).items()},
+    }
+    if obj.animation_data:
+        state["blending"] = {name: getattr(obj.animation_data, name) for name in _BLENDING}
+    return {name: value for name, value in state.items() if value is not None}
+
+
+def write_state(obj: bpy.types.Object, state: State) -> None:
+    actions.assign_action(obj, state.get("action"), state["slot"])
+    for name, value in state.get("blending", {}).items():
+        setattr(obj.animation_data, name, value)
+    for name, driver in pose_drivers(obj).items():
+        driver.mute = state["drivers"].get(name, driver.mute)
+    for constraint in obj.constraints:
+        constraint.enabled = state["constraints"].get(constraint.name, constraint.enabled)
+    if obj.parent != state.get("parent"):
+        obj.parent = state.get("parent")
+        if obj.parent:
+            obj.parent_type, obj.parent_bone = state["parent_type"], state["parent_bone"]
+    obj.matrix_parent_inverse = np.reshape(state["parent_inverse"], (4, 4)).T.tolist()
+    obj.rotation_mode = state["rotation_mode"]
+    for name in _VECTORS:
+        setattr(obj, name, tuple(state[name]))
+
+
+@contextmanager
+def as_before_bake(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
+    """Shows baked objects as they were, so that a simulation gives what it gave before the bake."""
+    baked = [(obj, read_state(obj)) for obj in objects if is_baked(obj) and not record_problem(obj)]
+    try:
+        for obj, _ in baked:
+            write_state(obj, obj[PROPERTY])
+        yield
+    finally:
+        for obj, state in baked:
+            write_state(obj, state)
