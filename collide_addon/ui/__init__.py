@@ -1,1 +1,44 @@
-"""Properties, operators, panels and overlays: thin, with no maths."""
+"""Properties, operators, panels and overlays: thin, with no maths.
+
+Each listed module may define `CLASSES`, which are registered in order, and `register()` and
+`unregister()` for anything else. To keep enabling quick, these modules import NumPy and the
+host's working modules inside the functions that use them.
+"""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from importlib import import_module
+
+import bpy
+
+# A panel comes after its parent.
+MODULES = (
+    "properties.body",
+    "properties.display",
+    "properties.scene",
+    "properties.preferences",
+    "panels.main",
+    "panels.body",
+    "panels.tools",
+)
+
+_teardown = ExitStack()
+
+
+def register() -> None:
+    """Register every module. After an error nothing stays registered."""
+    with ExitStack() as undo:
+        for name in MODULES:
+            module = import_module(f".{name}", __package__)
+            for cls in getattr(module, "CLASSES", ()):
+                bpy.utils.register_class(cls)
+                undo.callback(bpy.utils.unregister_class, cls)
+            if hasattr(module, "register"):
+                module.register()
+                undo.callback(module.unregister)
+        _teardown.push(undo.pop_all())
+
+
+def unregister() -> None:
+    _teardown.close()

@@ -1,0 +1,1 @@
+"""Operators: each checks its input, calls the host and reports."""

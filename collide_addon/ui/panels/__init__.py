@@ -1,0 +1,1 @@
+"""The Collide tab of the 3D Viewport's sidebar."""

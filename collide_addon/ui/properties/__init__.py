@@ -1,0 +1,1 @@
+"""The settings that are saved with objects, scenes and the preferences."""

@@ -1,0 +1,253 @@
+"""`obj.collide`: one object's part in the simulation."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+)
+
+from .setting import edited, setting
+
+GROUP_COUNT = 20
+DYNAMIC_BOUNCE = 0.5
+UNSET = -1.0
+
+# Files store the numbers, so they never change.
+ROLES = (
+    ("NONE", "None", "Takes no part in the simulation", 0),
+    ("DYNAMIC", "Dynamic", "Moved by the simulation", 1),
+    ("COLLIDER", "Collider", "Fixed, or moved by its own animation. Bodies bounce off it", 2),
+)
+SHAPES = (
+    ("AUTO", "Auto", "Spheres where they fit well, otherwise the true surface", 0),
+    ("SPHERES", "Spheres", "The smallest spheres of the fit touch", 1),
+    ("MESH", "Mesh", "The true surface touches. Best for flat sides and sharp edges", 2),
+)
+# The Fit operator takes the same two.
+MAX_SPHERES = {
+    "name": "Max Spheres",
+    "description": "The most leaf spheres to use. More follow the surface more closely",
+    "default": 64,
+    "min": 1,
+    "max": 16384,
+    "soft_max": 1024,
+}
+TOLERANCE = {
+    "name": "Tolerance",
+    "description": "Stop adding spheres once none sticks out by more than this share of the "
+    "object's bounding-box diagonal",
+    "default": 0.01,
+    "min": 0.0,
+    "max": 1.0,
+    "soft_max": 0.1,
+    "step": 0.1,
+    "precision": 3,
+}
+
+
+def _get_bounce(settings: "BodySettings") -> float:
+    chosen: float = settings.chosen_bounce
+    if chosen != UNSET:
+        return chosen
+    return 0.0 if settings.role == "COLLIDER" else DYNAMIC_BOUNCE
+
+
+def _set_bounce(settings: "BodySettings", value: float) -> None:
+    settings.chosen_bounce = value
+
+
+def _start_frame_edited(settings: "BodySettings", context: bpy.types.Context) -> None:
+    if not settings.use_start_frame:
+        settings.use_start_frame = True
+    edited(settings, context)
+
+
+class BodySettings(bpy.types.PropertyGroup):
+    role: setting(EnumProperty, "Role", "The object's part in the simulation", items=ROLES)
+    use_instances: setting(
+        BoolProperty, "Instances as Bodies", "Simulate each of the object's instances on its own"
+    )
+
+    shape: setting(EnumProperty, "Shape", "What touches under Sphere response", items=SHAPES)
+    max_spheres: setting(IntProperty, **MAX_SPHERES)
+    tolerance: setting(FloatProperty, **TOLERANCE)
+    include_children: setting(
+        BoolProperty, "Include Children", "Fit and simulate the object and its children as one body"
+    )
+    radius_scale: setting(
+        FloatProperty,
+        "Radius Scale",
+        "Multiplies the radius of every leaf sphere",
+        default=1.0,
+        min=0.001,
+        max=1000.0,
+        soft_min=0.5,
+        soft_max=2.0,
+        step=1,
+    )
+    margin: setting(
+        FloatProperty,
+        "Margin",
+        "Added to the radius of every leaf sphere, and to the thickness of a true surface",
+        min=0.0,
+        max=1e6,
+        step=0.1,
+        precision=3,
+        subtype="DISTANCE",
+    )
+
+    velocity: setting(
+        FloatVectorProperty, "Velocity", "Velocity at the start", subtype="VELOCITY", step=10
+    )
+    spin: setting(
+        FloatVectorProperty,
+        "Spin",
+        "Turn per second about each axis at the start",
+        subtype="XYZ",
+        unit="ROTATION",
+        step=1000,
+    )
+    use_local_axes: setting(
+        BoolProperty, "Local Axes", "Give velocity and spin in the object's axes, not the world's"
+    )
+    use_start_frame: setting(
+        BoolProperty, "Start Later", "Follow the object's own animation until the start frame"
+    )
+    start_frame: setting(
+        IntProperty,
+        "Start Frame",
+        "Follow the object's own animation until this frame, then go on with the velocity and "
+        "spin it had",
+        default=1,
+        min=-1048574,
+        max=1048574,
+        update=_start_frame_edited,
+    )
+    start_on_hit: setting(BoolProperty, "Start on Hit", "Stay put until something hits the body")
+
+    mass: setting(
+        FloatProperty,
+        "Mass",
+        "How hard the body is to push",
+        default=1.0,
+        min=1e-12,
+        max=1e18,
+        soft_min=0.001,
+        step=10,
+        precision=3,
+        unit="MASS",
+    )
+    use_density: setting(
+        BoolProperty, "Mass from Density", "Work out the mass from the density and the volume"
+    )
+    density: setting(
+        FloatProperty,
+        "Density",
+        "Kilograms per cubic metre. Water has 1,000",
+        default=1000.0,
+        min=1e-9,
+        max=1e12,
+        soft_min=1.0,
+        soft_max=25000.0,
+        step=1000,
+        precision=0,
+    )
+    use_custom_centre: setting(
+        BoolProperty, "Custom Centre", "Set the centre of mass instead of taking it from the mesh"
+    )
+    centre_of_mass: setting(
+        FloatVectorProperty,
+        "Centre of Mass",
+        "The balance point, in the same local coordinates as the mesh's vertices",
+        subtype="TRANSLATION",
+    )
+
+    bounce: setting(
+        FloatProperty,
+        "Bounce",
+        "Share of the approach speed that an impact gives back. A pair uses the larger value",
+        default=DYNAMIC_BOUNCE,
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+        get=_get_bounce,
+        set=_set_bounce,
+    )
+    chosen_bounce: setting(
+        FloatProperty,
+        "Chosen Bounce",
+        "Stores the bounce, or -1 while it follows the role",
+        default=UNSET,
+        min=UNSET,
+        max=1.0,
+        options={"HIDDEN"},
+    )
+    friction: setting(
+        FloatProperty,
+        "Friction",
+        "Resistance to sliding. A pair uses the geometric mean of its two values",
+        default=0.5,
+        min=0.0,
+        max=1000.0,
+        soft_max=1.0,
+        subtype="FACTOR",
+    )
+    rolling_resistance: setting(
+        FloatProperty,
+        "Rolling Resistance",
+        "Brings rolling to a stop: the lever of the resisting torque, as a share of the radius",
+        min=0.0,
+        max=10.0,
+        soft_max=0.2,
+        precision=3,
+        subtype="FACTOR",
+    )
+    linear_damping: setting(
+        FloatProperty,
+        "Linear Damping",
+        "Rate at which speed is lost, per second. At 0.7 it halves every second",
+        min=0.0,
+        max=1e4,
+        soft_max=10.0,
+    )
+    angular_damping: setting(
+        FloatProperty,
+        "Angular Damping",
+        "Rate at which spin is lost, per second. At 0.7 it halves every second",
+        min=0.0,
+        max=1e4,
+        soft_max=10.0,
+    )
+
+    groups: setting(
+        BoolVectorProperty,
+        "Collision Groups",
+        "Two objects collide only if they share a group",
+        size=GROUP_COUNT,
+        default=[index == 0 for index in range(GROUP_COUNT)],
+        subtype="LAYER_MEMBER",
+    )
+    lock_location: setting(
+        BoolVectorProperty, "Lock Location", "Never move along this world axis", subtype="XYZ"
+    )
+    lock_rotation: setting(
+        BoolVectorProperty, "Lock Rotation", "Never turn about this world axis", subtype="XYZ"
+    )
+
+
+CLASSES = (BodySettings,)
+
+
+def register() -> None:
+    bpy.types.Object.collide = PointerProperty(
+        type=BodySettings, name="Collide", override={"LIBRARY_OVERRIDABLE"}
+    )
+
+
+def unregister() -> None:
+    del bpy.types.Object.collide
