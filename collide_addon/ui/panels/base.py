@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from typing import Any
 
 import bpy
 
@@ -14,10 +15,10 @@ _PANEL_PADDING = 80
 class Sidebar:
     """Mix-in for a panel of the Collide tab."""
 
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
     bl_category = "Collide"
-    layout: bpy.types.UILayout
+    layout: Any
 
     def split_layout(self) -> bpy.types.UILayout:
         """The layout with labels on the left, and no keyframe dots."""
@@ -27,7 +28,7 @@ class Sidebar:
 
 
 def draw_message(
-    layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE"
+    layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE"
 ) -> None:
     """A label that wraps to the sidebar's width, where Blender's own would be cut off."""
     width = context.region.width / context.preferences.system.ui_scale - _PANEL_PADDING
