@@ -14,7 +14,7 @@ ADDON_NAME = _PACKAGE.rpartition(".")[0] or _PACKAGE
 
 def preferences() -> Any:
     """A plain checkout has no entry in Blender's preferences, so it gets unsaved ones."""
-    addon = bpy.context.preferences.addons.get(ADDON_NAME)
+    addon: Any = bpy.context.preferences.addons.get(ADDON_NAME)
     if addon is None or addon.preferences is None:
         return bpy.data.window_managers[0].collide_preferences
     return addon.preferences

@@ -18,6 +18,8 @@ MODULES = (
     "properties.display",
     "properties.scene",
     "properties.preferences",
+    "operators.waiting",
+    "operators.fit",
     "panels.main",
     "panels.body",
     "panels.tools",

@@ -1,0 +1,63 @@
+"""Fit Spheres."""
+
+from typing import Any
+
+import bpy
+from bpy.props import FloatProperty, IntProperty
+
+from ...host.errors import CollideError
+from ..properties.body import MAX_SPHERES, TOLERANCE
+from .reports import count_of, summary_of
+from .waiting import Task, Waiting
+
+
+class COLLIDE_OT_fit(Waiting, bpy.types.Operator):
+    """Fit spheres to the selected objects, and make those without a role dynamic"""
+
+    bl_idname = "collide.fit"
+    bl_label = "Fit Spheres"
+    activity = "Fitting"
+
+    max_spheres: IntProperty(**MAX_SPHERES, options={"SKIP_SAVE"})
+    tolerance: FloatProperty(**TOLERANCE, options={"SKIP_SAVE"})
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Any:
+        """From the window, the values are those that the panel shows."""
+        for name in ("max_spheres", "tolerance"):
+            if context.object and not self.properties.is_property_set(name):
+                setattr(self, name, getattr(context.object.collide, name))
+        return super().invoke(context, event)
+
+    def start(self, context: bpy.types.Context) -> Task:
+        from ...host import fits
+
+        if not context.selected_objects:
+            raise CollideError("Nothing is selected. Select the objects to fit")
+        return fits.fit_objects(context.selected_objects, self.max_spheres, self.tolerance)
+
+    def conclude(self, task: Any) -> set[str]:
+        if not task.fitted:
+            self.report({"ERROR"}, summary_of(task.problems))
+            return {"CANCELLED"}
+        fitted = f"Fitted {count_of(len(task.fitted), 'object')}"
+        if task.problems:
+            self.report({"WARNING"}, f"{fitted}. {summary_of(task.problems)}")
+        else:
+            self.report({"INFO"}, fitted)
+        return {"FINISHED"}
+
+
+class COLLIDE_OT_retry(bpy.types.Operator):
+    """Start the simulation again after an error"""
+
+    bl_idname = "collide.retry"
+    bl_label = "Try Again"
+
+    def execute(self, context: bpy.types.Context) -> Any:
+        from ...host import sessions
+
+        sessions.retry(context.scene)
+        return {"FINISHED"}
+
+
+CLASSES = (COLLIDE_OT_fit, COLLIDE_OT_retry)
