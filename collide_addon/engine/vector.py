@@ -14,9 +14,6 @@ class Vec(NamedTuple):
     y: float
     z: float
 
-    # Keeps NumPy scalars from treating a Vec as an array when kernels run uncompiled.
-    __array_ufunc__ = None  # type: ignore[misc]
-
     def __add__(self, other: Vec) -> Vec:  # type: ignore[override]
         return Vec(self.x + other.x, self.y + other.y, self.z + other.z)
 

@@ -1,0 +1,117 @@
+"""Turns a pair's candidates into its contacts, and keeps those up to date as the bodies move."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ..jit import routine
+from ..vector import ZERO, Vec, dot, length, put, unit, vec
+from .poses import Placement, mat, times, unplaced
+from .tables import BALL, CONVEX
+from .tolerances import LOOK_AHEAD, OVERLAP
+
+_SAME_PATCH = 0.7  # cosine between two normals that one force can pass between
+
+
+@routine
+def refresh_contacts(pair: Any, contacts: Any, first: Any, second: Any) -> None:
+    """Works out normals, gaps and arms from the anchors, for the bodies' present poses."""
+    first_basis, second_basis = mat(first.basis), mat(second.basis)
+    offset = vec(first.position) - vec(second.position)
+    for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+        contact = contacts[index]
+        anchor = times(first_basis, vec(contact.first_anchor))
+        between = offset + anchor - times(second_basis, vec(contact.second_anchor))
+        normal = times(second_basis, vec(contact.own_normal))
+        if contact.curved and length(between) > 0.0:
+            normal = unit(between)
+        contact.gap = dot(between, normal) - contact.first_radius - contact.second_radius
+        arm = anchor - normal * contact.first_radius
+        put(contact.normal, normal)
+        put(contact.first_arm, arm)
+        put(contact.second_arm, offset + arm - normal * contact.gap)
+
+
+@routine
+def drop_contradictions(bench: Any, candidates: Any) -> None:
+    """Disarms candidates that would hold a body on the wrong side of a surface it has crossed."""
+    for i in range(bench.candidate_count):
+        if dot(vec(candidates[i].normal), vec(bench.way_back)) < -0.5:
+            candidates[i].gap = max(candidates[i].gap, bench.margin)
+
+
+@routine
+def untangle(pair: Any, bench: Any, candidates: Any, first: Any, second: Any) -> None:
+    """Gives bodies that start through each other one push, since their contacts would disagree."""
+    deepest, knotted = 0, False
+    for i in range(bench.candidate_count):
+        candidate = candidates[i]
+        if candidate.gap < candidates[deepest].gap:
+            deepest = i
+        cores = 0.75 * (candidate.first_radius + candidate.second_radius)
+        knotted = knotted or candidate.gap < -cores - OVERLAP * bench.unit
+    candidate, centre = candidates[deepest], vec(bench.centre)
+    if bench.candidate_count == 0 or candidate.gap > -0.5 * OVERLAP * bench.unit:
+        pair.tangled = False
+        return
+    way = vec(candidate.normal)
+    if not pair.known:
+        swallowed = second.kind == CONVEX and second.dynamic and dot(way, centre) < 0.0
+        one_contact = first.kind == second.kind and (first.kind == BALL or first.kind == CONVEX)
+        pair.tangled = (knotted or swallowed) and not one_contact
+    if not pair.tangled:
+        return
+    surface = vec(candidate.anchor) - way * (candidate.first_radius + candidate.gap)
+    if first.dynamic and second.dynamic:
+        way = unit(centre)
+    elif dot(centre - surface if first.dynamic else surface, way) < 0.0:
+        way = -way
+    candidate = candidates[0]
+    candidate.gap = min(candidates[deepest].gap, -5.0 * OVERLAP * bench.unit)
+    candidate.first_radius = candidate.second_radius = 0.0
+    put(candidate.normal, way)
+    put(candidate.anchor, centre if first.dynamic else ZERO)
+    bench.candidate_count = 1
+
+
+@routine
+def adopt_candidates(
+    pair: Any, contacts: Any, bench: Any, candidates: Any, placement: Placement, scale: float
+) -> None:
+    """Stores the candidates as the pair's contacts; `scale` is the second body's."""
+    pair.contact_count = bench.candidate_count
+    pair.least_gap = math.inf
+    for i in range(bench.candidate_count):
+        candidate, contact = candidates[i], contacts[pair.first_contact + i]
+        anchor, normal = vec(candidate.anchor), vec(candidate.normal)
+        apart = candidate.gap + candidate.first_radius + candidate.second_radius
+        put(contact.first_anchor, unplaced(placement, anchor) * (placement.scale * scale))
+        put(contact.second_anchor, (anchor - normal * apart) * scale)
+        put(contact.own_normal, normal)
+        contact.first_radius = candidate.first_radius * scale
+        contact.second_radius = candidate.second_radius * scale
+        contact.curved = candidate.second_radius > bench.second_margin
+        contact.force = 0.0
+        put(contact.grip, ZERO)
+        put(contact.twist, ZERO)
+        pair.least_gap = min(pair.least_gap, candidate.gap * scale)
+
+
+@routine
+def inherit_force(pair: Any, contacts: Any, old: Any) -> None:
+    """Hands an old contact's force to the nearest new one, so that the solver starts warm."""
+    heir, least = -1, math.inf
+    for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+        contact = contacts[index]
+        alike = dot(vec(contact.normal), vec(old.normal))
+        if alike > _SAME_PATCH and contact.gap < LOOK_AHEAD * pair.scale_length:
+            moved: Vec = vec(contact.first_arm) - vec(old.first_arm)
+            cost = length(moved) + (1.0 - alike) * pair.scale_length + 10.0 * max(contact.gap, 0.0)
+            if cost < least:
+                heir, least = index, cost
+    if heir >= 0:
+        contact = contacts[heir]
+        contact.force += old.force
+        put(contact.grip, vec(contact.grip) + vec(old.grip))
+        put(contact.twist, vec(contact.twist) + vec(old.twist))

@@ -1,0 +1,190 @@
+"""The narrow phase: keeps each pair's contacts current, finding them anew only when needed."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from ..jit import inline, kernel, routine
+from ..vector import ZERO, Quat, Vec, cross, length, put, unit, vec
+from . import tolerances
+from .boxes import touch_boxes
+from .candidates import thin_out
+from .descent import descend
+from .manifold import (
+    adopt_candidates,
+    drop_contradictions,
+    inherit_force,
+    refresh_contacts,
+    untangle,
+)
+from .poses import Placement, basis_of, chord, compose, inverse, mat, put_quat, quat
+from .poses import transposed_times as into
+from .tables import BALL, SPHERES, Geometry, Workbench, World
+
+
+class Outlook(NamedTuple):
+    """How far ahead contacts are wanted."""
+
+    horizon: float  # s
+    use_boxes: bool
+    at_once: bool  # no shorter step will be taken, so look as far as it takes
+    starting: bool  # the simulation's first instant, when bodies may overlap deeply
+
+
+@routine
+def closing_bound(first: Any, second: Any, horizon: float) -> float:
+    """No part of one body nears the other faster than this, in m/s."""
+    velocity = vec(first.velocity) - vec(second.velocity)
+    speed = length(velocity)
+    bound = speed + length(vec(first.spin)) * first.swing + length(vec(second.spin)) * second.swing
+    # Seen from a large turning body, only its motion near the small one counts.
+    small, large, sign = (
+        (first, second, 1.0) if first.swing < second.swing else (second, first, -1.0)
+    )
+    spin = vec(large.spin)
+    carried = velocity * sign - cross(spin, vec(small.position) - vec(large.position))
+    turning = length(vec(small.spin) - spin) * small.swing + length(spin) * speed * horizon
+    falling = max(length(vec(first.acceleration)), length(vec(second.acceleration))) * horizon
+    return float(min(bound, length(carried) + turning) + 0.5 * falling)
+
+
+@inline
+def _touch_balls(pair: Any, contact: Any, first: Any, second: Any, horizon: float) -> None:
+    offset = vec(first.position) - vec(second.position)
+    gap = length(offset) - first.radius - second.radius
+    speed = length(vec(first.velocity) - vec(second.velocity))
+    speed += (length(vec(first.acceleration)) + length(vec(second.acceleration))) * horizon * 0.5
+    if gap > speed * horizon + tolerances.LOOK_AHEAD * pair.scale_length:
+        pair.contact_count = 0
+        return
+    if pair.contact_count == 0:
+        contact.force = 0.0
+    pair.contact_count = 1
+    normal = unit(offset)
+    contact.gap = gap
+    put(contact.normal, normal)
+    put(contact.first_arm, normal * -first.radius)
+    put(contact.second_arm, normal * second.radius)
+
+
+@inline
+def _drift(pair: Any, first: Any, second: Any, position: Vec, rotation: Quat) -> float:
+    """The farthest that either surface has moved past the other since contacts were found."""
+    then, turned_then = vec(pair.found_position), quat(pair.found_rotation)
+    turn = chord(rotation, turned_then)
+    if first.swing <= second.swing:
+        return float(length(position - then) + turn * first.swing)
+    moved = into(basis_of(rotation), position) - into(basis_of(turned_then), then)
+    return float(length(moved) + turn * second.swing)
+
+
+@routine
+def _aim(
+    bench: Any, pair: Any, first: Any, second: Any, centre: Vec, margin: float, horizon: float
+) -> None:
+    """Sets up the bench for one pair, in the second body's unscaled frame."""
+    basis, shrink = mat(second.basis), 1.0 / second.scale
+    offset = vec(first.position) - vec(second.position)
+    velocity = vec(first.velocity) - vec(second.velocity) - cross(vec(second.spin), offset)
+    put(bench.shift, into(basis, velocity) * (horizon * shrink))
+    put(bench.turn, into(basis, vec(first.spin) - vec(second.spin)) * horizon)
+    put(bench.centre, centre)
+    put(bench.hint, ZERO)
+    put(bench.way_back, ZERO)
+    bench.margin, bench.unit = margin * shrink, pair.scale_length * shrink
+    bench.first_margin, bench.second_margin = first.margin * shrink, second.margin * shrink
+    leaves = first.kind == SPHERES or second.kind == SPHERES
+    bench.spacing = tolerances.LEAF_SPACING if leaves else tolerances.POINT_SPACING
+    bench.clearance = math.inf
+    bench.crossed = False
+    bench.candidate_count = 0
+
+
+@kernel
+def update_contacts(
+    geometry: Geometry, world: World, workbench: Workbench, chosen: Any, outlook: Outlook
+) -> None:
+    """Brings the chosen pairs' contacts up to date, and notes how long each can be trusted."""
+    bodies, pairs, contacts = world
+    bench, candidates, previous = workbench.bench[0], workbench.candidates, workbench.previous
+    horizon = outlook.horizon
+    for index in chosen:
+        pair = pairs[index]
+        first, second = bodies[pair.first], bodies[pair.second]
+        pair.trusted = math.inf
+        bench.work += 4
+        if second.kind == BALL and not outlook.use_boxes:
+            _touch_balls(pair, contacts[pair.first_contact], first, second, horizon)
+            continue
+        turning = max(
+            length(vec(first.spin)) if first.swing > 0.0 else 0.0,
+            length(vec(second.spin)) if second.swing > 0.0 else 0.0,
+        )
+        if outlook.use_boxes:
+            touch_boxes(pair, contacts, first, second)
+            if turning > 0.0:
+                pair.trusted = tolerances.TURN_OF_BOXES / turning
+            continue
+
+        size, speed = pair.scale_length, closing_bound(first, second, horizon)
+        wanted = speed * horizon + 0.5 * tolerances.LOOK_AHEAD * size
+        farthest = (
+            tolerances.FARTHEST_LOOK_OF_BALL if first.kind == BALL else tolerances.FARTHEST_LOOK
+        )
+        farthest = math.inf if outlook.at_once else farthest * size
+        position = into(mat(second.basis), vec(first.position) - vec(second.position))
+        rotation = compose(inverse(quat(second.rotation)), quat(first.rotation))
+        drift = math.inf
+        if pair.known and not (pair.tangled or (pair.stale and pair.contact_count > 0)):
+            drift = _drift(pair, first, second, position, rotation)
+        # Distant and lasting contacts may be a little old. An impact needs them exact.
+        lasting = first.crowded or second.crowded or length(vec(pair.load)) > 0.0
+        allowed = max(0.25 * pair.least_gap, (tolerances.REUSE if lasting else 1e-6) * size)
+        if drift <= allowed and pair.clearance - drift >= min(wanted, 0.75 * farthest):
+            refresh_contacts(pair, contacts, first, second)
+        else:
+            if not pair.known:
+                put(pair.clear_position, position)
+                put_quat(pair.clear_rotation, rotation)
+            shrink = 1.0 / second.scale
+            placement = Placement(basis_of(rotation), position * shrink, first.scale * shrink)
+            clear_basis = basis_of(quat(pair.clear_rotation))
+            clear = Placement(clear_basis, vec(pair.clear_position) * shrink, placement.scale)
+            margin = min(wanted + tolerances.LOOK_AHEAD * size, farthest)
+            # What has crossed a surface lies as far behind it as it is deep.
+            margin = max(margin, -2.0 * pair.least_gap)
+            _aim(bench, pair, first, second, placement.origin, margin, horizon)
+            loaded = 0
+            for i in range(pair.first_contact, pair.first_contact + pair.contact_count):
+                if i == pair.first_contact:
+                    put(bench.hint, vec(contacts[i].own_normal))
+                if contacts[i].force > 0.0:
+                    previous[loaded] = contacts[i]
+                    loaded += 1
+
+            descend(geometry, bench, candidates, first, second, placement, clear)
+            if pair.tangled or (outlook.starting and not pair.known):
+                untangle(pair, bench, candidates, first, second)
+            if bench.crossed and not pair.tangled:
+                drop_contradictions(bench, candidates)
+            else:
+                put(pair.clear_position, position)
+                put_quat(pair.clear_rotation, rotation)
+            thin_out(bench, candidates, pair.capacity)
+            adopt_candidates(pair, contacts, bench, candidates, placement, second.scale)
+            refresh_contacts(pair, contacts, first, second)
+            for i in range(loaded):
+                inherit_force(pair, contacts, previous[i])
+
+            pair.clearance = bench.clearance * second.scale
+            if pair.contact_count > 0 or pair.clearance == math.inf:
+                pair.clearance = margin
+            put(pair.found_position, position)
+            put_quat(pair.found_rotation, rotation)
+            pair.known, pair.stale, drift = True, False, 0.0
+            bench.work += 24
+        if speed > 0.0:
+            pair.trusted = (pair.clearance - drift) / speed
+        if pair.contact_count > 0 and turning > 0.0:
+            pair.trusted = min(pair.trusted, tolerances.TURN / turning)

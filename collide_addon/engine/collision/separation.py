@@ -1,0 +1,141 @@
+"""The distance and direction between two convex pieces, apart or overlapping.
+
+Apart, this is the method of Gilbert, Johnson and Keerthi. Overlapping pieces are drawn apart
+along a guess and measured, which gives a better guess. That finds the shallowest way out near the
+guess, so a thin body leaves by the side it came in.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from ..jit import inline, routine
+from ..vector import ZERO, Vec, cross, dot, length
+from .poses import Placement, placed, point_at, transposed_times
+from .triangles import closest_share, closest_weights
+
+_MOST_ITERATIONS = 32
+_MOST_GUESSES = 8
+_CONVERGED = 1e-9  # relative
+
+
+class Separation(NamedTuple):
+    normal: Vec  # from the second piece towards the first
+    gap: float
+    witness: Vec  # the first piece's closest point
+
+
+class Couple(NamedTuple):
+    """Two pieces in the second one's frame."""
+
+    first: Any
+    second: Any
+    placement: Placement  # of the first
+
+
+@routine
+def farthest(points: Any, piece: Any, direction: Vec) -> Vec:
+    best, best_height = 0, -math.inf
+    for index in range(piece.first_point, piece.first_point + piece.point_count):
+        height = dot(point_at(points, index), direction)
+        if height > best_height:
+            best, best_height = index, height
+    return point_at(points, best)
+
+
+@inline
+def _lowest_of_first(points: Any, couple: Couple, up: Vec) -> Vec:
+    down = transposed_times(couple.placement.basis, -up)
+    return placed(couple.placement, farthest(points, couple.first, down))
+
+
+@routine
+def along(points: Any, couple: Couple, normal: Vec) -> Separation:
+    """The gap between the pieces' shadows on a line: never more than their distance."""
+    lowest = _lowest_of_first(points, couple, normal)
+    gap = dot(lowest - farthest(points, couple.second, normal), normal)
+    return Separation(normal, gap, lowest)
+
+
+@inline
+def _row(rows: Any, index: int) -> Vec:
+    return Vec(rows[index, 0], rows[index, 1], rows[index, 2])
+
+
+@inline
+def _put_row(rows: Any, index: int, v: Vec) -> None:
+    rows[index, 0], rows[index, 1], rows[index, 2] = v
+
+
+@routine
+def distance(points: Any, bench: Any, couple: Couple, guess: Vec, lift: float) -> Separation:
+    """Measures with the first piece moved by `lift` along `guess`. An overlap gives gap 0."""
+    simplex, origins = bench.simplex, bench.simplex_origin
+    offset = guess * lift
+    closest, witness, nearest = guess, ZERO, math.inf
+    count = 0
+    for _ in range(_MOST_ITERATIONS):
+        bench.work += 8 + (couple.first.point_count + couple.second.point_count) // 4
+        origin = _lowest_of_first(points, couple, closest)
+        new = origin + offset - farthest(points, couple.second, closest)
+        if count > 0 and nearest - dot(closest, new) <= _CONVERGED * nearest:
+            break
+        # The new point with the best edge of the old simplex (or its one point) is the next one.
+        i, j, weights, least = 0, 0, Vec(1.0, 0.0, 0.0), dot(new, new)
+        if count == 1:
+            share = closest_share(new, _row(simplex, 0) - new)
+            weights = Vec(1.0 - share, share, 0.0)
+        enclosed = count == 3
+        for edge in range(count if count == 3 else count // 2):
+            a, b = _row(simplex, edge), _row(simplex, (edge + 1) % 3)
+            if count == 3:
+                side = cross(a - new, b - new)
+                if dot(side, new) * dot(side, _row(simplex, (edge + 2) % 3) - new) >= 0.0:
+                    enclosed = False
+            trial = closest_weights(new, a, b)
+            point = new * trial.x + a * trial.y + b * trial.z
+            if dot(point, point) < least:
+                i, j, weights, least = edge, (edge + 1) % 3, trial, dot(point, point)
+        a, b, from_a, from_b = (
+            _row(simplex, i),
+            _row(simplex, j),
+            _row(origins, i),
+            _row(origins, j),
+        )
+        point, blend = new * weights.x, origin * weights.x
+        _put_row(simplex, 0, new)
+        _put_row(origins, 0, origin)
+        count = 1
+        for weight, corner, source in ((weights.y, a, from_a), (weights.z, b, from_b)):
+            if weight > 0.0:
+                point, blend = point + corner * weight, blend + source * weight
+                _put_row(simplex, count, corner)
+                _put_row(origins, count, source)
+                count += 1
+        least = dot(point, point)
+        if enclosed or least <= (_CONVERGED * bench.unit) ** 2:
+            return Separation(guess, 0.0, blend)
+        if least >= nearest:
+            break
+        closest, witness, nearest = point, blend, least
+    gap = length(closest)
+    return Separation(closest * (1.0 / gap), gap, witness)
+
+
+@routine
+def prise_apart(
+    points: Any, bench: Any, couple: Couple, guess: Separation, lift: float
+) -> Separation:
+    """Improves a guess for pieces that overlap or barely miss, by measuring them `lift` apart."""
+    best = guess
+    for _ in range(_MOST_GUESSES):
+        apart = distance(points, bench, couple, best.normal, max(lift - best.gap, 0.0))
+        if apart.gap <= 0.0:
+            break
+        gap = along(points, couple, apart.normal).gap
+        settled = gap - best.gap < 1e-3 * lift
+        best = Separation(apart.normal, gap, apart.witness)
+        if settled:
+            break
+    return best

@@ -1,0 +1,83 @@
+"""Free flight: exact parabolas, and tumbling that keeps energy and angular momentum."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from ..collision.poses import (
+    basis_of,
+    compose,
+    mat,
+    normalized,
+    put_mat,
+    put_quat,
+    quat,
+    rotation_by,
+    times,
+    transposed_times,
+)
+from ..jit import inline, routine
+from ..vector import Quat, Vec, cross, length, put, vec
+
+_TUMBLE_STEP = 0.05  # radians
+_MOST_TUMBLE_STEPS = 4096
+
+
+class Attitude(NamedTuple):
+    rotation: Quat
+    spin: Vec
+
+
+@inline
+def decayed_time(damping: float, span: float) -> float:
+    """The integral of exp(-damping t) over the span."""
+    return -math.expm1(-damping * span) / damping if damping > 0.0 else span
+
+
+@routine
+def tumble(body: Any, spin: Vec, span: float) -> Attitude:
+    """Euler's equations by the implicit midpoint rule, which keeps both of their invariants."""
+    inertia, inverse_inertia = mat(body.inertia), mat(body.inverse_inertia)
+    rotation = quat(body.rotation)
+    own = transposed_times(mat(body.basis), spin)
+    steps = 1 + int(min(length(spin) * span / _TUMBLE_STEP, _MOST_TUMBLE_STEPS))
+    half = 0.5 * min(span / steps, _TUMBLE_STEP / max(length(spin), 1e-300))
+    for _ in range(steps):
+        middle = own
+        for _ in range(5):
+            middle = own + times(inverse_inertia, cross(times(inertia, middle), middle)) * half
+        own = middle * 2.0 - own
+        # Cayley's rotation matches the rule, so angular momentum keeps its direction too.
+        rotation = normalized(compose(rotation, Quat(1.0, middle * half)))
+    return Attitude(rotation, times(basis_of(rotation), own))
+
+
+@routine
+def turn_to(body: Any, rotation: Quat) -> None:
+    rotation = normalized(rotation)
+    put_quat(body.rotation, rotation)
+    put_mat(body.basis, basis_of(rotation))
+
+
+@routine
+def fly(body: Any, span: float) -> None:
+    velocity, acceleration, damping = (
+        vec(body.velocity),
+        vec(body.acceleration),
+        body.linear_damping,
+    )
+    coast = decayed_time(damping, span)
+    fall = (span - coast) / damping if damping * span > 1e-6 else 0.5 * span * span
+    put(body.position, vec(body.position) + velocity * coast + acceleration * fall)
+    put(body.velocity, velocity * (1.0 - damping * coast) + acceleration * coast)
+
+    spin = vec(body.spin)
+    if length(spin) > 0.0:
+        coast = decayed_time(body.angular_damping, span)
+        if body.tumbles:
+            rotation, spin = tumble(body, spin, coast)
+        else:
+            rotation = compose(rotation_by(spin * coast), quat(body.rotation))
+        turn_to(body, rotation)
+        put(body.spin, spin * (1.0 - body.angular_damping * coast))

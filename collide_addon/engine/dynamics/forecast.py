@@ -1,0 +1,141 @@
+"""Predicts when each contact will close, and whether as an impact or gently."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from ..collision.tables import BALL, DORMANT, DRIVEN, FREE, World
+from ..collision.tolerances import LOOK_AHEAD, TOUCH
+from ..jit import inline, routine
+from ..vector import ZERO, Vec, cross, dot, length, vec
+from . import tuning
+from .tables import Rules
+
+_SAME_PATCH = 0.7  # cosine between a contact's normal and its pair's load
+
+
+class Forecast(NamedTuple):
+    trusted: float  # s for which all contacts hold
+    next_strike: float  # s
+    strikes_now: int
+    strikes_ahead: int  # pairs, within the horizon
+    bounce: float  # their mean
+    lasting: int  # contacts that need the solver
+    woke: bool  # a dormant body has been hit
+
+
+@inline
+def _free_acceleration(body: Any) -> Vec:
+    if body.supported or body.state != FREE:
+        return ZERO
+    return vec(body.acceleration) - vec(body.velocity) * body.linear_damping
+
+
+@inline
+def moves_into(body: Any, other: Any, outward: Vec) -> float:
+    """The speed that REFLECT motion would mirror: a body's own, or relative to a collider."""
+    if body.state != FREE:
+        return 0.0
+    frame = ZERO if other.state == FREE else vec(other.velocity)
+    return -dot(vec(body.velocity) - frame, outward)
+
+
+@inline
+def _balls_meet(contact: Any, reach: float, velocity: Vec, speed: float) -> float:
+    """When two balls on straight paths touch."""
+    half_b = speed * (contact.gap + reach)
+    c = contact.gap * (contact.gap + 2.0 * reach)
+    root = half_b * half_b - dot(velocity, velocity) * c
+    return c / (half_b + math.sqrt(root)) if root >= 0.0 and speed > 0.0 else math.inf
+
+
+@routine
+def _predict(contact: Any, pair: Any, first: Any, second: Any, rules: Rules) -> None:
+    normal, size = vec(contact.normal), pair.scale_length
+    drift = vec(first.velocity) - vec(second.velocity)
+    turning = cross(vec(first.spin), vec(contact.first_arm))
+    turning -= cross(vec(second.spin), vec(contact.second_arm))
+    speed = -dot(drift + turning, normal)
+    falling = _free_acceleration(first) - _free_acceleration(second)
+    pressing = -dot(falling, normal)
+    gap = max(contact.gap, 0.0)
+
+    pull = vec(first.acceleration) if first.state == FREE else vec(second.acceleration)
+    weight, load = length(pull), vec(pair.load)
+    if dot(load, normal) > _SAME_PATCH * length(load) and not rules.reflect_only:
+        gentle = tuning.ROLLING_SPEED * math.sqrt(weight * size)
+        gentle = max(gentle, tuning.ROLLING_PER_STEP * size / rules.duration)
+    else:
+        weight = max(abs(dot(pull, normal)), tuning.SIDEWAYS_WEIGHT * weight)
+        gentle = math.sqrt(2.0 * weight * tuning.LOWEST_DROP * size)
+        gentle = max(gentle, tuning.SLOWEST_IMPACT_PER_STEP * size / rules.duration)
+    contact.gentle = gentle
+
+    due, arrival = math.inf, 0.0
+    squared = speed * speed + 2.0 * pressing * gap
+    if gap <= TOUCH * size and speed > 0.0:
+        due, arrival = 0.0, speed
+    elif squared >= 0.0 and (speed > 0.0 or pressing > 0.0):
+        arrival = math.sqrt(squared)
+        due = 2.0 * gap / (speed + arrival) if speed > 0.0 else (arrival - speed) / pressing
+        if second.kind == BALL and not rules.use_boxes and dot(falling, falling) == 0.0:
+            due = _balls_meet(contact, first.radius + second.radius, drift, speed)
+        if (first.supported or second.supported) and length(pull) * due * due > 20.0 * TOUCH * size:
+            due *= 0.8  # a held body's acceleration is unknown, so the last stretch is kept short
+    contact.due, contact.speed = due, arrival
+    contact.strikes = arrival > gentle and not pair.tangled
+    if rules.reflect_only and contact.strikes:
+        # Spin alone can close a contact, and mirrors nothing.
+        inward = max(moves_into(first, second, normal), moves_into(second, first, -normal))
+        contact.strikes = inward > gentle or first.state == DRIVEN or second.state == DRIVEN
+
+
+@routine
+def forecast(world: World, links: Any, rules: Rules, horizon: float, exact: bool) -> Forecast:
+    bodies, pairs, contacts = world
+    trusted, next_strike, bounce, woke = math.inf, math.inf, 0.0, False
+    strikes_now = strikes_ahead = lasting = 0
+    for link in links:
+        pair = pairs[link]
+        first, second = bodies[pair.first], bodies[pair.second]
+        trusted = min(trusted, pair.trusted)
+        soonest = math.inf
+        for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+            contact = contacts[index]
+            _predict(contact, pair, first, second, rules)
+            if contact.strikes:
+                soonest = min(soonest, contact.due)
+            elif contact.due <= horizon or contact.force > 0.0 or contact.gap < 0.0:
+                lasting += 1
+        if soonest > horizon:
+            continue
+        if soonest == 0.0 or not exact:
+            for body in (first, second):
+                if body.state == DORMANT:
+                    body.state, body.struck, woke = FREE, True, True
+        if first.state == FREE or second.state == FREE or soonest > 0.0:
+            strikes_now += soonest == 0.0
+            strikes_ahead += 1
+            bounce += max(first.bounce, second.bounce)
+            if soonest > 0.0:
+                next_strike = min(next_strike, soonest)
+    bounce /= max(strikes_ahead, 1)
+    return Forecast(trusted, next_strike, strikes_now, strikes_ahead, bounce, lasting, woke)
+
+
+@routine
+def spread_waking(world: World, links: Any) -> None:
+    """Frees the dormant bodies that touch one just freed, so that none is left hanging."""
+    bodies, pairs, contacts = world
+    spreading = True
+    while spreading:
+        spreading = False
+        for link in links:
+            pair = pairs[link]
+            first, second = bodies[pair.first], bodies[pair.second]
+            sleeper, other = (first, second) if first.state == DORMANT else (second, first)
+            if sleeper.state == DORMANT and other.struck:
+                for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+                    if contacts[index].gap < LOOK_AHEAD * pair.scale_length:
+                        sleeper.state, sleeper.struck, spreading = FREE, True, True

@@ -1,0 +1,105 @@
+"""Turns a shape into what bodies need of it: geometry about its centre of mass, and inertia."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from ..collision.shapes import Hull, outline_hull, sphere_hull, surface_hull
+from ..collision.tables import BALL
+from ..collision.tolerances import SIMPLIFY
+from ..fitting.ball import fit_ball
+from ..geometry.clean import diagonal, lengths, weld
+from ..geometry.mass import mass_properties
+from ..model import Shape
+
+_MOST_EXACT_TRIANGLES = 1024  # a dynamic true surface with more is simplified
+_THINNEST = 0.02  # radii; the thickness that a flat sheet is given in tolerances
+
+
+class Use(NamedTuple):
+    """How a body uses a shape."""
+
+    dynamic: bool
+    centre: tuple[float, ...] | None  # of mass, where the user has set it
+    hollow: bool  # a collider that is a room
+    use_boxes: bool
+
+
+class Form(NamedTuple):
+    hull: Hull
+    centre: np.ndarray
+    inertia: np.ndarray  # per kg
+    radius: float
+    swing: float
+    thickness: float
+    margin: float  # around the hull
+
+
+class FormCache:
+    """Keeps the last simulation's forms, since an edit seldom changes a mesh."""
+
+    def __init__(self) -> None:
+        self._old: dict[tuple[bytes, Use], Form] = {}
+        self._new: dict[tuple[bytes, Use], Form] = {}
+
+    def start_simulation(self) -> None:
+        self._old, self._new = self._new, {}
+
+    def form_of(self, shape: Shape, use: Use) -> Form:
+        digest = hashlib.sha256(
+            repr((shape.margin, len(shape.vertices), len(shape.leaves))).encode()
+        )
+        for array in (shape.vertices, shape.triangles, shape.leaves):
+            digest.update(array.tobytes())
+        key = digest.digest(), use
+        self._new[key] = self._new.get(key) or self._old.get(key) or _build(shape, use)
+        return self._new[key]
+
+
+def _build(shape: Shape, use: Use) -> Form:
+    vertices, triangles = weld(shape.vertices, shape.triangles)
+    leaves = np.array(shape.leaves[:0] if use.hollow else shape.leaves, np.float64)
+    leaves[:, 3] = np.maximum(leaves[:, 3], 1e-6 * diagonal(vertices))
+    ball = fit_ball(vertices, triangles) if use.use_boxes or len(leaves) == 1 else None
+    if ball is not None:
+        centre, inertia = ball.leaves[0, :3], 0.4 * ball.leaves[0, 3] ** 2 * np.eye(3)
+    elif use.dynamic:
+        _, centre, inertia = mass_properties(vertices, triangles)
+    else:
+        centre, inertia = np.zeros(3), np.eye(3)  # a collider turns about its origin
+    if use.centre is not None:
+        centre = np.array(use.centre)
+    elif ball is not None and len(leaves) == 1 and not use.use_boxes:
+        # Rounding in a stored fit must not cost a ball its perfect balance.
+        if lengths(leaves[0, :3] - centre) < 1e-4 * leaves[0, 3]:
+            centre = leaves[0, :3].copy()
+
+    margin = max(shape.margin, 0.0)
+    if use.use_boxes:
+        points = (vertices if ball is None else ball.leaves[:, :3]) - centre
+        margin += 0.0 if ball is None else float(ball.leaves[0, 3])
+        hull, radii = outline_hull(points), np.full(len(points), margin)
+    elif len(leaves):
+        leaves[:, :3] -= centre
+        hull, points, radii, margin = sphere_hull(leaves), leaves[:, :3], leaves[:, 3], 0.0
+        if len(leaves) == 1 and not points.any():
+            hull = hull._replace(kind=BALL)
+    else:
+        if use.dynamic and len(triangles) > _MOST_EXACT_TRIANGLES:
+            from ..geometry.simplify import simplify  # its kernels load only when needed
+
+            vertices, triangles = weld(
+                *simplify(vertices, triangles, SIMPLIFY * diagonal(vertices))
+            )
+        points, radii = vertices - centre, np.full(len(vertices), margin)
+        hull = surface_hull(points, triangles, use.hollow)
+
+    distances = lengths(points)
+    radius = float((distances + radii).max())
+    across = points @ np.linalg.eigh(inertia)[1]
+    sides = (across + radii[:, None]).max(axis=0) - (across - radii[:, None]).min(axis=0)
+    thickness = max(float(sides.min()) / 2, _THINNEST * radius)
+    return Form(hull, centre, inertia, radius, float(distances.max()), thickness, margin)

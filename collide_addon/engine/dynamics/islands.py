@@ -1,0 +1,180 @@
+"""Works out where each body could get to in a step, and which bodies could therefore meet."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..collision.boxes import fit_box
+from ..collision.poses import absolute, largest, mat, times, turned_box
+from ..collision.tables import BALL, DORMANT, DRIVEN, FIXED, FREE, Geometry, World
+from ..collision.tolerances import LOOK_AHEAD
+from ..jit import inline, kernel, routine
+from ..vector import ZERO, Vec, length, put, vec
+from . import tuning
+from .tables import Rules
+
+_ONES = Vec(1.0, 1.0, 1.0)
+_ROOM = 0.1  # radii around the reach, so that slow bodies keep their pairs for many steps
+_NO_ISLAND = -1
+
+
+class Islands(NamedTuple):
+    """Island i has the members and links from starts[i] to starts[i + 1]."""
+
+    member_starts: np.ndarray
+    members: np.ndarray
+    link_starts: np.ndarray
+    links: np.ndarray
+    leader: np.ndarray  # per body, while islands are found
+    number: np.ndarray  # per leader
+
+
+def new_islands(bodies: int, pairs: int) -> Islands:
+    sizes = (bodies + 2, bodies, bodies + 2, pairs, bodies, bodies)
+    return Islands(*(np.zeros(size, np.int32) for size in sizes))
+
+
+@routine
+def _make_room(box: Any, radius: float) -> None:
+    """Renews the roomy box if the body could leave it, or rattles around in it."""
+    below, above = vec(box.low) - vec(box.roomy_low), vec(box.roomy_high) - vec(box.high)
+    room = 1.25 * box.reach + _ROOM * radius
+    if max(largest(-below), largest(-above)) > -box.reach or largest(below + above) > 4.0 * room:
+        put(box.roomy_low, vec(box.low) - _ONES * room)
+        put(box.roomy_high, vec(box.high) + _ONES * room)
+        box.moved = True
+
+
+@inline
+def _is_restless(body: Any) -> bool:
+    pull = length(vec(body.acceleration))
+    natural_time = math.sqrt(body.radius / pull) if pull > 0.0 else 0.0
+    return bool(body.rest_time < max(tuning.REST_TIME, tuning.REST_NATURAL_TIMES * natural_time))
+
+
+@kernel
+def plan_step(geometry: Geometry, bodies: Any, bounds: Any, rules: Rules) -> int:
+    """Bounds each body's motion. Returns how many bodies want to move."""
+    wanting = 0
+    for index in range(len(bodies)):
+        body, box = bodies[index], bounds[index]
+        put(body.acceleration, vec(body.latent_acceleration) if body.state == FREE else ZERO)
+        body.slot, body.travel, body.turned = 0, 0.0, 0.0
+        box.pending = body.state == DRIVEN or (body.state == FREE and _is_restless(body))
+        wanting += box.pending
+        position = vec(body.position)
+        middle, half = position, _ONES * body.radius
+        if rules.use_boxes:
+            if box.pending or box.radius == 0.0:
+                fit_box(geometry.points, body)
+            middle = (vec(body.box_low) + vec(body.box_high)) * 0.5
+            half = vec(body.box_high) - middle
+        elif body.kind != BALL:
+            root, basis = geometry.nodes[body.root], mat(body.basis)
+            middle += times(basis, vec(root.centre)) * body.scale
+            half = turned_box(basis, vec(root.half)) * body.scale + _ONES * body.margin
+        put(box.centre, position)
+        box.radius = body.radius * (math.sqrt(3.0) if rules.use_boxes else 1.0)
+        put(box.low, middle - half)
+        put(box.high, middle + half)
+        travel = length(vec(body.velocity)) + length(vec(body.acceleration)) * rules.duration
+        travel = (
+            travel * rules.duration + min(length(vec(body.spin)) * rules.duration, 2.0) * body.swing
+        )
+        size = body.radius if body.dynamic else 0.0
+        box.reach = 1.1 * travel + LOOK_AHEAD * size
+        _make_room(box, size)
+    return wanting
+
+
+@kernel
+def widen_reach(bodies: Any, bounds: Any, members: Any) -> int:
+    """Allows for bodies that were knocked farther than planned. Returns how many were."""
+    escaped = 0
+    for member in members:
+        body, box = bodies[member], bounds[member]
+        # In a pile a brief overlap is harmless, and taking the step again is dear.
+        if body.travel > box.reach + (body.thickness if body.crowded else 0.0):
+            box.reach = 1.5 * body.travel
+            _make_room(box, body.radius)
+            escaped += 1
+    return escaped
+
+
+@inline
+def _leader_of(leader: Any, body: int) -> int:
+    while leader[body] != body:
+        leader[body] = leader[leader[body]]
+        body = leader[body]
+    return body
+
+
+@inline
+def _could_meet(a: Any, b: Any) -> bool:
+    reach = a.reach + b.reach
+    if length(vec(a.centre) - vec(b.centre)) > a.radius + b.radius + reach:
+        return False
+    middles = vec(a.low) + vec(a.high) - vec(b.low) - vec(b.high)
+    sides = vec(a.high) - vec(a.low) + vec(b.high) - vec(b.low)
+    return bool(largest(absolute(middles) - sides) <= 2.0 * reach)
+
+
+@kernel
+def find_islands(
+    world: World, live: Any, bounds: Any, islands: Islands, step: int, again: bool
+) -> int:
+    """Lists the islands that must take the step, and puts the others to sleep.
+
+    Called `again` in one step, it lists only those that have gained a pair.
+    """
+    bodies, pairs, _ = world
+    member_starts, members, link_starts, links, leader, number = islands
+    for index in range(len(bodies)):
+        leader[index], number[index] = index, _NO_ISLAND
+    for link in live:
+        pair = pairs[link]
+        first, second = bodies[pair.first].state, bodies[pair.second].state
+        if max(first, second) >= DORMANT and _could_meet(bounds[pair.first], bounds[pair.second]):
+            if again and pair.near_step != step:
+                bounds[pair.first if first >= DORMANT else pair.second].pending = True
+            # A pair that was not being watched may have moved in any way since.
+            pair.known = pair.known and pair.near_step >= step - 1
+            pair.near_step = step
+            if min(first, second) != FIXED:
+                a, b = _leader_of(leader, pair.first), _leader_of(leader, pair.second)
+                leader[max(a, b)] = min(a, b)
+
+    count = 0
+    for index in range(len(bodies)):
+        leader[index] = leader[leader[index]]
+        if bounds[index].pending and number[leader[index]] == _NO_ISLAND:
+            number[leader[index]] = count
+            count += 1
+        bounds[index].pending = False
+    for index in range(count + 2):
+        member_starts[index] = link_starts[index] = 0
+    # A counting sort: the first round sizes the islands and the second fills them.
+    for filling in range(2):
+        for index in range(len(bodies)):
+            island = number[leader[index]]
+            if island != _NO_ISLAND:
+                if filling:
+                    members[member_starts[island + 1]] = index
+                member_starts[island + 2 - filling] += 1
+            elif bodies[index].state == FREE and not again:
+                put(bodies[index].velocity, ZERO)
+                put(bodies[index].spin, ZERO)
+        for link in live:
+            pair = pairs[link]
+            island = max(number[leader[pair.first]], number[leader[pair.second]])
+            if pair.near_step == step and island != _NO_ISLAND:
+                if filling:
+                    links[link_starts[island + 1]] = link
+                link_starts[island + 2 - filling] += 1
+        for index in range(2, count + 2 if not filling else 0):
+            member_starts[index] += member_starts[index - 1]
+            link_starts[index] += link_starts[index - 1]
+    return count

@@ -1,0 +1,161 @@
+"""Runs a snapshot, one frame at a time."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..collision.tables import DORMANT, FIXED, FREE, SPHERES
+from ..collision.tolerances import OVERLAP, OVERLAP_OF_SPHERES
+from ..geometry.clean import lengths
+from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
+from . import tuning
+from .director import Director
+from .fields import field_accelerations
+from .setup import set_up
+from .stepper import Stepper
+from .tables import Rules
+
+_STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
+
+
+class Simulation:
+    """The same snapshot always gives the same frames, bit for bit, on any number of threads."""
+
+    def __init__(self, snapshot: Snapshot, threads: int = 1) -> None:
+        self._snapshot = snapshot
+        geometry, self._bodies, self._bounds, centres = set_up(snapshot)
+        bodies = self._bodies
+        self._gravity = np.array(snapshot.gravity, np.float64) * (not snapshot.reflect_only)
+        bodies["latent_acceleration"] = self._gravity * bodies["free_movement"]
+        self._resting_pull = bodies["latent_acceleration"].copy()
+        self._dynamic = np.flatnonzero(bodies["dynamic"])
+        self._radii = bodies["radius"][self._dynamic]
+        self._natural_rate = 0.0  # natural times in a second, for a typical body
+        if len(self._dynamic):
+            self._natural_rate = math.sqrt(lengths(self._gravity) / np.median(self._radii))
+        self._director = Director(snapshot, bodies, centres)
+        self._stepper = Stepper(geometry, bodies, self._bounds, snapshot.use_boxes, max(threads, 1))
+        self._frame = 0
+        self._director.arrive(0.0)
+        set_aside = self._set_aside_strays(undo=False)
+        first = self._result([], [], [set_aside])
+        self.start = Start(first, centres, self._start_overlaps())
+
+    def advance(self) -> Frame:
+        knots, impacts, set_aside = [], [], []
+        steps = self._steps_in_frame()
+        for step in range(steps):
+            rules = self._rules(self._frame + step / steps, steps)
+            end = self._frame + (step + 1) / steps
+            self._director.drive(end, rules.duration)
+            self._apply_fields(rules)
+            more_knots, more_impacts = self._stepper.step(rules)
+            knots.append(more_knots)
+            impacts.append(more_impacts)
+            self._director.arrive(end)
+            set_aside.append(self._set_aside_strays(undo=True))
+        self._frame += 1
+        return self._result(knots, impacts, set_aside)
+
+    def _rules(self, start: float, steps: int) -> Rules:
+        snapshot = self._snapshot
+        return Rules(
+            float(start),
+            snapshot.frame_duration / steps,
+            1.0 / snapshot.frame_duration,
+            float(snapshot.quality),
+            bool(snapshot.reflect_only),
+            bool(snapshot.use_boxes),
+        )
+
+    def _steps_in_frame(self) -> int:
+        """Enough for the typical body. An island with smaller or faster ones divides them again."""
+        if self._snapshot.frame_duration <= 0 or not len(self._dynamic):
+            return 0
+        haste = lengths(self._bodies["velocity"][self._dynamic]) / self._radii
+        rank = int(0.9 * (len(haste) - 1))
+        per_second = max(
+            1.0 / tuning.LONGEST_STEP,
+            self._natural_rate / tuning.STEP,
+            np.partition(haste, rank)[rank] / tuning.TRAVEL_PER_STEP,
+        )
+        steps = min(per_second * self._snapshot.frame_duration, tuning.MOST_STEPS)
+        multiple = self._director.steps_per_frame
+        return multiple * max(1, math.ceil(steps * self._snapshot.quality / multiple - 1e-6))
+
+    def _apply_fields(self, rules: Rules) -> None:
+        snapshot, bodies = self._snapshot, self._bodies
+        if snapshot.reflect_only or snapshot.fields.shape[1] == 0:
+            return
+        chosen = np.flatnonzero(bodies["state"] >= DORMANT)
+        pull = self._gravity + field_accelerations(
+            snapshot.fields,
+            rules.start + 0.5 * rules.duration * rules.frames_per_second,
+            bodies["position"][chosen],
+            bodies["velocity"][chosen],
+            snapshot.bodies["mass"][chosen],
+            rules.duration,
+            self._gravity,
+        )
+        pull *= bodies["free_movement"][chosen]
+        bodies["latent_acceleration"][chosen] = pull
+        stirred = ~(lengths(pull - self._resting_pull[chosen]) <= _STIRRING * lengths(pull))
+        bodies["rest_time"][chosen[stirred]] = 0.0
+        self._resting_pull[chosen[stirred]] = pull[stirred]
+
+    def _set_aside_strays(self, undo: bool) -> np.ndarray:
+        """Freezes the bodies that have gone NaN or are leaving the world, at their last pose."""
+        bodies = self._bodies
+        with np.errstate(over="ignore", invalid="ignore"):
+            extent = lengths(bodies["position"]) + lengths(bodies["velocity"])
+            extent += (lengths(bodies["spin"]) + bodies["rotation"][:, 0]) * bodies["radius"]
+        lost = ~(extent < tuning.EDGE_OF_WORLD * bodies["radius"]) & (bodies["state"] == FREE)
+        strays = np.flatnonzero(lost)
+        if len(strays):
+            if undo:
+                self._stepper.undo_step(strays)
+            else:
+                bodies["position"][strays] = np.nan_to_num(
+                    bodies["position"][strays], posinf=0, neginf=0
+                )
+            bodies["state"][strays] = FIXED
+            bodies["velocity"][strays] = bodies["spin"][strays] = 0.0
+            self._bounds["groups"][strays], self._bounds["moved"][strays] = 0, True
+        return strays
+
+    def _start_overlaps(self) -> np.ndarray:
+        steps = self._steps_in_frame()
+        if steps == 0:
+            return np.zeros((0, 2), np.int32)
+        links = self._stepper.survey(self._rules(0.0, steps))
+        bodies, pairs, contacts = self._stepper.world
+        both = np.stack([pairs["first"][links], pairs["second"][links]], axis=1)
+        proud = (bodies["kind"][both] == SPHERES).any(axis=1)
+        limits = np.where(proud, OVERLAP_OF_SPHERES, OVERLAP) * pairs["scale_length"][links]
+        counts, starts = pairs["contact_count"][links], pairs["first_contact"][links]
+        overlapping = pairs["tangled"][links]
+        for rank in range(counts.max(initial=0)):
+            gaps = contacts["gap"][starts + np.minimum(rank, counts - 1)]
+            overlapping |= (counts > 0) & (gaps < -limits)
+        return both[overlapping]
+
+    def _result(
+        self, knots: list[np.ndarray], impacts: list[np.ndarray], set_aside: list[np.ndarray]
+    ) -> Frame:
+        states = np.empty(len(self._bodies), STATE)
+        for name in ("position", "rotation", "velocity", "spin"):
+            states[name] = self._bodies[name]
+        strays = np.concatenate([np.zeros(0, np.int32), *set_aside]).astype(np.int32)
+        all_knots, all_impacts = _joined(knots, KNOT), _joined(impacts, IMPACT)
+        if len(strays):
+            all_knots = all_knots[~np.isin(all_knots["body"], strays)]
+        by_time = np.lexsort((all_impacts["second"], all_impacts["first"], all_impacts["time"]))
+        by_body = np.lexsort((all_knots["time"], all_knots["body"]))
+        return Frame(states, all_knots[by_body], all_impacts[by_time], strays)
+
+
+def _joined(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:
+    parts = [part for part in parts if len(part)]
+    return np.concatenate(parts) if parts else np.zeros(0, dtype)

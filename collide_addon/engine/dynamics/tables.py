@@ -1,0 +1,100 @@
+"""The solver's working records."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..collision.tables import FLAG, INDEX, MATRIX, REAL, VECTOR, record
+from ..model import IMPACT, KNOT
+
+# A body as the solver sees it. Row 0 stands for everything that is fixed.
+MOVER = record(
+    velocity=VECTOR,
+    spin=VECTOR,
+    lightness=VECTOR,  # 1/kg along each world axis
+    inverse_inertia=MATRIX,  # world axes
+    shift=VECTOR,  # since contacts were measured
+    turn=VECTOR,
+    warm_velocity=VECTOR,  # what contacts added in the last substep
+    warm_spin=VECTOR,
+    fall=VECTOR,  # what gravity and fields add in a substep
+    linear_decay=REAL,
+    angular_decay=REAL,
+    touched=FLAG,
+)
+
+# A contact as the solver sees it.
+ROW = record(
+    first=INDEX,  # movers
+    second=INDEX,
+    normal=VECTOR,
+    first_arm=VECTOR,
+    second_arm=VECTOR,
+    response=VECTOR,  # change of relative velocity per unit of normal impulse
+    gap=REAL,
+    normal_mass=REAL,
+    grip_mass=REAL,
+    friction=REAL,
+    impulse=REAL,
+    least_impulse=REAL,
+    grip=VECTOR,
+    lever=REAL,  # of rolling resistance
+    total=REAL,  # normal impulse over the whole step or impact
+    twist=VECTOR,
+    twist_mass=REAL,
+    pair=INDEX,
+    contact=INDEX,
+    arrival=VECTOR,  # relative velocity before a round of an impact
+    fastest=REAL,  # approach speed in any round
+)
+
+# What an island has put in the log so far, and where its share ends.
+TALLY = record(knots=INDEX, impacts=INDEX, last_knot=INDEX, last_impact=INDEX)
+
+# Each island may log this many knots and impacts in a step, and so many more per body.
+LOG_SHARE, LOG_SHARE_PER_BODY = 8192, 8
+
+
+class Rules(NamedTuple):
+    """What holds for one step."""
+
+    start: float  # frames
+    duration: float  # s
+    frames_per_second: float  # of simulated time
+    quality: float
+    reflect_only: bool
+    use_boxes: bool
+
+
+class Solver(NamedTuple):
+    movers: np.ndarray
+    rows: np.ndarray
+    order: np.ndarray  # the rows to sweep
+
+
+class Log(NamedTuple):
+    tally: np.ndarray  # one TALLY
+    knots: np.ndarray
+    impacts: np.ndarray
+
+
+class Island(NamedTuple):
+    """Bodies that could meet in this step, and all their pairs."""
+
+    members: np.ndarray
+    links: np.ndarray
+
+
+def new_solver(bodies: int, contacts: int) -> Solver:
+    return Solver(
+        np.zeros(bodies + 1, MOVER), np.zeros(contacts, ROW), np.zeros(contacts, np.int32)
+    )
+
+
+def new_log(bodies: int) -> Log:
+    room = 2 * (LOG_SHARE + LOG_SHARE_PER_BODY * bodies)
+    return Log(
+        np.zeros(1, TALLY), np.zeros(room, (np.record, KNOT)), np.zeros(room, (np.record, IMPACT))
+    )

@@ -1,0 +1,51 @@
+"""Every speed, time and budget that the dynamics allow themselves.
+
+A body of radius r under acceleration g has a natural time √(r/g) and a natural speed √(g r).
+Times and speeds here are shares of those, and lengths are shares of r.
+"""
+
+# Steps, in which pairs are found, and substeps, in which lasting contacts are solved.
+STEP = 0.1  # natural times
+SUBSTEP = 0.023  # natural times
+FEWEST_SUBSTEPS = 4  # in a step
+LONGEST_STEP = 1 / 48  # s
+MOST_STEPS = 32  # in a frame, before the quality setting
+TRAVEL_PER_STEP = 0.8  # radii that nine bodies in ten stay under
+
+# A light body under a heavy load needs stiffer contacts, and stiffness goes with substeps squared.
+EASY_LOAD = 4.0  # island mass over its lightest body's that needs no extra substeps
+SUBSTEP_BUDGET = 3000  # bodies × substeps that one island may spend on it in a step
+
+# Lasting contacts are springs, as stiff as a substep can bear and heavily damped.
+SPRING_TURN = 1.5  # radians of the spring's oscillation in one substep
+DAMPING_RATIO = 5.0
+# Where the solver only corrects positions (REFLECT motion, AABB response) it may be brisk.
+BRISK_DAMPING_RATIO = 1.0
+# Overlapping bodies part at the larger of these speeds, and keep none of it.
+EASE_APART = 0.5  # natural speeds
+EASE_APART_PER_SECOND = 2.0  # radii
+
+# An impact is an approach as fast as a fall from this height; slower ones just come to rest.
+LOWEST_DROP = 1e-3
+SIDEWAYS_WEIGHT = 0.01  # the share of gravity that counts across a vertical contact
+SLOWEST_IMPACT_PER_STEP = 1e-5  # radii; all that remains where there is no gravity
+# Where a pair already presses together, rolling from facet to facet is no impact.
+ROLLING_SPEED = 0.25  # natural speeds
+ROLLING_PER_STEP = 0.01  # radii, likewise
+
+# Work is counted in sphere tests, not seconds, so that results don't depend on the machine.
+EXACT_WORK_PER_BODY = 30_000  # an island may spend this in a step on timing its impacts exactly
+EXACT_WORK = 150_000  # but no more than this
+ELASTIC_BONUS = 30.0  # times as much again at bounce 1, falling off as bounce⁴
+SAFE_WORK = 4_000_000  # past this and SAFE_SPLITS, even fast pairs finish the step in one go
+SAFE_SPLITS = 16
+MOST_REFLECTIONS = 512  # rounds of one simultaneous impact
+MOST_SWEEPS = 200  # over its contacts, in one round
+
+# An island sleeps once all its bodies have stayed this close to one pose for this long.
+REST_DISTANCE = 2e-3
+REST_TIME = 0.5  # s
+REST_NATURAL_TIMES = 2.0  # if that is longer
+
+# A body this many radii from the origin is set aside: its size is lost in rounding.
+EDGE_OF_WORLD = 1e10
