@@ -50,7 +50,7 @@ def convex_solid(vertices: np.ndarray, triangles: np.ndarray) -> Solid | None:
     flat = np.einsum("ij,ij->i", normals[one], normals[other]) > _COPLANAR
     face_of = np.unique(components(len(triangles), one[flat], other[flat]), return_inverse=True)[1]
     face_normals = np.stack([np.bincount(face_of, column) for column in vectors.T], axis=1)
-    face_normals /= lengths(face_normals)[:, None]
+    face_normals = face_normals / lengths(face_normals)[:, None]
     rim = sides.pairs[face_of[one] != face_of[other]].ravel()
     keys = np.tile(face_of[rim // 3].astype(np.int64) << 32, 2)
     keys = np.unique(keys | np.concatenate([sides.start[rim], sides.end[rim]]))

@@ -72,10 +72,8 @@ def _build(shape: Shape, use: Use) -> Form:
         centre, inertia = np.zeros(3), np.eye(3)  # a collider turns about its origin
     if use.centre is not None:
         centre = np.array(use.centre)
-    elif ball is not None and len(leaves) == 1 and not use.use_boxes:
-        # Rounding in a stored fit must not cost a ball its perfect balance.
-        if lengths(leaves[0, :3] - centre) < 1e-4 * leaves[0, 3]:
-            centre = leaves[0, :3].copy()
+    elif len(leaves) == 1 and lengths(leaves[0, :3] - centre) < 1e-4 * leaves[0, 3]:
+        centre = leaves[0, :3].copy()  # rounding in a stored fit must not unbalance a ball
 
     margin = max(shape.margin, 0.0)
     if use.use_boxes:

@@ -43,10 +43,10 @@ def _load_touching(world: World, links: Any, solver: Solver) -> int:
 
 @routine
 def _converge(solver: Solver, active: int, fastest: float) -> int:
-    for sweeps in range(MOST_SWEEPS):
-        if sweep(solver, active, 0.0) <= (_CONVERGED * fastest) ** 2:
-            break
-    return (sweeps + 1) * active * _WORK_PER_ROW
+    sweeps = 1
+    while sweep(solver, active, 0.0) > (_CONVERGED * fastest) ** 2 and sweeps < MOST_SWEEPS:
+        sweeps += 1
+    return sweeps * active * _WORK_PER_ROW
 
 
 @routine

@@ -43,10 +43,8 @@ def _pace_of(bodies: Any, members: Any, rules: Rules) -> Pace:
             smallest, pull = min(smallest, body.radius), max(pull, length(vec(body.acceleration)))
             mass, lightness = mass + 1.0 / body.lightness, max(lightness, body.lightness)
     natural_times = rules.duration * math.sqrt(pull / smallest)  # in this step
-    stiffening = (
-        1.0 if rules.reflect_only else math.sqrt(max(mass * lightness / tuning.EASY_LOAD, 1.0))
-    )
-    affordable = max(tuning.FEWEST_SUBSTEPS, tuning.SUBSTEP_BUDGET / len(members))
+    stiffening = 1.0 if rules.reflect_only else tuning.STIFFENING * math.sqrt(mass * lightness)
+    affordable = max(tuning.FEWEST_SUBSTEPS, tuning.SUBSTEP_BUDGET / math.sqrt(len(members)))
     wanted = (
         max(tuning.FEWEST_SUBSTEPS, rules.quality * natural_times / tuning.SUBSTEP) * stiffening
     )

@@ -13,12 +13,13 @@ MOST_STEPS = 32  # in a frame, before the quality setting
 TRAVEL_PER_STEP = 0.8  # radii that nine bodies in ten stay under
 
 # A light body under a heavy load needs stiffer contacts, and stiffness goes with substeps squared.
-EASY_LOAD = 4.0  # island mass over its lightest body's that needs no extra substeps
-SUBSTEP_BUDGET = 3000  # bodies × substeps that one island may spend on it in a step
+STIFFENING = 1.6  # times the substeps, per √(island's mass / its lightest body's)
+SUBSTEP_BUDGET = 250.0  # substeps × √bodies that one island may spend in a step
 
-# Lasting contacts are springs, as stiff as a substep can bear and heavily damped.
-SPRING_TURN = 1.5  # radians of the spring's oscillation in one substep
-DAMPING_RATIO = 5.0
+# Lasting contacts are heavily damped springs. To a tall stack's slow sway, a substep's two sweeps
+# feel like a spring that turns √2 radians; the sway only dies down if the real spring is softer.
+SPRING_TURN = 0.9  # radians of the spring's oscillation in one substep
+DAMPING_RATIO = 10.0
 # Where the solver only corrects positions (REFLECT motion, AABB response) it may be brisk.
 BRISK_DAMPING_RATIO = 1.0
 # Overlapping bodies part at the larger of these speeds, and keep none of it.
