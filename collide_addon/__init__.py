@@ -3,6 +3,7 @@
 The worker process imports this package too, so nothing here imports `bpy` until it is called.
 """
 
+import atexit
 from contextlib import ExitStack
 
 _teardown: list[ExitStack] = []
@@ -11,13 +12,17 @@ _teardown: list[ExitStack] = []
 def register() -> None:
     """Enables the add-on, unless it is enabled. After an error nothing stays registered."""
     from . import ui
+    from .host import handlers
 
     if _teardown:
         return
     with ExitStack() as undo:
-        for part in (ui,):
+        for part in (ui, handlers):
             part.register()
             undo.callback(part.unregister)
+        # The bpy module hangs or crashes at exit while anything is registered.
+        atexit.register(unregister)
+        undo.callback(atexit.unregister, unregister)
         _teardown.append(undo.pop_all())
 
 

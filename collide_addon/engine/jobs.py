@@ -1,0 +1,119 @@
+"""The work that a worker does: fitting meshes, and simulating a snapshot."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import messages, records
+from .model import Shape, Snapshot, new_bodies
+
+_PYRAMID = (
+    np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]),
+    np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]], np.int32),
+)
+
+
+class Job:
+    """One request, and the file that takes its replies."""
+
+    def __init__(self, folder: Path, number: int) -> None:
+        self.request_file = messages.request_file(folder, number)
+        self.reply_file = messages.reply_file(folder, number)
+        self.cancelled = False
+        self.idle = False  # it has done all that Blender wants for now
+        self._allowed = 0
+        self._changed = threading.Condition()
+
+    def allow(self, count: int) -> None:
+        with self._changed:
+            self._allowed, self.idle = count, False
+            self._changed.notify_all()
+
+    def cancel(self) -> None:
+        with self._changed:
+            self.cancelled = True
+            self._changed.notify_all()
+        for path in (self.request_file, self.reply_file):
+            try:
+                path.unlink(missing_ok=True)
+            except PermissionError:
+                continue  # still open, on Windows; it goes with the folder
+
+    def may_reach(self, count: int) -> bool:
+        """Waits until Blender wants that many frames. False if it has cancelled the job."""
+        with self._changed:
+            while not self.cancelled and self._allowed < count:
+                self.idle = True
+                self._changed.wait()
+            return not self.cancelled
+
+    def reply(self, values: dict[str, Any], arrays: Sequence[np.ndarray] = ()) -> None:
+        with self._changed:
+            if not self.cancelled:
+                try:
+                    records.append(self.reply_file, values, arrays)
+                except OSError:
+                    os._exit(messages.EXIT_CANNOT_WRITE)
+
+
+def warm_up_fitting() -> None:
+    from .fitting.fit import fit_spheres
+
+    fit_spheres(*_PYRAMID, 4, 0.0)
+
+
+def fit(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
+    """Replies once for each mesh, in any order, with its fit or the reason that it has none."""
+    from .fitting.fit import fit_spheres
+    from .geometry.clean import MeshError
+
+    def fit_one(index: int) -> None:
+        if job.cancelled:
+            return
+        try:
+            found = fit_spheres(*arrays[2 * index : 2 * index + 2], *values["settings"][index])
+        except MeshError as error:
+            job.reply({"index": index, "refusal": str(error)})
+        except MemoryError:
+            job.reply({"index": index, "refusal": "needs more memory to fit than there is"})
+        else:
+            traits = [float(found.mean_overshoot), bool(found.is_ball), bool(found.suits_spheres)]
+            job.reply({"index": index, "traits": traits}, [found.leaves, found.overshoots])
+
+    with ThreadPoolExecutor(values["threads"]) as pool:
+        list(pool.map(fit_one, range(len(values["settings"]))))
+
+
+def warm_up_dynamics() -> None:
+    from .dynamics.simulation import Simulation
+
+    bodies = new_bodies(2)
+    bodies["shape"][1], bodies["position"][1, 2] = 1, 1.25
+    shapes = (Shape(*_PYRAMID), Shape(*_PYRAMID, leaves=np.array([[0.25, 0.25, 0.25, 0.5]])))
+    Simulation(Snapshot(shapes, bodies, 1 / 24)).advance()
+
+
+def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
+    """Replies with the start, then with one frame after another for as long as Blender wants."""
+    from .dynamics.simulation import Simulation
+
+    simulation = Simulation(messages.unpack_snapshot(values, arrays), threads=values["threads"])
+    start = simulation.start
+    job.reply({}, [*messages.pack_frame(start.frame), start.centres, start.overlaps])
+    count, previous = 1, b""
+    while job.may_reach(count):
+        frame = simulation.advance()
+        parts = messages.pack_frame(frame)
+        content = b"".join(part.tobytes() for part in parts)
+        if content == previous:
+            job.reply({"repeat": True})  # everything sleeps
+        else:
+            job.reply({"set_aside": frame.set_aside.tolist()}, parts)
+        count, previous = count + 1, content

@@ -1,0 +1,54 @@
+"""What Blender and a worker say to each other, and in which files. Plain NumPy."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .model import Frame, Shape, Snapshot
+
+FITTING, DYNAMICS = "fitting", "dynamics"  # the two kinds of worker
+FOLDER_PREFIX = "collide-worker-"
+PULSE_FILE = "pulse"  # signs of life: {"compiling", "ready", "notice"}
+LOG_FILE = "log"  # the worker's standard output and error
+EXIT_CANNOT_WRITE = 74  # the worker's exit code when its folder is full or gone
+KNOTS, IMPACTS = slice(1, 2), slice(2, 3)  # where a frame's record has them
+
+Message = tuple[dict[str, Any], list[np.ndarray]]
+
+
+def request_file(folder: Path, job: int) -> Path:
+    return folder / f"{job}.request"
+
+
+def reply_file(folder: Path, job: int) -> Path:
+    return folder / f"{job}.reply"
+
+
+def pack_snapshot(snapshot: Snapshot) -> Message:
+    values = {field.name: getattr(snapshot, field.name) for field in dataclasses.fields(snapshot)}
+    shapes = values.pop("shapes")
+    names = [name for name, value in values.items() if isinstance(value, np.ndarray)]
+    arrays = [values.pop(name) for name in names]
+    for shape in shapes:
+        arrays += [shape.vertices, shape.triangles, shape.leaves]
+    return {"scalars": values, "arrays": names, "margins": [s.margin for s in shapes]}, arrays
+
+
+def unpack_snapshot(values: dict[str, Any], arrays: Sequence[np.ndarray]) -> Snapshot:
+    remaining = iter(arrays)
+    named = {name: next(remaining) for name in values["arrays"]}
+    shapes = tuple(
+        Shape(next(remaining), next(remaining), next(remaining), margin)
+        for margin in values["margins"]
+    )
+    scalars = values["scalars"] | {"gravity": tuple(values["scalars"]["gravity"])}
+    return Snapshot(shapes=shapes, **named, **scalars)
+
+
+def pack_frame(frame: Frame) -> list[np.ndarray]:
+    return [frame.states, frame.knots, frame.impacts, frame.set_aside]

@@ -1,0 +1,153 @@
+"""The worker process: `python -m collide_addon.engine.worker KIND FOLDER [prune]`.
+
+Standard input brings one command a line: `start JOB`, `allow JOB FRAMES` or `cancel JOB`. All else
+goes through files in FOLDER. The input ends when Blender does, however it ends; the worker then
+deletes the folder and exits.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import os
+import shutil
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from . import jobs, messages, records
+
+_BUSY_PULSE = 0.25  # s
+_IDLE_PULSE = 60.0  # s; shows other Blenders that the folder is in use
+_WORK = {
+    messages.FITTING: (jobs.warm_up_fitting, jobs.fit),
+    messages.DYNAMICS: (jobs.warm_up_dynamics, jobs.simulate),
+}
+
+
+class Worker:
+    """The main thread reads commands, one thread sends pulses, and each job has its own."""
+
+    def __init__(self, kind: str, folder: Path, prune: bool) -> None:
+        self.kind, self.folder, self.prune = kind, folder, prune
+        self.jobs: dict[int, jobs.Job] = {}
+        self.ready = threading.Event()
+        self.woken = threading.Event()
+        self.failure: dict[str, str] = {}
+        self.compiling = 0  # how many compilations are under way
+        self.slow_start = False
+        self.notice = ""
+
+    def serve(self) -> None:
+        for task in (self._send_pulses, self._warm_up):
+            threading.Thread(target=task, daemon=True).start()
+        for line in sys.stdin.buffer:
+            command, *numbers = line.split()
+            number = int(numbers[0])
+            if command == b"start":
+                job = self.jobs[number] = jobs.Job(self.folder, number)
+                threading.Thread(target=self._run, args=(job,), daemon=True).start()
+            elif command == b"allow":
+                self.jobs[number].allow(int(numbers[1]))
+            else:
+                self.jobs.pop(number).cancel()
+            self.woken.set()
+
+    def clean_up(self) -> None:
+        for job in self.jobs.values():
+            job.cancel()
+        # Windows cannot delete the log while it is open.
+        null = os.open(os.devnull, os.O_WRONLY)
+        for stream in (1, 2):
+            os.dup2(null, stream)
+        # Renamed first, so that no other thread can put a file into it meanwhile.
+        with contextlib.suppress(OSError):
+            self.folder = self.folder.rename(f"{self.folder}-ended")
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _send_pulses(self) -> None:
+        path = self.folder / messages.PULSE_FILE
+        while True:
+            self.woken.clear()
+            ready = self.ready.is_set()
+            compiling = self.compiling > 0 or (self.slow_start and not ready)
+            # Without pulses Blender takes the worker for hung, and a reply will report the cause.
+            with contextlib.suppress(OSError):
+                records.append(
+                    path, {"ready": ready, "compiling": compiling, "notice": self.notice}
+                )
+            idle = ready and all(job.idle for job in list(self.jobs.values()))
+            self.woken.wait(_IDLE_PULSE if idle else _BUSY_PULSE)
+
+    def _warm_up(self) -> None:
+        try:
+            from . import jit
+
+            if jit.COMPILED:
+                self._load_kernels()
+        except Exception as error:
+            self.failure = _describe(error)
+        self.ready.set()
+        self.woken.set()
+
+    def _load_kernels(self) -> None:
+        from numba.core import event
+
+        from . import jit, kernel_cache
+
+        worker = self
+
+        class Listener(event.Listener):
+            def on_start(self, _event: object) -> None:
+                worker.compiling += 1
+                worker.slow_start = True
+
+            def on_end(self, _event: object) -> None:
+                worker.compiling -= 1
+
+        event.register("numba:compile", Listener())
+        kernel_cache.tolerate_faults(lambda text: setattr(self, "notice", text))
+        with kernel_cache.exclusive(self.kind, lambda: setattr(self, "slow_start", True)):
+            _WORK[self.kind][0]()
+        if self.prune:
+            in_use = {jit.source_key(folder) for folder in jit._CALLS_INTO}
+            kernel_cache.prune(Path(os.environ[jit.CACHE_VARIABLE]), in_use)
+
+    def _run(self, job: jobs.Job) -> None:
+        self.ready.wait()
+        if self.failure:
+            job.reply(self.failure)
+            return
+        try:
+            if not job.cancelled:
+                with contextlib.closing(records.Reader(job.request_file)) as reader:
+                    request = next(reader.arrivals())
+                    arrays = reader.arrays(request)
+                job.request_file.unlink()
+                _WORK[self.kind][1](job, request.values, arrays)
+        except Exception as error:
+            job.reply(_describe(error))
+        if job.cancelled:
+            job.cancel()  # the reader may have made the request file again
+
+
+def _describe(error: Exception) -> dict[str, str]:
+    if isinstance(error, MemoryError):
+        summary = "it ran out of memory"
+    else:
+        summary = traceback.format_exception_only(error)[0].strip().splitlines()[0]
+    return {"error": summary, "trace": "".join(traceback.format_exception(error))}
+
+
+def main() -> None:
+    faulthandler.enable()
+    kind, folder, *flags = sys.argv[1:]
+    worker = Worker(kind, Path(folder), "prune" in flags)
+    worker.serve()
+    worker.clean_up()
+    os._exit(0)  # a kernel may be running, and cannot be interrupted
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,188 @@
+"""Connects the sessions to Blender's events. The rest of the host loads on the first of them."""
+
+from __future__ import annotations
+
+import math
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+_PATIENCE = 0.04  # s that playback waits for a frame before it goes on without
+_TICK = 0.03  # s between shares of work, while there is any
+
+_installed: list[tuple[list[Any], Callable[..., None]]] = []
+_rendering = False
+
+
+def register() -> None:
+    events = {
+        "frame_change_pre": _before_frame,
+        "frame_change_post": _after_frame,
+        "depsgraph_update_pre": _before_update,
+        "save_pre": _before_save,
+        "save_post": _after_interruption,
+        "save_post_fail": _after_interruption,
+        "undo_pre": _before_undo,
+        "redo_pre": _before_undo,
+        "undo_post": _after_interruption,
+        "redo_post": _after_interruption,
+        "load_pre": _before_load,
+        "load_post": _after_load,
+        "load_post_fail": _after_load,
+        "render_init": _before_render,
+        "render_complete": _after_render,
+        "render_cancel": _after_render,
+    }
+    for name, handler in events.items():
+        handlers = getattr(bpy.app.handlers, name)
+        # First, so that other add-ons' handlers see the bodies where they belong.
+        handlers.insert(0, bpy.app.handlers.persistent(handler))
+        _installed.append((handlers, handler))
+    wake()
+
+
+def unregister() -> None:
+    global _rendering
+    _rendering = False
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+    while _installed:
+        handlers, handler = _installed.pop()
+        if handler in handlers:
+            handlers.remove(handler)
+    if _is_loaded():
+        from . import sessions, workers
+
+        try:
+            sessions.rest_everything()
+        finally:
+            sessions.close_all()
+            workers.stop_all()
+
+
+def wake() -> None:
+    """Has a window carry on with whatever there is to do."""
+    if not bpy.app.background and not bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.register(_tick, first_interval=_TICK, persistent=True)
+
+
+def _is_loaded() -> bool:
+    return f"{__package__}.changes" in sys.modules
+
+
+def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
+    from . import changes, sessions
+
+    if changes.is_writing():
+        return
+    # During a render, the only tags that wait in the viewport's depsgraph are the add-on's own.
+    if not _rendering:
+        changes.collect(scene)
+    caller = sys._getframe().f_back
+    with changes.evaluated_afterwards(), changes.own_writes(scene):
+        sessions.pose(scene, math.inf if caller or _must_wait() else _PATIENCE, frame_changed=True)
+    if not _rendering:
+        wake()
+
+
+def _must_wait() -> bool:
+    """Only a user who plays or scrubs in the window is better off without the frame."""
+    if bpy.app.background or _rendering or threading.current_thread() != threading.main_thread():
+        return True
+    windows = bpy.data.window_managers[0].windows
+    operators = (operator.bl_idname for window in windows for operator in window.modal_operators)
+    return bpy.app.is_job_running("RENDER") or "RENDER_OT_opengl" in operators
+
+
+def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    from . import changes, sessions
+
+    if changes.is_writing():
+        return
+    session = sessions.session_of(scene)
+    if session.shown is not None and session.plan.poser.has_followers:
+        session.plan.poser.show_followers(session.result, session.shown, depsgraph)
+    # An exporter's depsgraph leaves the add-on's tags waiting in the viewport's.
+    if session.shown is not None and not _rendering:
+        changes.settle_beside(scene, depsgraph)
+
+
+def _before_update(scene: bpy.types.Scene, *_: object) -> None:
+    if _rendering:
+        return
+    wake()
+    if _is_loaded():
+        from . import changes
+
+        changes.collect(scene)
+
+
+def _before_save(*_: object) -> None:
+    from . import sessions
+
+    sessions.rest_everything()
+
+
+def _before_undo(*_: object) -> None:
+    if _is_loaded():
+        from . import sessions
+
+        sessions.forget_objects()
+
+
+def _before_load(*_: object) -> None:
+    if _is_loaded():
+        from . import sessions
+
+        sessions.close_all()
+
+
+def _after_load(*_: object) -> None:
+    """An autosave may hold bodies in mid-flight. Opening a file never waits for a simulation."""
+    from . import holds
+
+    holds.release(bpy.data.objects)
+    wake()
+
+
+def _after_interruption(*_: object) -> None:
+    from . import sessions
+
+    if bpy.app.background:
+        sessions.refresh(bpy.context.scene, math.inf)
+    else:
+        _tick()
+        wake()
+
+
+def _before_render(scene: bpy.types.Scene, *_: object) -> None:
+    from . import changes
+
+    global _rendering
+    changes.collect(scene)
+    _rendering = True
+
+
+def _after_render(*_: object) -> None:
+    global _rendering
+    _rendering = False
+
+
+def _tick() -> float | None:
+    from . import sessions
+
+    if _rendering:
+        return _TICK
+    windows = bpy.data.window_managers[0].windows
+    busy = False
+    for scene in {window.scene for window in windows}:
+        before = sessions.status(scene), sessions.peek(scene)
+        busy |= sessions.work(scene)
+        if (sessions.status(scene), sessions.peek(scene)) != before:
+            for area in (area for window in windows for area in window.screen.areas):
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
+    return _TICK if busy else None

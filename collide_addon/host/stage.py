@@ -1,0 +1,70 @@
+"""Evaluates objects at any frame without touching the user's scene.
+
+A stage is a temporary scene that holds only the objects asked for. Blender evaluates them, and what
+they depend on, into copies: the user's frame, unkeyed poses and caches stay as they are.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+import bpy
+
+from . import actions
+
+
+class Stage:
+    """A context manager. Never keep one open while Blender draws, saves or pushes an undo step."""
+
+    def __init__(self, scene: bpy.types.Scene, objects: Iterable[bpy.types.Object]) -> None:
+        self._original = scene
+        self._objects = list(dict.fromkeys(objects))
+
+    def __enter__(self) -> Stage:
+        with ExitStack() as undo:
+            # Other add-ons' handlers would take the stage's frames for the user's.
+            for handlers in (bpy.app.handlers.frame_change_pre, bpy.app.handlers.frame_change_post):
+                undo.callback(handlers.extend, list(handlers))
+                handlers.clear()
+            self._scene = bpy.data.scenes.new(".Collide Stage")
+            self._made: list[bpy.types.ID] = [self._scene]
+            undo.callback(bpy.data.batch_remove, self._made)
+            self._scene.render.fps = self._original.render.fps
+            self._scene.render.fps_base = self._original.render.fps_base
+            for obj in self._objects:
+                self._scene.collection.objects.link(obj)
+                if _may_be_disabled(obj):
+                    self._scene.collection.objects.link(self._dependent_on(obj))
+            self._undo = undo.pop_all()
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._undo.close()
+
+    def go(self, frame: float) -> None:
+        self._scene.frame_set(math.floor(frame), subframe=frame % 1.0)
+        self.depsgraph = self._scene.view_layers[0].depsgraph
+
+    def evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
+        return obj.evaluated_get(self.depsgraph)
+
+    def _dependent_on(self, obj: bpy.types.Object) -> bpy.types.Object:
+        """Blender evaluates a disabled object only as far as a visible one needs it."""
+        mesh = bpy.data.meshes.new(".Collide Stage")
+        dependent = bpy.data.objects.new(".Collide Stage", mesh)
+        self._made += [dependent, mesh]
+        dependent.parent = obj
+        if obj.type == "MESH":
+            dependent.modifiers.new("", "SHRINKWRAP").target = obj
+        elif obj.type in ("CURVE", "FONT", "SURFACE"):
+            dependent.parent_type = "VERTEX"
+        return dependent
+
+
+def _may_be_disabled(obj: bpy.types.Object) -> bool:
+    if obj.animation_data is None:
+        return bool(obj.hide_viewport)
+    curves = [*actions.curves_of(obj), *obj.animation_data.drivers]
+    return obj.hide_viewport or any(curve.data_path == "hide_viewport" for curve in curves)

@@ -1,0 +1,225 @@
+"""Starts, watches and ends the worker processes, and hands them jobs. Nothing here waits."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ..engine import messages, records
+from . import folders
+from .errors import CollideError
+
+COMPILED = importlib.util.find_spec("numba") is not None
+SILENCE_LIMIT = 20.0  # s without a pulse, after which a busy worker is taken to hang
+_EXIT_WAIT = 1.0  # s
+_CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"
+
+_workers: dict[str, Worker] = {}
+_job_numbers = itertools.count()
+
+
+class WorkerLost(CollideError):
+    """The worker died or hung. Another may well do the same job."""
+
+
+class NoWorker(CollideError):
+    """The system refuses a process or a file. Trying again costs little."""
+
+
+class Silence:
+    """Time without news. Time in which Blender was busy or the computer slept hardly counts."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._seconds, self._last = 0.0, time.monotonic()
+
+    def seconds(self) -> float:
+        now = time.monotonic()
+        self._seconds, self._last = self._seconds + min(now - self._last, 1.0), now
+        return self._seconds
+
+
+class Worker:
+    """One process, with a temporary folder that it deletes when its input ends."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.ready = self.compiling = False
+        self.notice = ""
+        self.failure: CollideError | None = None
+        self._silence = Silence()
+        with contextlib.ExitStack() as undo:
+            try:
+                self.folder = folders.new_worker_folder()
+                undo.callback(shutil.rmtree, self.folder, ignore_errors=True)
+                self._pulses = records.Reader(self.folder / messages.PULSE_FILE)
+                undo.callback(self._pulses.close)
+                self.process = _launch(kind, self.folder)
+            except OSError as error:
+                raise NoWorker(f"Collide's worker cannot start: {error}") from error
+            undo.pop_all()
+
+    def send(self, *words: object) -> None:
+        if self.failure is None:
+            with contextlib.suppress(OSError):  # it has died, which `check` reports
+                self.process.stdin.write(" ".join(map(str, words)).encode() + b"\n")
+
+    def check(self) -> None:
+        """Reads the worker's pulses, and raises if it has died or hangs."""
+        if self.failure is None:
+            for pulse in self._pulses.arrivals():
+                self.ready, self.compiling = pulse.values["ready"], pulse.values["compiling"]
+                self.notice = pulse.values["notice"]
+                self._silence.reset()
+            if self.process.poll() is not None:
+                self.abandon(self._cause_of_exit())
+            elif self._silence.seconds() > SILENCE_LIMIT:
+                self.abandon(WorkerLost("Collide's worker stopped responding"))
+        if self.failure is not None:
+            raise self.failure.with_traceback(None)
+
+    def abandon(self, failure: CollideError) -> None:
+        """Ends the process and deletes its files. Its jobs fail with `failure`."""
+        self.failure = failure
+        if _workers.get(self.kind) is self:
+            del _workers[self.kind]
+        self._pulses.close()
+        self.process.kill()
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):  # it is past caring
+            self.process.stdin.close()
+            self.process.wait(_EXIT_WAIT)
+        folders.remove(self.folder)
+
+    def _cause_of_exit(self) -> CollideError:
+        code = self.process.returncode
+        if code == messages.EXIT_CANNOT_WRITE:
+            return _cannot_write(self.folder, "the disk is full, or the folder is gone")
+        log = ""
+        with contextlib.suppress(OSError):
+            log = (self.folder / messages.LOG_FILE).read_text(errors="replace").strip()
+        if log:
+            print(log, file=sys.stderr)
+        if code > 0 and not self.ready:
+            reason = log.splitlines()[-1] if log else f"exit code {code}"
+            return NoWorker(f"Collide's worker cannot start: {reason}")
+        cause = f"signal {-code}" if code < 0 else f"exit code {code}"
+        return WorkerLost(f"Collide's worker was killed or crashed ({cause})")
+
+
+class Job:
+    """A request to a worker, and the replies to it."""
+
+    def __init__(self, kind: str, request: messages.Message) -> None:
+        self.worker = start(kind)
+        self._number = next(_job_numbers)
+        folder = self.worker.folder
+        try:
+            records.append(messages.request_file(folder, self._number), *request)
+            self.reader = records.Reader(messages.reply_file(folder, self._number))
+        except OSError as error:
+            failure = _cannot_write(folder, error.strerror)
+            self.worker.abandon(failure)
+            raise failure from error
+        self._open = True
+        self.worker.send("start", self._number)
+
+    def allow(self, frames: int) -> None:
+        self.worker.send("allow", self._number, frames)
+
+    def receive(self, take: Callable[[records.Record], None]) -> None:
+        """Passes on the new replies, then raises if no more will come."""
+        for record in self.reader.arrivals():
+            if "error" in record.values:
+                print(record.values["trace"], file=sys.stderr)
+                raise CollideError(f"Collide's engine failed: {record.values['error']}")
+            take(record)
+        self.worker.check()
+
+    def close(self) -> None:
+        """Stops the work and deletes its files."""
+        if self._open:
+            self._open = False
+            self.reader.close()
+            self.worker.send("cancel", self._number)
+            if self.worker.failure is not None:
+                folders.remove(self.worker.folder)  # Windows kept it while the reply was open
+
+
+def start(kind: str) -> Worker:
+    """The worker of that kind, started if none is running."""
+    worker = _workers.get(kind)
+    if worker is not None and not (worker.process.poll() is None and worker.folder.is_dir()):
+        worker.abandon(WorkerLost("Collide's worker was killed, or its folder was deleted"))
+    if kind not in _workers:
+        _workers[kind] = Worker(kind)
+    return _workers[kind]
+
+
+def warm_up(kind: str) -> None:
+    """Has a worker load its kernels before they are needed."""
+    if COMPILED and kind not in _workers:
+        with contextlib.suppress(NoWorker):  # its first job will say so
+            start(kind)
+
+
+def running() -> list[Worker]:
+    return list(_workers.values())
+
+
+def stop_all() -> None:
+    for worker in running():
+        worker.abandon(WorkerLost("Collide's worker was stopped"))
+
+
+def pause(since: float) -> None:
+    """Sleeps between polls: briefly at first, as most answers come quickly."""
+    time.sleep(min(0.0002 + (time.monotonic() - since) / 20, 0.02))
+
+
+def _cannot_write(folder: Path, reason: object) -> NoWorker:
+    return NoWorker(
+        f"Collide cannot write to {folder.parent}: {reason}. Free some space, or set Temporary "
+        "Files in Preferences > File Paths"
+    )
+
+
+def _launch(kind: str, folder: Path) -> subprocess.Popen[bytes]:
+    # -P keeps scripts in the current folder from being imported in place of libraries.
+    command = [sys.executable, "-P", "-m", "collide_addon.engine.worker", kind, str(folder)]
+    environment = dict(os.environ, PYTHONPATH=_import_path(), OPENBLAS_NUM_THREADS="1")
+    if sys.flags.ignore_environment:
+        environment.pop("PYTHONHOME", None)  # it is meant for another Python
+    if not environment.get(_CACHE_VARIABLE):
+        environment[_CACHE_VARIABLE] = str(folders.kernel_folder() or folder)
+        command.append("prune")
+    with (folder / messages.LOG_FILE).open("wb") as log:
+        return subprocess.Popen(
+            command,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            start_new_session=True,  # outlives a signal to Blender's group, to clean up
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+
+
+def _import_path() -> str:
+    """Where this package and its libraries are: Blender adds paths that its Python lacks."""
+    roots = [Path(__file__).parents[2]]
+    for name in ("numpy", "numba", "llvmlite"):
+        found = importlib.util.find_spec(name)
+        if found is not None and found.origin is not None:
+            roots.append(Path(found.origin).parents[1])
+    return os.pathsep.join(dict.fromkeys(map(str, roots)))
