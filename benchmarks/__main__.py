@@ -20,6 +20,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; all by default")
     parser.add_argument("--meshes", type=Path, metavar="FOLDER", help="also fit these mesh files")
     parser.add_argument("--quick", action="store_true", help="small sizes, to see that all runs")
+    parser.add_argument("--no-builtin", action="store_true", help="skip Blender's rigid bodies")
     arguments = parser.parse_args()
     names = arguments.names or BENCHMARKS
     if unknown := [name for name in names if name not in BENCHMARKS]:
@@ -28,9 +29,9 @@ def main() -> int:
         parser.error(f"{arguments.meshes} is not a folder")
 
     if len(names) == 1:
-        _run_here(names[0], Options(arguments.meshes, arguments.quick))
+        _run_here(names[0], Options(arguments.meshes, arguments.quick, not arguments.no_builtin))
         return 0
-    flags = ["--quick"] * arguments.quick
+    flags = ["--quick"] * arguments.quick + ["--no-builtin"] * arguments.no_builtin
     flags += ["--meshes", str(arguments.meshes)] if arguments.meshes else []
     command = [sys.executable, "-m", __package__, *flags]
     failed = [name for name in names if subprocess.run([*command, name]).returncode]

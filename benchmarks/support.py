@@ -11,6 +11,7 @@ from pathlib import Path
 class Options:
     meshes: Path | None = None  # a folder of mesh files to fit, besides the built-in shapes
     quick: bool = False  # small sizes: shows that a benchmark runs, not how fast Collide is
+    builtin: bool = True  # also time Blender's own rigid bodies, which takes far longer
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
