@@ -78,7 +78,8 @@ def fit(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
         if job.cancelled:
             return
         try:
-            found = fit_spheres(*arrays[2 * index : 2 * index + 2], *values["settings"][index])
+            vertices, triangles = arrays[2 * index : 2 * index + 2]
+            found = fit_spheres(vertices, triangles, *values["settings"][index])
         except MeshError as error:
             job.reply({"index": index, "refusal": str(error)})
         except MemoryError:

@@ -41,7 +41,7 @@ def pack_snapshot(snapshot: Snapshot) -> Message:
 
 def unpack_snapshot(values: dict[str, Any], arrays: Sequence[np.ndarray]) -> Snapshot:
     remaining = iter(arrays)
-    named = {name: next(remaining) for name in values["arrays"]}
+    named: dict[str, Any] = {name: next(remaining) for name in values["arrays"]}
     shapes = tuple(
         Shape(next(remaining), next(remaining), next(remaining), margin)
         for margin in values["margins"]

@@ -17,7 +17,7 @@ import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
 # An array: the kind, the user's values, and but for DELTAS the values shown. Blender copies it for
-# each moving object on each frame, so the usual case, no deltas of the user's, is just the number 1.
+# each moving object on each frame, so where the user has set no deltas it is just the number 1.
 PROPERTY = "collide_rest"
 MUTED = "collide_muted"  # the names of the constraints that the preview has switched off
 _NO_DELTAS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
@@ -251,8 +251,9 @@ def _rotation(obj: bpy.types.Object, kind: Kind, values: Sequence[float]) -> Qua
 
 
 def _end_vertices(obj: bpy.types.Object) -> list[Vector]:
-    vertices = obj.data.vertices if obj.type == "MESH" else ()
-    return [vertices[0].co.copy(), vertices[-1].co.copy()] if len(vertices) else []
+    if obj.type != "MESH" or not obj.data.vertices:
+        return []
+    return [obj.data.vertices[index].co.copy() for index in (0, -1)]
 
 
 def _parse(note: object) -> tuple[Kind, tuple[float, ...], tuple[float, ...] | None] | None:

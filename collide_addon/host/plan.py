@@ -51,7 +51,7 @@ class Plan:
 
 @dataclass
 class Memory:
-    """What the last reading of a scene found, for the next to reuse where no edit has touched it."""
+    """What the last reading of a scene found, for the next to reuse if it is unedited."""
 
     sources: dict[object, Source] = field(default_factory=dict)
     tracks: Tracks | None = None
@@ -133,10 +133,10 @@ class Planner:
             release = math.inf if is_collider else bodies.release_of(each.obj, self._timeline.start)
             if release is not None and dependencies.is_animated(each.obj):
                 moving.append(each)
-                frames = max(frames, min(release, self._frames))
+                frames = max(frames, int(min(release, self._frames)))
         old, wanted = self._memory.tracks, ([each.obj for each in moving], self._roster.fields)
         if old is None or (old.objects, old.field_objects) != wanted or old.frames < frames:
-            self._memory.tracks = Tracks(moving, self._roster.fields, int(frames), known)
+            self._memory.tracks = Tracks(moving, self._roster.fields, frames, known)
         needs_more = self._memory.tracks.is_timed and frames >= self._frames
         self._reach = self._memory.tracks.frames if needs_more else math.inf
 
@@ -183,7 +183,8 @@ class Planner:
             samples_per_frame=SAMPLES_PER_FRAME,
             fields=tracks.fields,
         )
-        ranges, names, posed = {}, [], []
+        names: list[str] = []
+        ranges, posed = {}, []
         for member in members:
             obj, first = member.obj, len(names)
             names += [obj.name] * len(member.scales)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
@@ -96,7 +96,7 @@ class Poser:
 
     def __init__(self, scene: bpy.types.Scene, posed: Sequence[tuple[Member, int]]) -> None:
         body_of = {member.obj: body for member, body in posed}
-        alike: dict[tuple[int, bool, Kind, str], list[tuple[Member, int]]] = {}
+        alike: dict[tuple[Any, ...], list[tuple[Member, int]]] = {}
         carriers = {}
         for member, body in posed:
             obj = member.obj

@@ -104,9 +104,8 @@ def pose(scene: bpy.types.Scene, seconds: float, frame_changed: bool) -> Session
     global _last_shown
     session, frame = session_of(scene), current_frame(scene)
     session.notice_edits(scene)
-    if _last_shown is not session and _last_shown is not None:
-        if _share_objects(session, _last_shown):
-            session.lose_objects()
+    if _last_shown not in (None, session) and _share_objects(session, _last_shown):
+        session.lose_objects()
     _last_shown = session
     if frame_changed and isinstance(session.failure, workers.NoWorker):
         session.retry()

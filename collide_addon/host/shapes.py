@@ -133,7 +133,8 @@ def shape_table(
     members: Sequence[Member], choices: dict[bpy.types.Object, list[Choice]]
 ) -> tuple[tuple[Shape, ...], list[str], np.ndarray]:
     """The distinct shapes, the key of each one's form, and each body's index among them."""
-    shapes, keys, indices = [], [], []
+    shapes: list[Shape] = []
+    keys, indices = [], []
     known: dict[tuple[object, ...], int] = {}
 
     def index_of(choice: Choice, radius_scale: float, margin: float) -> int:
