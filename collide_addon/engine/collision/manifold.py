@@ -12,6 +12,8 @@ from .tables import BALL, CONVEX
 from .tolerances import LOOK_AHEAD, OVERLAP
 
 _SAME_PATCH = 0.7  # cosine between two normals that one force can pass between
+# Shares of the leaves' radii. Contacts that deep, or pushing against the deepest, can't be trusted.
+_KNOTTED_DEPTH, _OPPOSED_DEPTH = 0.75, 0.25
 
 
 @routine
@@ -44,19 +46,23 @@ def drop_contradictions(bench: Any, candidates: Any) -> None:
 @routine
 def untangle(pair: Any, bench: Any, candidates: Any, first: Any, second: Any) -> None:
     """Gives bodies that start through each other one push, since their contacts would disagree."""
-    deepest, knotted = 0, False
+    deepest = 0
     for i in range(bench.candidate_count):
-        candidate = candidates[i]
-        if candidate.gap < candidates[deepest].gap:
+        if candidates[i].gap < candidates[deepest].gap:
             deepest = i
-        cores = 0.75 * (candidate.first_radius + candidate.second_radius)
-        knotted = knotted or candidate.gap < -cores - OVERLAP * bench.unit
     candidate, centre = candidates[deepest], vec(bench.centre)
     if bench.candidate_count == 0 or candidate.gap > -0.5 * OVERLAP * bench.unit:
         pair.tangled = False
         return
     way = vec(candidate.normal)
     if not pair.known:
+        knotted = False
+        for i in range(bench.candidate_count):
+            other = candidates[i]
+            opposed = dot(vec(other.normal), way) < -0.5
+            share = _OPPOSED_DEPTH if opposed else _KNOTTED_DEPTH
+            allowed = share * (other.first_radius + other.second_radius) + OVERLAP * bench.unit
+            knotted = knotted or other.gap < -allowed
         swallowed = second.kind == CONVEX and second.dynamic and dot(way, centre) < 0.0
         one_contact = first.kind == second.kind and (first.kind == BALL or first.kind == CONVEX)
         pair.tangled = (knotted or swallowed) and not one_contact

@@ -163,8 +163,9 @@ def update_contacts(
                     previous[loaded] = contacts[i]
                     loaded += 1
 
+            bench.parting = pair.tangled or (outlook.starting and not pair.known)
             descend(geometry, bench, candidates, first, second, placement, clear)
-            if pair.tangled or (outlook.starting and not pair.known):
+            if bench.parting:
                 untangle(pair, bench, candidates, first, second)
             if bench.crossed and not pair.tangled:
                 drop_contradictions(bench, candidates)

@@ -157,8 +157,9 @@ def touch_polytopes(
                 found = distance(points, bench, couple, guess.normal, 0.0)
             if resting or found.gap <= 0.0:
                 found = prise_apart(points, bench, couple, guess, lift)
-                if sheets:
-                    bench.crossed = True
+                bench.crossed = bench.crossed or sheets
+                if bench.parting:  # any piercing counts, even where neighbours go deeper
+                    offer(bench, candidates, found.witness, found.normal, found.gap, 0.0, 0.0)
     if found.gap - padding > bench.margin:
         bench.clearance = min(bench.clearance, found.gap - padding)
         return

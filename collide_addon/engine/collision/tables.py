@@ -166,6 +166,7 @@ BENCH = record(
     hint=VECTOR,  # a normal from last time, or zero
     spacing=REAL,
     clearance=REAL,
+    parting=FLAG,  # the bodies may be right through each other
     crossed=FLAG,  # something has passed through a triangle
     way_back=VECTOR,  # and must go back this way
     candidate_count=INDEX,

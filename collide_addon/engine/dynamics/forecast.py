@@ -6,7 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..collision.tables import BALL, DORMANT, DRIVEN, FREE, World
-from ..collision.tolerances import LOOK_AHEAD, TOUCH
+from ..collision.tolerances import LOOK_AHEAD, OVERLAP, TOUCH
 from ..jit import inline, routine
 from ..vector import ZERO, Vec, cross, dot, length, vec
 from . import tuning
@@ -84,7 +84,9 @@ def _predict(contact: Any, pair: Any, first: Any, second: Any, rules: Rules) -> 
         if (first.supported or second.supported) and length(pull) * due * due > 20.0 * TOUCH * size:
             due *= 0.8  # a held body's acceleration is unknown, so the last stretch is kept short
     contact.due, contact.speed = due, arrival
-    contact.strikes = arrival > gentle and not pair.tangled
+    # An overlap has to be eased out by the solver before the next impact can be timed.
+    sunk = contact.gap < -OVERLAP * size and due > 0.0
+    contact.strikes = arrival > gentle and not (pair.tangled or sunk)
     if rules.reflect_only and contact.strikes:
         # Spin alone can close a contact, and mirrors nothing.
         inward = max(moves_into(first, second, normal), moves_into(second, first, -normal))
