@@ -134,7 +134,7 @@ def takes_part(obj: bpy.types.Object) -> bool:
 
 def objects_in_play(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     """Hidden ones too, but not those that every view layer excludes."""
-    included = {obj for layer in scene.view_layers for obj in layer.objects}
+    included = {obj for layer in scene.view_layers for obj in _objects_of(layer)}
     return [obj for obj in scene.objects if obj in included]
 
 
@@ -234,11 +234,17 @@ def _surroundings(scene: bpy.types.Scene) -> tuple[object, ...]:
 
 def _members(scene: bpy.types.Scene) -> bytes:
     members = b""
-    for layer in scene.view_layers:
-        uids = np.empty(len(layer.objects), np.int32)
-        layer.objects.foreach_get("session_uid", uids)
+    for objects in map(_objects_of, scene.view_layers):
+        uids = np.empty(len(objects), np.int32)
+        objects.foreach_get("session_uid", uids)
         members += uids.tobytes()
     return members
+
+
+def _objects_of(layer: bpy.types.ViewLayer) -> bpy.types.LayerObjects:
+    """Until something asks for the active object, the list has holes where objects were deleted."""
+    _ = layer.objects.active
+    return layer.objects
 
 
 def _uncopied() -> set[int]:
