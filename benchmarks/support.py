@@ -23,14 +23,9 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 
 def start_blender() -> None:
     """An empty scene with the add-on enabled."""
-    import atexit
-
     import bpy
 
     import collide_addon
 
     bpy.ops.wm.read_homefile(use_empty=True)
-    if not hasattr(bpy.types.Scene, "collide"):
-        collide_addon.register()
-        # Blender 4 crashes or hangs at exit while a frame handler is registered.
-        atexit.register(collide_addon.unregister)
+    collide_addon.register()

@@ -11,13 +11,13 @@ _teardown: list[ExitStack] = []
 
 def register() -> None:
     """Enables the add-on, unless it is enabled. After an error nothing stays registered."""
-    from . import ui
+    from . import cli, ui
     from .host import handlers
 
     if _teardown:
         return
     with ExitStack() as undo:
-        for part in (ui, handlers):
+        for part in (ui, handlers, cli):
             part.register()
             undo.callback(part.unregister)
         # The bpy module hangs or crashes at exit while anything is registered.

@@ -58,7 +58,7 @@ class Keys(NamedTuple):
 def trace(
     path: Path, frames: np.ndarray, corners: np.ndarray | None, mode: str, start: np.ndarray
 ) -> Keys:
-    """Keys on the whole `frames`, at the ascending `corners`, and where the body turns fast.
+    """Keys at `frames`, at the ascending `corners`, and where the body turns fast.
 
     With None for corners there are no keys between frames at all. `mode` and `start` are the
     object's rotation mode and the values of those channels.
@@ -82,9 +82,12 @@ def trace(
 
 
 def _with_corners(frames: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    corners = corners[(corners > frames[0]) & (corners < frames[-1])]
+    following = np.searchsorted(frames, corners)
+    room = np.minimum(corners - frames[following - 1], frames[following] - corners)
     added = [-np.inf]
-    for corner in corners[(corners > frames[0]) & (corners < frames[-1])].tolist():
-        if min(corner - added[-1], abs(corner - round(corner))) >= _CLOSEST_KEYS:
+    for corner in corners[room >= _CLOSEST_KEYS].tolist():
+        if corner - added[-1] >= _CLOSEST_KEYS:
             added.append(corner)
     return np.sort(np.concatenate([frames, added[1:]]))
 

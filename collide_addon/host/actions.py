@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 import numpy as np
 
 _HAS_SLOTS = bpy.app.version >= (4, 4)
+_BEFORE_SLOTS = -1  # for a handle; a later Blender gives such an action exactly one slot
 _KEY_ENUMS = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
 _KEY_NUMBERS = ("amplitude", "back", "period")
 _KEY_POINTS = ("co", "handle_left", "handle_right")
@@ -23,23 +25,36 @@ def assigned_action(obj: bpy.types.ID) -> tuple[bpy.types.Action | None, int]:
     animation = obj.animation_data
     if animation is None:
         return None, 0
-    return animation.action, animation.action_slot_handle if _HAS_SLOTS else 0
+    return animation.action, animation.action_slot_handle if _HAS_SLOTS else _BEFORE_SLOTS
+
+
+def action_problem(obj: bpy.types.ID) -> str | None:
+    """Why no other action can be assigned now, if none can."""
+    if obj.animation_data and obj.animation_data.use_tweak_mode:
+        return "has an NLA strip in Tweak Mode; leave that mode first"
+    return None
 
 
 def assign_action(obj: bpy.types.ID, action: bpy.types.Action | None, slot: int) -> None:
     animation = obj.animation_data_create()
     animation.action = action
     if _HAS_SLOTS and action is not None:
-        handles = {each.handle: each for each in action.slots}
-        animation.action_slot = handles.get(slot, animation.action_slot)
+        animation.action_slot = _find_slot(action, slot)
+
+
+def _find_slot(action: bpy.types.Action, handle: int) -> bpy.types.ActionSlot | None:
+    handles = np.empty(len(action.slots), np.int32)
+    action.slots.foreach_get("handle", handles)
+    found = np.flatnonzero((handles == handle) | (handle == _BEFORE_SLOTS))
+    return action.slots[int(found[0])] if len(found) else None
 
 
 def channels_in(action: bpy.types.Action | None, slot: int) -> Channels | None:
     if action is None or not _HAS_SLOTS:
         return action
-    strips = (strip for layer in action.layers for strip in layer.strips)
-    bags = (bag for strip in strips for bag in strip.channelbags)
-    return next((bag for bag in bags if bag.slot_handle == slot), None)
+    found = _find_slot(action, slot)
+    strips = [strip for layer in action.layers for strip in layer.strips]
+    return strips[0].channelbag(found) if strips and found else None
 
 
 def curves_in(action: bpy.types.Action | None, slot: int) -> list[bpy.types.FCurve]:
@@ -52,25 +67,40 @@ def curves_of(obj: bpy.types.ID) -> list[bpy.types.FCurve]:
     return curves_in(*assigned_action(obj))
 
 
-def new_action(name: str) -> tuple[bpy.types.Action, int]:
-    """An empty action for one object, and the handle of its slot."""
-    action = bpy.data.actions.new(name)
+def new_slot(
+    obj: bpy.types.Object, name: str, action: bpy.types.Action | None = None
+) -> tuple[bpy.types.Action, int]:
+    """Room for an object's curves: in `action` if that can have slots, else in a new action."""
+    if action is None or not _HAS_SLOTS:
+        action = bpy.data.actions.new(name)
     if not _HAS_SLOTS:
         action.id_root = "OBJECT"
-        return action, 0
-    slot = action.slots.new("OBJECT", name)
-    action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(slot)
+        return action, _BEFORE_SLOTS
+    if not action.layers:
+        action.layers.new("Layer").strips.new(type="KEYFRAME")
+    slot = action.slots.new("OBJECT", obj.name)
+    action.layers[0].strips[0].channelbags.new(slot)
     return action, slot.handle
 
 
+def remove_unused(slots: Iterable[tuple[bpy.types.Action, int]]) -> None:
+    """Deletes those of the slots, and of their actions, that nothing uses."""
+    slots = set(slots)
+    unused = {action for action, _ in slots if not action.users}
+    for action, handle in slots if _HAS_SLOTS else ():
+        if action not in unused and (slot := _find_slot(action, handle)) and not slot.users():
+            action.slots.remove(slot)
+    bpy.data.batch_remove(unused)
+
+
 def own_channels(obj: bpy.types.Object) -> Channels:
-    """The object's curves, to be edited. A shared or linked action is copied first."""
+    """The object's curves, to be edited. If they are shared or linked, they are copied first."""
     action, slot = assigned_action(obj)
     channels = channels_in(action, slot)
-    if channels is not None and action.users - action.use_fake_user == 1 and not action.library:
+    if channels is not None and not action.library and _sharers(action, slot) == 1:
         return channels
     originals = curves_in(action, slot)
-    copy = new_action(f"{obj.name}Action")
+    copy = new_slot(obj, f"{obj.name}Action")
     if action is not None:
         copy[0].id_properties_ensure().update(action.id_properties_ensure().to_dict())
     assign_action(obj, *copy)
@@ -78,6 +108,23 @@ def own_channels(obj: bpy.types.Object) -> Channels:
     for curve in originals:
         copy_curve(curve, channels)
     return channels
+
+
+def _sharers(action: bpy.types.Action, slot: int) -> int:
+    if _HAS_SLOTS and len(action.slots) > 1:
+        return len(_find_slot(action, slot).users())
+    return action.users - action.use_fake_user
+
+
+def drop_empty_animation(obj: bpy.types.Object) -> None:
+    """Removes an action that has no curves left, and animation data that holds nothing."""
+    action, _ = assigned_action(obj)
+    is_own = action is not None and action.users == 1 and len(getattr(action, "slots", ())) <= 1
+    if is_own and not curves_of(obj):
+        bpy.data.actions.remove(action)
+    animation = obj.animation_data
+    if animation and not (animation.action or animation.drivers or animation.nla_tracks):
+        obj.animation_data_clear()
 
 
 def new_curve(channels: Channels, path: str, index: int, group: str | None) -> bpy.types.FCurve:

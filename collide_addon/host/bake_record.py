@@ -28,13 +28,14 @@ POSE_CHANNELS = (
     "delta_rotation_quaternion",
 )
 _VECTORS = (*POSE_CHANNELS, "delta_scale")
+_ROTATION_MODES = ("QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")
 _BLENDING = ("action_blend_type", "action_extrapolation", "action_influence")
 
 State = Mapping[str, Any]
 
 
 def is_baked(obj: bpy.types.Object) -> bool:
-    return PROPERTY in obj
+    return obj.get(PROPERTY) is not None
 
 
 def record_problem(obj: bpy.types.Object) -> str | None:
@@ -45,14 +46,18 @@ def record_problem(obj: bpy.types.Object) -> str | None:
         return "was baked by a newer version of Collide; update the add-on to change its bake"
     if version != FORMAT or not _is_complete(record, obj):
         return f"has a damaged bake record; delete its custom property {PROPERTY} to start afresh"
-    return None
+    return actions.action_problem(obj)
 
 
 def _is_complete(record: State, obj: bpy.types.Object) -> bool:
     sizes = {name: len(getattr(obj, name)) for name in _VECTORS} | {"parent_inverse": 16}
-    return all(
-        name in record for name in ("slot", "rotation_mode", "constraints", "drivers")
-    ) and all(np.shape(record.get(name)) == (size,) for name, size in sizes.items())
+    return (
+        all(hasattr(record.get(name), "to_list") for name in sizes)
+        and all(len(record[name]) == size for name, size in sizes.items())
+        and all(hasattr(record.get(name), "to_dict") for name in ("constraints", "drivers"))
+        and all(name in record for name in ("slot", "parent_type", "parent_bone"))
+        and record.get("rotation_mode") in _ROTATION_MODES
+    )
 
 
 def pose_drivers(obj: bpy.types.Object) -> dict[str, bpy.types.FCurve]:

@@ -16,11 +16,15 @@ import bpy
 MODULES = (
     "properties.body",
     "properties.display",
+    "properties.outputs",
     "properties.scene",
     "properties.preferences",
     "operators.waiting",
     "operators.fit",
+    "operators.bake",
+    "operators.impacts",
     "panels.main",
+    "panels.outputs",
     "panels.body",
     "panels.tools",
 )

@@ -4,6 +4,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 from .display import DisplaySettings
+from .outputs import BakeSettings, ImpactSettings
 from .setting import setting
 
 # Files store the numbers, so they never change.
@@ -59,6 +60,8 @@ class SceneSettings(bpy.types.PropertyGroup):
         IntProperty, "End", "Last frame of the custom range", default=250, **FRAME_LIMITS
     )
     display: PointerProperty(type=DisplaySettings, name="Display", override={"LIBRARY_OVERRIDABLE"})
+    bake: PointerProperty(type=BakeSettings, name="Bake", override={"LIBRARY_OVERRIDABLE"})
+    impacts: PointerProperty(type=ImpactSettings, name="Impacts", override={"LIBRARY_OVERRIDABLE"})
 
 
 CLASSES = (SceneSettings,)

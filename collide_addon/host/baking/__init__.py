@@ -1,0 +1,1 @@
+"""Turns a simulation into keyframes that play without the add-on, and back."""

@@ -1,0 +1,43 @@
+import bpy
+import numpy as np
+import pytest
+
+from collide_addon.scenes import meshes
+from collide_addon.scenes.stage import Stage
+
+
+@pytest.fixture
+def stage(scene):
+    """A floor, and 30 frames."""
+    scene.frame_end = 30
+    stage = Stage()
+    stage.floor()
+    return stage
+
+
+@pytest.fixture
+def brick(stage):
+    """Tumbles onto the floor."""
+    return stage.body(
+        meshes.box(0.6, 0.4, 0.2), (0, 0, 1.5), (0.3, 0.2, 0.1), velocity=(1, 0, 0), spin=(2, 9, 1)
+    )
+
+
+@pytest.fixture
+def ball(stage):
+    """Falls one metre, and lands at frame 11.84."""
+    return stage.body(meshes.ball(0.25), (-3, 0, 1.25), bounce=0.8, velocity=(0, 1, 0))
+
+
+@pytest.fixture
+def play():
+    """Gives (frames, objects, 3, 4) world matrices."""
+
+    def play(objects, frames=range(1, 31)):
+        matrices = []
+        for frame in frames:
+            bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+            matrices.append([np.array(obj.matrix_world)[:3] for obj in objects])
+        return np.array(matrices)
+
+    return play
