@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from ..geometry.clean import MeshError, diagonal, lengths, weld
+from ..geometry.clean import MeshError, diagonal, weld
 from .ball import fit_ball
 from .enclose import enclosing_spheres
 from .hierarchy import MAX_SPHERES, MAX_TRIANGLES, Fit
+from .layout import Layout
+from .overshoot import measure_overshoot
 from .suitability import suits_spheres
+from .surface import Surface, surface_of
+
+_SLACK = 2e-6  # added to radii, as a share of the diagonal: covers welding and rounding
+_FASTEST_GROWTH, _SLOWEST_GROWTH = 1.4, 1.15  # in the number of spheres, each round
+_SPARE_ROUNDS = 3  # to replace spheres that their neighbours have made needless
+_CAUTION = 1.03  # the measure samples, so it can miss the very worst by a little
 
 
 def fit_spheres(
     vertices: np.ndarray, triangles: np.ndarray, max_spheres: int = 64, tolerance: float = 0.01
 ) -> Fit:
-    """At most `max_spheres` leaves that cover every point of every triangle."""
+    """At most `max_spheres` leaves that cover every point of every triangle.
+
+    Fewer are used once the worst overshoot is below `tolerance`, a share of the bounding-box
+    diagonal. Raises MeshError with the reason if the mesh cannot be fitted.
+    """
     if not 1 <= max_spheres <= MAX_SPHERES:
         raise MeshError(f"can have from 1 to {MAX_SPHERES:,} spheres, not {max_spheres:,}")
     if len(triangles) > MAX_TRIANGLES:
@@ -24,27 +38,35 @@ def fit_spheres(
         raise MeshError("has no faces with any area")
     if ball := fit_ball(vertices, triangles):
         return ball
-    size = diagonal(vertices)
-    pieces = vertices[triangles]
-    while len(pieces) < 40 * max_spheres:
-        sides = lengths(pieces - pieces[:, [1, 2, 0]])
-        turn = (sides.argmax(axis=1)[:, None] + np.arange(3)) % 3
-        pieces = pieces[np.arange(len(pieces))[:, None], turn]
-        long = sides.max(axis=1) > 0.7 * sides.max()
-        a, b, c = pieces[long].swapaxes(0, 1)
-        halves = [np.stack([end, (a + b) / 2, c], axis=1) for end in (a, b)]
-        pieces = np.concatenate([pieces[~long], *halves])
-    middles = pieces.mean(axis=1)
-    nearest, owner = np.full(len(pieces), np.inf), np.zeros(len(pieces), int)
-    for index in range(max_spheres):
-        distances = lengths(middles - middles[nearest.argmax()])
-        owner[distances < nearest] = index
-        nearest = np.minimum(nearest, distances)
-        if nearest.max() < tolerance * size:
-            break
-    order = np.argsort(owner, kind="stable")
-    points = np.pad(pieces[order].reshape(-1, 3), ((0, 0), (0, 1)))
-    leaves = enclosing_spheres(points, 3 * np.unique(owner[order], return_index=True)[1])
-    overshoots = leaves[:, 3] / size
-    mean = float(overshoots.mean()) / 2
-    return Fit(leaves, overshoots, mean, False, suits_spheres(vertices, triangles))
+    middle, size = (vertices.min(axis=0) + vertices.max(axis=0)) / 2, diagonal(vertices)
+    vertices = (vertices - middle) / size
+    suits = suits_spheres(vertices, triangles)
+    whole = enclosing_spheres(np.pad(vertices, ((0, 0), (0, 1))), np.zeros(1, int))
+    leaves, worst, mean = _search(surface_of(vertices, triangles), whole, max_spheres, tolerance)
+    leaves[:, 3] += _SLACK
+    leaves *= size
+    leaves[:, :3] += middle
+    return Fit(leaves, worst, mean, is_ball=False, suits_spheres=suits)
+
+
+def _search(
+    surface: Surface, whole: np.ndarray, most: int, tolerance: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Grows from the one sphere `whole` until the tolerance is met or there are `most`."""
+    layout = Layout(surface, whole, most)
+    planned, spare_rounds = 1, _SPARE_ROUNDS
+    optimism = 1.0  # the measured worst overshoot over the estimated, when last compared
+    while True:
+        count, estimate = len(layout.spheres), layout.overshoots.max()
+        is_last = count == most or spare_rounds == 0
+        if is_last or estimate * optimism <= tolerance:
+            leaves = whole if count == 1 else layout.covering()
+            worst, mean = measure_overshoot(surface, leaves)
+            if is_last or worst.max() * _CAUTION <= tolerance:
+                return leaves, worst, mean
+            optimism = worst.max() * _CAUTION / estimate
+        poor = np.count_nonzero(layout.overshoots * optimism > 0.8 * tolerance)
+        wanted = min(count + poor, math.ceil(planned * _FASTEST_GROWTH))
+        spare_rounds -= planned == most
+        planned = min(max(wanted, math.ceil(planned * _SLOWEST_GROWTH)), most)
+        layout.grow(planned)

@@ -15,6 +15,8 @@ _LARGEST_GAP = 0.07
 _THINNEST = 1e-7  # volume / area^1.5 below which a part encloses nothing
 _MOST_CONTAINERS = 64  # only the largest parts are searched for cavities
 _MOST_CAVITIES = 64  # in each
+_MOST_PLUGS = 256  # only the largest holes are checked for being plugged,
+_PLUG_BUDGET = 2_000_000  # and no more than keeps holes times faces below this
 
 
 class Solid(NamedTuple):
@@ -24,7 +26,7 @@ class Solid(NamedTuple):
     caps: np.ndarray  # extra faces that close the holes of solid parts
 
 
-def solid_of(vertices: np.ndarray, triangles: np.ndarray) -> Solid:
+def solid_of(vertices: np.ndarray, triangles: np.ndarray, fill_cavities: bool = False) -> Solid:
     """Closed parts are solid, and a closed part wholly inside a solid one is a cavity."""
     triangles, parts = orient(triangles)
     count = parts.max() + 1
@@ -33,12 +35,19 @@ def solid_of(vertices: np.ndarray, triangles: np.ndarray) -> Solid:
     vectors = area_vectors(vertices, faces)
     areas = lengths(vectors)
     area = np.bincount(parts, areas[: len(parts)])
-    gaps = np.bincount(cap_parts, areas[len(parts) :] * is_gap, count)
     heights = np.einsum("ij,ij->i", vertices[faces[:, 0]] - vertices[0], vectors)
     volume = np.bincount(owners, heights) / 3
+    gap_areas = areas[len(parts) :] * is_gap
+    gaps = np.bincount(cap_parts, gap_areas, count)
+    doubtful = (gaps >= _LARGEST_GAP * area)[cap_parts] & is_gap
+    if count > 1 and doubtful.any():
+        outward = np.where(volume[owners, None] < 0, faces[:, ::-1], faces)
+        holes = outward[len(parts) :][doubtful], cap_parts[doubtful]
+        gap_areas[doubtful] *= ~_plugged(vertices, outward[: len(parts)], parts, *holes)
+        gaps = np.bincount(cap_parts, gap_areas, count)
     solid = (gaps < _LARGEST_GAP * area) & (np.abs(volume) > _THINNEST * area**1.5)
     turn = solid & (volume < 0)
-    if np.count_nonzero(solid) > 1:
+    if np.count_nonzero(solid) > 1 and not fill_cavities:
         turn ^= _cavities(vertices, faces, owners, np.abs(volume) * solid)
     faces = np.where(turn[owners, None], faces[:, ::-1], faces)
     return Solid(vertices, faces[: len(parts)], solid[parts], faces[len(parts) :][solid[cap_parts]])
@@ -72,6 +81,30 @@ def _caps(
     caps = np.stack([end, start, len(vertices) + loops], axis=1).astype(triangles.dtype)
     vertices = np.concatenate([vertices, sums / np.bincount(loops)[:, None]])
     return vertices, caps, owners, sides.sharing[rim] == 1
+
+
+def _plugged(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    parts: np.ndarray,
+    caps: np.ndarray,
+    cap_parts: np.ndarray,
+) -> np.ndarray:
+    """Which caps lie in or under other parts: a leg's top in a seat, a teapot's under its lid."""
+    middles, first, holes = np.unique(caps.max(axis=1), return_index=True, return_inverse=True)
+    vectors = area_vectors(vertices, caps)
+    spans = np.stack([np.bincount(holes, column) for column in vectors.T], axis=1)
+    areas, corners = lengths(spans), vertices[triangles]
+    plugged = np.zeros(len(middles), bool)
+    for hole in np.argsort(-areas, kind="stable")[: min(_MOST_PLUGS, _PLUG_BUDGET // len(parts))]:
+        step = spans[hole] * 0.02 / np.sqrt(areas[hole] or 1.0)
+        other = parts != cap_parts[first[hole]]
+        around = corners[other] - vertices[middles[hole]]
+        from_within, from_without = solid_angles(np.stack([around + step, around - step]))
+        ahead = (around.mean(axis=1) + step) @ step > 0
+        covered = np.abs(np.bincount(parts[other], from_within * ahead)).sum() / (2 * np.pi)
+        plugged[hole] = max(covered, from_without.sum() / (4 * np.pi)) > 0.7
+    return plugged[holes]
 
 
 def _cavities(

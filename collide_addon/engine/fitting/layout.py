@@ -1,0 +1,122 @@
+"""A set of spheres being fitted: it grows by splitting its worst, and ends by covering exactly."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..geometry.clean import lengths
+from .cells import cell_corners
+from .relax import new_cells, relax
+from .samples import Sampler
+from .surface import Surface, sliced
+
+_SAMPLES_EACH = 60
+_FEWEST_SAMPLES, _MOST_SAMPLES = 600, 400_000
+_SOFTNESS = 0.15  # while growing, as a share of the typical overshoot
+_STEPS_APART = 2  # after a split, for each half to find its own part
+_STEPS_TOGETHER = 6  # and then for all to settle
+_HARDENING = np.geomspace(0.12, 0.015, 16)  # the softness of each step against the exact surface
+_TIGHTENINGS = 3
+
+
+class Layout:
+    def __init__(self, surface: Surface, first: np.ndarray, most: int) -> None:
+        self.spheres = first.copy()
+        self._surface, self._sampler = surface, Sampler(surface)
+        self._finest = int(np.clip(_SAMPLES_EACH * most, _FEWEST_SAMPLES, _MOST_SAMPLES))
+        self._density = 0
+        self._typical = 0.1
+        self._refine_samples(1)
+        self._settle(_STEPS_TOGETHER)
+
+    @property
+    def overshoots(self) -> np.ndarray:
+        """An estimate of each sphere's worst."""
+        return self._cells.overshoots
+
+    def grow(self, count: int) -> None:
+        """Splits the worst spheres, each once at most, to have `count`."""
+        if self._refine_samples(count):
+            self._settle(1)
+        owners, points, cells = self._cells.owners, self._samples.points, self._cells
+        sizes = np.bincount(owners, minlength=len(self.spheres))
+        worst = np.argsort(-cells.areas * cells.overshoots**3, kind="stable")
+        worst = worst[sizes[worst] > 1][: max(count - np.count_nonzero(sizes), 0)]
+        twins = np.full(len(self.spheres), -1)
+        twins[worst] = len(self.spheres) + np.arange(len(worst))
+
+        moving = np.flatnonzero(twins[owners] >= 0)
+        offsets = points[moving] - self.spheres[owners[moving], :3]
+        planes = _parting_planes(cells.spread[worst], cells.support[worst])
+        planes = planes[twins[owners[moving]] - len(self.spheres)]
+        moving = moving[(offsets * planes[:, :3]).sum(axis=1) > planes[:, 3] * lengths(offsets)]
+        parted = owners.copy()
+        parted[moving] = twins[owners[moving]]
+
+        parents = np.concatenate([np.arange(len(self.spheres)), worst])
+        spheres, kept = self.spheres[parents], np.bincount(parted, minlength=len(parents)) > 0
+        before = _middles(points, owners, len(self.spheres))[parents]
+        spheres[:, :3] += (_middles(points, parted, len(parents)) - before) / 2
+        self.spheres = spheres[kept]
+        self._settle(_STEPS_APART + _STEPS_TOGETHER, (np.cumsum(kept) - 1)[parted])
+
+    def covering(self) -> np.ndarray:
+        """A copy of the spheres, moved and resized to just cover every point of every face."""
+        spheres, samples, typical = self.spheres.copy(), self._samples, self._typical
+        surface, cells = sliced(self._surface, len(spheres)), new_cells(samples, len(spheres))
+        for softness in _HARDENING.tolist():
+            points, owners, _ = cell_corners(surface, spheres, samples.spacing)
+            typical = relax(samples, points, owners, spheres, cells, typical, softness, 1, 0)
+        for _ in range(_TIGHTENINGS):
+            spheres[:, 3] = cell_corners(surface, spheres, samples.spacing).radii
+            spheres = spheres[spheres[:, 3] > 0]
+        return spheres
+
+    def _refine_samples(self, count: int) -> bool:
+        if self._density >= min(_SAMPLES_EACH * count, self._finest):
+            return False
+        self._density = min(max(int(1.5 * _SAMPLES_EACH * count), _FEWEST_SAMPLES), self._finest)
+        self._samples = self._sampler.samples(self._density)
+        return True
+
+    def _settle(self, steps: int, owners: np.ndarray | None = None) -> None:
+        samples, cells = self._samples, new_cells(self._samples, len(self.spheres))
+        if owners is not None:
+            cells.owners[:] = owners
+        self._cells, apart = cells, 0 if owners is None else _STEPS_APART
+        self._typical = relax(
+            samples,
+            samples.points,
+            cells.owners,
+            self.spheres,
+            cells,
+            self._typical,
+            _SOFTNESS,
+            steps,
+            apart,
+        )
+
+
+def _middles(points: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    sums = np.stack([np.bincount(owners, column, count) for column in points.T], axis=1)
+    return sums / np.maximum(np.bincount(owners, minlength=count), 1)[:, None]
+
+
+def _parting_planes(spread: np.ndarray, support: np.ndarray) -> np.ndarray:
+    """For each cell, the plane (normal, offset) that parts the directions to its points.
+
+    It lies across the way in which the points that hold the radius out are spread more widely than
+    the rest. So a band round a limb becomes two bands, where the longest axis would give two halves.
+    """
+    mean, by_area = _mean_and_covariance(spread)
+    floor = 0.1 * np.trace(by_area, axis1=1, axis2=2) + 1e-9
+    whiten = np.linalg.inv(np.linalg.cholesky(by_area + floor[:, None, None] * np.eye(3)))
+    whitened = whiten @ _mean_and_covariance(support)[1] @ whiten.swapaxes(1, 2)
+    normals = np.einsum("nij,ni->nj", whiten, np.linalg.eigh(whitened)[1][:, :, -1])
+    return np.column_stack([normals, (normals * mean).sum(axis=1)])
+
+
+def _mean_and_covariance(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    moments = sums / sums[:, 3:, 3:]
+    mean = moments[:, 3, :3]
+    return mean, moments[:, :3, :3] - mean[:, :, None] * mean[:, None]
