@@ -58,6 +58,10 @@ class FitTask:
         objects = list(objects)
         wholes = {obj for obj in objects if obj.collide.include_children}
         roots = [obj for obj in objects if wholes.isdisjoint(dependencies.ancestors(obj))]
+        # A crowd's many shapes are fitted when it is simulated.
+        self._crowds = {obj.session_uid for obj in roots if obj.collide.use_instances}
+        self._settings = {"max_spheres": max_spheres, "tolerance": tolerance}
+        roots = [obj for obj in roots if not obj.collide.use_instances]
         found, notes = _read(roots, bpy.context.scene)
         self.problems = [note.text for note in notes]
         self.fitted: list[str] = []
@@ -107,6 +111,9 @@ class FitTask:
     def _commit(self) -> None:
         """Finds the objects anew, since the user may have undone or deleted meanwhile."""
         fitted = []
+        crowds = [obj for obj in bpy.data.objects if obj.session_uid in self._crowds]
+        for obj in crowds:
+            self._adopt_crowd(obj)
         for obj in bpy.data.objects:
             if (request := self._wanted.get(obj.session_uid)) is None:
                 continue
@@ -123,7 +130,14 @@ class FitTask:
                 fitted.append((obj, request.key, outcome))
         for obj, error in store(fitted, replace_unreadable=True):
             self.problems.append(f"{obj.name} {error}; it has been replaced")
-        self.fitted = [obj.name for obj, _, _ in fitted]
+        self.fitted = [obj.name for obj, _, _ in fitted] + [obj.name for obj in crowds]
+
+    def _adopt_crowd(self, obj: bpy.types.Object) -> None:
+        for name, value in self._settings.items():
+            if value is not None:
+                setattr(obj.collide, name, value)
+        if obj.collide.role == "NONE":
+            obj.collide.role = "DYNAMIC"
 
     def _adopt(self, obj: bpy.types.Object, request: Request) -> None:
         try:

@@ -16,6 +16,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
+from .crowds import mover
+
 # An array: the kind, the user's values, and but for DELTAS the values shown. Blender copies it for
 # each moving object on each frame, so where the user has set no deltas it is just the number 1.
 PROPERTY = "collide_rest"
@@ -145,6 +147,7 @@ def release(objects: Iterable[bpy.types.Object]) -> None:
         if PROPERTY in obj:
             _release_channels(obj)
         unmute_constraints(obj)
+        mover.rest(obj)
 
 
 def release_scene(scene: bpy.types.Scene) -> None:

@@ -16,6 +16,7 @@ from ..engine import messages
 from ..engine.model import Snapshot
 from . import bake_record, bodies, changes, dependencies, fits, holds, placements, shapes, workers
 from .bodies import Member
+from .crowds.members import Reading, read_crowds
 from .dependencies import Key
 from .errors import CollideError, Note
 from .fit_batch import FitBatch
@@ -54,6 +55,7 @@ class Memory:
     """What the last reading of a scene found, for the next to reuse if it is unedited."""
 
     sources: dict[object, Source] = field(default_factory=dict)
+    crowds: dict[int, Reading] = field(default_factory=dict)
     tracks: Tracks | None = None
     batch: FitBatch | None = None
 
@@ -62,6 +64,7 @@ class Memory:
             return not watch.everything and keys.isdisjoint(watch.edited)
 
         self.sources = {key: each for key, each in self.sources.items() if holds(each.keys)}
+        self.crowds = {key: each for key, each in self.crowds.items() if holds(each.keys)}
         if self.tracks is not None and not holds(self.tracks.keys):
             self.tracks = None
 
@@ -105,7 +108,8 @@ class Planner:
         watch = changes.watch_of(self._scene)
         memory.drop_edited(watch)
         reader = placements.Reader(self._scene, roster.parts, memory.sources)
-        found = reader.read(roster.bodies)
+        found = reader.read([obj for obj in roster.bodies if not obj.collide.use_instances])
+        memory.crowds = read_crowds(self._scene, roster.bodies, memory.crowds, reader.dependencies)
         memory.sources = reader.sources
         fits.note_readings(found, roster.listed)
         self.notes += reader.notes
@@ -119,12 +123,19 @@ class Planner:
             keys |= own
             if obj in hidden or not hidden.isdisjoint(roster.parts.get(obj, ())):
                 hidden_keys |= own
+        for reading in memory.crowds.values():
+            self.notes += reading.notes
+            keys |= reading.keys
+            hidden_keys |= set() if hidden.isdisjoint(reading.blocks) else reading.keys
         wholes = [each for root, parts in roster.parts.items() for each in (root, *parts)]
         watch.follow(keys, hidden_keys, wholes, roster.baked)
         for each in found:
             if each.source.deforms:
                 self.notes.append(Note.on(each.obj.name, "deforms; only its start shape is used"))
-        return list(map(_member, found))
+        return [
+            *map(_member, found),
+            *(each.crowd for each in memory.crowds.values() if each.crowd),
+        ]
 
     def _plan_tracks(self, found: Sequence[Placement], known: dependencies.Dependencies) -> None:
         moving, frames = [], self._frames if self._roster.fields else 0

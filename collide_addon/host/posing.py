@@ -11,6 +11,8 @@ import numpy as np
 from ..engine import rotations
 from . import dependencies, holds, matrices
 from .bodies import Member
+from .crowds.members import Crowd
+from .crowds.showing import CrowdPoser
 from .holds import Hold, Kind
 
 if TYPE_CHECKING:
@@ -95,6 +97,8 @@ class Poser:
     """
 
     def __init__(self, scene: bpy.types.Scene, posed: Sequence[tuple[Member, int]]) -> None:
+        self._crowds = [CrowdPoser(each, body) for each, body in posed if isinstance(each, Crowd)]
+        posed = [(member, body) for member, body in posed if not member.is_crowd]
         body_of = {member.obj: body for member, body in posed}
         alike: dict[tuple[Any, ...], list[tuple[Member, int]]] = {}
         carriers = {}
@@ -118,6 +122,8 @@ class Poser:
     def show(self, result: Result, frame: float) -> None:
         """Before Blender evaluates the frame."""
         self._show_groups(self._plain, result, frame)
+        for crowd in self._crowds:
+            crowd.show(result, frame)
         for group in self._followers:
             group.hold.show(group.hold.own)
             for obj, is_free in zip(group.objects, self._free(group, result, frame)):

@@ -13,6 +13,7 @@ from . import matrices
 from .run import Run
 
 if TYPE_CHECKING:
+    from .bodies import Member
     from .plan import Plan
 
 Frames = float | np.ndarray
@@ -45,6 +46,9 @@ class Result:
     def objects(self) -> list[bpy.types.Object]:
         """Each body's object."""
         return [member.obj for member in self._plan.members for _ in member.scales]
+
+    def member_of(self, obj: bpy.types.Object) -> Member:
+        return next(member for member in self._plan.members if member.obj == obj)
 
     def frame(self, index: int) -> Frame:
         """As the engine gave it, counted from the start."""

@@ -47,4 +47,6 @@ class Roster:
                 f"is a collider under the dynamic body {carrier.name}; to join them, turn on "
                 "Include Children there"
             )
+        if obj.collide.use_instances and obj in self._dynamic and obj.library is not None:
+            return "is linked from a library, so its instances can't be moved; make it local"
         return bake_record.record_problem(obj) if bake_record.is_baked(obj) else None

@@ -14,6 +14,7 @@ import bpy
 from mathutils import Matrix
 
 from . import changes, fits, holds, matrices, workers
+from .crowds import mover
 from .errors import Note
 from .result import Result
 from .session import Session
@@ -158,6 +159,7 @@ def rest_everything() -> None:
         if (session := _sessions.get(scene.session_uid)) and session.showings:
             with changes.own_writes(scene):
                 session.rest(scene)
+                mover.detach_previews()
     holds.release(bpy.data.objects)
 
 

@@ -10,7 +10,7 @@ from bpy.types import Object
 
 from . import meshes
 from .meshes import Geometry
-from .stage import FACING_X, FACING_Y, Stage
+from .stage import FACING_Y, Stage
 
 LINK_RADIUS, LINK_THICKNESS = 0.25, 0.1
 
@@ -102,15 +102,16 @@ def dominoes(stage: Stage, count: int = 200, height: float = 0.1) -> list[Object
     return row
 
 
-def chain(stage: Stage, count: int = 10, **settings: Any) -> list[Object]:
-    """A fixed ring, then `count` links that hang from it with a little slack."""
+def chain(stage: Stage, count: int = 10, lean: float = 0.0, **settings: Any) -> list[Object]:
+    """A fixed ring, then `count` links with a little slack, held out `lean` from the vertical."""
     link = meshes.torus(LINK_RADIUS, LINK_THICKNESS / 2.0)
-    spacing = 2.0 * LINK_RADIUS - 1.2 * LINK_THICKNESS
-    links = [stage.collider(link, turn=FACING_X)]
-    for place in range(1, count + 1):
-        turn = FACING_Y if place % 2 else FACING_X
-        links.append(stage.body(link, (0.0, 0.0, -spacing * place), turn, **settings))
-    return links
+    step = (2.0 * LINK_RADIUS - 1.2 * LINK_THICKNESS) * np.array(
+        (math.sin(lean), 0, -math.cos(lean))
+    )
+    turns = (FACING_Y, (0.0, math.pi / 2.0 - lean, 0.0))
+    anchor = stage.collider(link, turn=turns[0])
+    links = [stage.body(link, n * step, turns[n % 2], **settings) for n in range(1, count + 1)]
+    return [anchor, *links]
 
 
 def board_in_a_room(stage: Stage) -> Object:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import bmesh
@@ -58,7 +59,7 @@ def lathe(name: str, profile: Sequence[tuple[float, float]], segments: int = 32)
         vertices += [(radius * np.cos(angle), radius * np.sin(angle), z) for angle in around]
         rows[radius, z] = [first + step % len(around) for step in range(segments + 1)]
     faces = []
-    for start, end in zip(profile, profile[1:], strict=False):
+    for start, end in pairwise(profile):
         low, high = rows[start], rows[end]
         for step in range(segments):
             corners = (low[step], low[step + 1], high[step + 1], high[step])
@@ -117,6 +118,17 @@ def cup(base_radius: float, rim_radius: float, height: float, wall: float = 0.0)
     outside = [(0.0, 0.0), (base_radius, 0.0), (rim_radius, height)]
     inside = [(rim_radius - wall, height), (base_radius - wall, wall), (0.0, wall)]
     return lathe("Cup", outside + inside if wall else outside)
+
+
+@cache
+def bowl(radius: float, wall: float) -> Geometry:
+    """Most of a half sphere, with its origin under its base."""
+    angles = np.linspace(0.0, 0.45 * np.pi, 13)
+    outside, inside = (
+        [(reach * np.sin(angle), radius - reach * np.cos(angle)) for angle in angles]
+        for reach in (radius, radius - wall)
+    )
+    return lathe("Bowl", outside + inside[::-1], 48)
 
 
 @cache

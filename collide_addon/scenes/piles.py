@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Quaternion
 
+from ..host.crowds import filling
 from . import meshes
 from .meshes import Geometry
 from .stage import Stage
@@ -21,10 +22,14 @@ TUBE_RADIUS, TUBE_HEIGHT = 1.1, 6.0
 _METRE_BALL = meshes.ball(0.5)
 
 
+def _quaternions(count: int, seed: int) -> np.ndarray:
+    quaternions = np.random.default_rng(seed).normal(size=(count, 4))
+    return quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
+
+
 def random_turns(count: int, seed: int = 1) -> np.ndarray:
     """Euler angles of rotations drawn evenly."""
-    quaternions = np.random.default_rng(seed).normal(size=(count, 4))
-    return np.array([Quaternion(q).normalized().to_euler() for q in quaternions])
+    return np.array([Quaternion(q).to_euler() for q in _quaternions(count, seed)])
 
 
 def _pit_columns(count: int) -> int:
@@ -66,6 +71,17 @@ def pit(
         stage.body(geometry, place, turn, **PIT_MATERIAL, **settings)
         for place, turn in zip(pit_places(count), random_turns(count), strict=True)
     ]
+
+
+def crowd_in_a_pit(stage: Stage, geometry: Geometry = _METRE_BALL, count: int = 5000) -> Object:
+    """The same as `pit`, with the bodies as the instances of one object."""
+    pit_walls(stage, count)
+    source = stage.prop(geometry)
+    source.hide_render = source.hide_viewport = True
+    crowd = stage.body(Geometry("Crowd", np.zeros((0, 3)), []), **PIT_MATERIAL)
+    origins, scales = pit_places(count) * stage.length, np.ones((count, 3))
+    filling.scatter(crowd, [source], origins, _quaternions(count, 1), scales, np.zeros(count))
+    return crowd
 
 
 def rings_in_a_tube(stage: Stage, count: int = 600) -> list[Object]:

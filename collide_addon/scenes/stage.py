@@ -9,10 +9,12 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from ..host import actions
 from . import meshes
 from .meshes import Geometry
 
 GRAVITY = 9.81  # m/s²
+Numbers = Sequence[float] | np.ndarray
 ZERO = (0.0, 0.0, 0.0)
 FACING_X = (0.0, np.pi / 2.0, 0.0)  # Euler angles that turn an object's z onto the world's x
 FACING_Y = (np.pi / 2.0, 0.0, 0.0)
@@ -28,7 +30,6 @@ class Stage:
 
     def __init__(self, length: float = 1.0, fps: int | None = None) -> None:
         self.scene = bpy.context.scene
-        self.collection = self.scene.collection
         self.length = length
         self.objects: list[bpy.types.Object] = []
         self._meshes: dict[Geometry, bpy.types.Mesh] = {}
@@ -52,7 +53,7 @@ class Stage:
         self.scene.use_gravity = False
 
     def prop(
-        self, geometry: Geometry | None, at: Sequence[float] = ZERO, turn: Sequence[float] = ZERO
+        self, geometry: Geometry | None, at: Numbers = ZERO, turn: Numbers = ZERO
     ) -> bpy.types.Object:
         """An object that takes no part in the simulation; an empty if it has no geometry."""
         if geometry is None:
@@ -60,16 +61,16 @@ class Stage:
         else:
             obj = bpy.data.objects.new(geometry.name, self._mesh(geometry))
         obj.location = Vector(at) * self.length
-        obj.rotation_euler = turn
-        self.collection.objects.link(obj)
+        obj.rotation_euler = tuple(turn)
+        self.scene.collection.objects.link(obj)
         self.objects.append(obj)
         return obj
 
     def body(
         self,
         geometry: Geometry,
-        at: Sequence[float] = ZERO,
-        turn: Sequence[float] = ZERO,
+        at: Numbers = ZERO,
+        turn: Numbers = ZERO,
         **settings: Any,
     ) -> bpy.types.Object:
         """A dynamic body. `settings` are those of `obj.collide`."""
@@ -82,8 +83,8 @@ class Stage:
     def collider(
         self,
         geometry: Geometry,
-        at: Sequence[float] = ZERO,
-        turn: Sequence[float] = ZERO,
+        at: Numbers = ZERO,
+        turn: Numbers = ZERO,
         **settings: Any,
     ) -> bpy.types.Object:
         return self.body(geometry, at, turn, role="COLLIDER", **settings)
@@ -94,16 +95,14 @@ class Stage:
     def animate(
         self, obj: bpy.types.Object, path: str, keys: Mapping[float, Sequence[float]]
     ) -> None:
-        """Keys a vector property at the given seconds, with uniform motion between them."""
-        scale = self.length if path == "location" else 1.0
-        for seconds in sorted(keys, reverse=True):  # ends on the first value
-            setattr(obj, path, Vector(keys[seconds]) * scale)
-            obj.keyframe_insert(path, frame=self.frame_at(seconds))
-        action = obj.animation_data.action
-        holder = action.layers[0].strips[0].channelbags[0] if hasattr(action, "slots") else action
-        for curve in holder.fcurves:
-            for key in curve.keyframe_points:
-                key.interpolation = "LINEAR"
+        """Keys a vector property at the given seconds, in order, with straight lines between."""
+        frames = [self.frame_at(seconds) for seconds in keys]
+        values = np.array(list(keys.values())) * (self.length if path == "location" else 1.0)
+        setattr(obj, path, values[0])
+        channels = actions.own_channels(obj)
+        for index, column in enumerate(values.T):
+            curve = actions.new_curve(channels, path, index, None)
+            actions.write_keys(curve, np.column_stack([frames, column]))
 
     def fit(self) -> None:
         """Selects the dynamic bodies and presses Fit Spheres."""

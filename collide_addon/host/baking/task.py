@@ -12,6 +12,7 @@ import numpy as np
 
 from ...engine import keyframes
 from .. import actions, bake_record, changes, dependencies, sessions, timeline
+from ..crowds import baking as crowd_baking
 from ..errors import CollideError, Note
 from ..placements import as_authored
 from ..result import Result
@@ -64,6 +65,7 @@ class BakeTask(SimulationTask):
         self._chosen = None if objects is None else {obj.session_uid for obj in objects}
         self._result: Result | None = None
         self._targets: list[_Target] = []
+        self._crowds: list[bpy.types.Object] = []  # read again just before they are written
         self._keys: list[keyframes.Keys] = []
         self._work: Iterator[keyframes.Keys] = iter(())
 
@@ -99,6 +101,7 @@ class BakeTask(SimulationTask):
             where = "The scene" if self._chosen is None else "The selection"
             reasons = [note.text for note in self.notes if note.is_error][:5]
             raise CollideError(". ".join([f"{where} has no dynamic bodies to bake", *reasons]))
+        self._crowds = [obj for obj in objects if obj.collide.use_instances]
         with changes.own_writes(scene), as_authored([*moving]):
             return [
                 _Target(
@@ -108,6 +111,7 @@ class BakeTask(SimulationTask):
                     dependencies.is_animated(obj),
                 )
                 for obj in objects
+                if not obj.collide.use_instances
             ]
 
     def _trace(self, scene: bpy.types.Scene, result: Result) -> Iterator[keyframes.Keys]:
@@ -143,12 +147,17 @@ class BakeTask(SimulationTask):
         return trace()
 
     def _write(self, scene: bpy.types.Scene, result: Result) -> None:
-        objects = _objects(scene, self._targets)
+        objects = [*_objects(scene, self._targets), *self._crowds]
+        first, last = self._options.within(result.frame_start, result.frame_end)
+        frames = range(first, last + 1)
+        crowd_baking.check_size(self._crowds, result, frames)
         writing.erase_bakes([obj for obj in objects if bake_record.is_baked(obj)])
         writing.write_bakes(
             (obj, target.rig, result.linears[target.body], keys)
             for obj, target, keys in zip(objects, self._targets, self._keys)
         )
+        for obj in self._crowds:
+            crowd_baking.bake(obj, result, frames)
         self.baked = [obj.name for obj in objects]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...engine.keyframes import Keys
 from .. import actions, bake_record
 from ..bake_record import POSE_CHANNELS, PROPERTY
+from ..crowds import mover
 from .rigs import Rig, apply_rig, rotation_path
 
 _GROUP = "Object Transforms"  # as Blender names it
@@ -89,6 +90,7 @@ def erase_bakes(objects: Sequence[bpy.types.Object]) -> None:
             carriers.add(obj.parent)
         bake_record.write_state(obj, obj[PROPERTY])
         del obj[PROPERTY]
+        mover.detach(obj)
         if action is not None and action.get(PROPERTY):
             _carry_over(_other_curves(actions.curves_in(action, slot)), obj)
             slots.append((action, slot))

@@ -1,0 +1,1 @@
+"""Crowds: objects whose Geometry Nodes instances are each a body."""
