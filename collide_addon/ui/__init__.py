@@ -27,6 +27,11 @@ MODULES = (
     "panels.outputs",
     "panels.body",
     "panels.tools",
+    "operators.conversion",
+    "operators.crowds",
+    "operators.examples",
+    "panels.crowds",
+    "panels.conversion",
 )
 
 _teardown = ExitStack()

@@ -1,0 +1,162 @@
+"""The Add menu's examples: library scenes, dressed and lit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from . import contacts, meshes, piles, reflections
+from .stage import FACING_X, FACING_Y, Stage
+from .studio import INK, PAPER, STEEL, WOOD, paint, paint_rainbow, shoot
+
+LastStep = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Example:
+    # May return a last step, to be taken once what it built has been simulated.
+    build: Callable[[Stage], LastStep | None]
+    seconds: float
+
+
+def responses(stage: Stage) -> LastStep:
+    """The same pinball table twice.
+
+    A scene has one response, so the left table is simulated under AABB and baked, and the right
+    one stays live.
+    """
+    reflections.reflect(stage, "AABB")
+    paint([stage.prop(meshes.plane(200.0, 200.0), (0.0, 0.0, -0.01))], PAPER)
+    by_box = _pinball_table(stage, -2.6, "AABB", (0.9, 0.25, 0.02))
+    _pinball_table(stage, 2.6, "Sphere", (0.02, 0.3, 0.9))
+    shoot(stage, (0.0, -0.6, 0.0), (0.0, -7.0, 14.5))
+
+    def bake_the_left_table() -> None:
+        for obj in stage.objects:
+            obj.select_set(obj in by_box)
+        bpy.ops.collide.bake(only_selected=True)
+        stage.scene.collide.response = "SPHERE"
+
+    return bake_the_left_table
+
+
+def _pinball_table(
+    stage: Stage, x: float, title: str, colour: meshes.Triple
+) -> list[bpy.types.Object]:
+    bumper = stage.collider(meshes.ball(0.9), (x, 0.0, 0.18))
+    paint([bumper, *_rails(stage, (x, 0.0, 0.15), (4.4, 4.4), 0.15, 0.3)], INK)
+    balls = [
+        stage.body(meshes.ball(0.18), (x - 1.8, y, 0.18), velocity=(2.5, 0.0, 0.0))
+        for y in np.linspace(-1.0, 1.0, 5)
+    ]
+    text = bpy.data.curves.new(title, "FONT")
+    text.body, text.align_x, text.size = title, "CENTER", 0.9
+    label = bpy.data.objects.new(title, text)
+    label.location = (x, -3.2, 0.0)
+    stage.scene.collection.objects.link(label)
+    paint(balls, colour)
+    text.materials.append(balls[0].active_material)
+    return balls
+
+
+def _rails(
+    stage: Stage, centre: meshes.Triple, inside: tuple[float, float], width: float, height: float
+) -> list[bpy.types.Object]:
+    """Four colliders around a rectangle."""
+    x, y = inside
+    ends, sides = meshes.box(width, y, height), meshes.box(x + 2.0 * width, width, height)
+    return [
+        stage.collider(rail, centre + sign * np.array(offset) / 2.0)
+        for rail, offset in ((ends, (x + width, 0.0, 0.0)), (sides, (0.0, y + width, 0.0)))
+        for sign in (-1.0, 1.0)
+    ]
+
+
+def billiards(stage: Stage) -> None:
+    radius = 0.04
+    paint([stage.prop(meshes.plane(60.0, 60.0), (0.0, 0.0, -0.1))], PAPER)
+    cloth = stage.collider(meshes.box(2.1, 1.1, 0.1), (0.0, 0.0, -0.05), friction=1.0)
+    paint([cloth], (0.01, 0.25, 0.12))
+    paint(_rails(stage, (0.0, 0.0, -0.015), (2.0, 1.0), 0.08, 0.17), WOOD)
+    ivory = {"mass": 0.17, "bounce": 0.93, "friction": 0.05, "rolling_resistance": 0.02}
+    ball = meshes.ball(radius)
+    places = [(row, 2 * place - row) for row in range(5) for place in range(row + 1)]
+    rack = [
+        stage.body(ball, (0.35 + row * radius * math.sqrt(3.0), across * radius, radius), **ivory)
+        for row, across in places
+    ]
+    paint_rainbow(rack, 15)
+    cue = stage.body(ball, (-0.8, 0.1, radius), velocity=(4.0, -0.35, 0.0), **ivory)
+    paint([cue], (0.95, 0.95, 0.9))
+    shoot(stage, (0.0, -0.03, 0.0), (0.0, -2.0, 2.9))
+
+
+def newtons_cradle(stage: Stage) -> None:
+    """Collide has no joints, so each ball slides on an unseen arc in its own collision group."""
+    radius, string, top = 0.2, 1.5, 2.0
+    paint([stage.prop(meshes.plane(100.0, 100.0))], PAPER)
+    frame = [stage.prop(meshes.box(2.6, 1.3, 0.1), (0.0, 0.0, 0.05))]
+    for y in (-0.5, 0.5):
+        frame.append(stage.prop(meshes.cylinder(0.03, 2.36), (0.0, y, top), FACING_X))
+        frame += [stage.prop(meshes.cylinder(0.03, top), (x, y, top / 2)) for x in (-1.15, 1.15)]
+    arc = meshes.lathe("Arc", [(string + radius, -0.1), (string + radius, 0.1)], 1024)
+    thread = meshes.box(0.01, 1.0, 0.01).moved((0.0, 0.5, 0.0))
+    for place in range(5):
+        x, angle = (place - 2) * 2.004 * radius, -0.7 if place < 2 else 0.0
+        start = (x + string * math.sin(angle), 0.0, top - string * math.cos(angle))
+        ball = stage.body(meshes.ball(radius), start, bounce=0.995, friction=0.0)
+        guide = stage.collider(arc, (x, 0.0, top), FACING_Y)
+        guide.display_type, guide.hide_render = "WIRE", True
+        guide.collide.groups[0] = False
+        guide.collide.groups[place + 1] = ball.collide.groups[place + 1] = True
+        guide.hide_set(True)
+        for y in (-0.5, 0.5):
+            frame.append(stage.prop(thread, (x, y, top)))
+            stretch = frame[-1].constraints.new("STRETCH_TO")
+            stretch.target, stretch.rest_length, stretch.volume = ball, 1.0, "NO_VOLUME"
+    paint(frame, INK)
+    paint(stage.bodies, STEEL, metallic=True)
+    shoot(stage, (0.0, 0.0, 1.0), (1.8, -6.2, 1.6))
+
+
+def dominoes(stage: Stage) -> None:
+    row = contacts.dominoes(stage, count=80, height=0.1)
+    floor, finger = stage.objects[0], stage.objects[-1]
+    floor.scale = (10.0, 10.0, 1.0)
+    paint([floor], PAPER)
+    paint([finger], INK)
+    paint_rainbow(row, 16)
+    shoot(stage, (0.03, -0.03, 0.0), (0.0, -1.5, 1.55))
+
+
+def chain(stage: Stage) -> None:
+    anchor, *links = contacts.chain(stage, lean=math.radians(80.0), bounce=0.1)
+    paint([stage.prop(meshes.plane(200.0, 200.0), (0.0, 0.0, -4.8))], PAPER)
+    paint([anchor], INK)
+    paint_rainbow(links)
+    shoot(stage, (0.0, 0.0, -2.1), (2.5, -13.0, 2.0))
+
+
+def bowl_of_suzannes(stage: Stage) -> None:
+    paint([stage.floor(200.0)], PAPER)
+    paint([stage.collider(meshes.bowl(2.6, 0.12))], (0.05, 0.07, 0.12))
+    monkeys = []
+    for index, turn in enumerate(piles.random_turns(36)):
+        place = (1.2 * math.cos(2.4 * index), 1.2 * math.sin(2.4 * index), 2.0 + 0.3 * index)
+        monkeys.append(stage.body(meshes.suzanne(1.2), place, turn, bounce=0.3))
+    paint_rainbow(monkeys)
+    shoot(stage, (0.0, 0.0, 1.7), (0.0, -10.0, 8.0))
+
+
+EXAMPLES = {
+    "RESPONSES": Example(responses, 10.0),
+    "BILLIARDS": Example(billiards, 8.0),
+    "CRADLE": Example(newtons_cradle, 10.0),
+    "DOMINOES": Example(dominoes, 10.0),
+    "CHAIN": Example(chain, 10.0),
+    "BOWL": Example(bowl_of_suzannes, 6.0),
+}
