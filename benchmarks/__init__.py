@@ -2,4 +2,8 @@
 
 BENCHMARKS = (
     "startup",
+    "pit",
+    "replay",
+    "triangles",
+    "crowds",
 )  # fmt: skip

@@ -1,0 +1,77 @@
+"""Crowds of instances: time and memory as the count grows, and a long result on disk."""
+
+from __future__ import annotations
+
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
+
+import collide_addon
+from collide_addon.scenes import piles
+
+from .playing import fit_and_play, ms, new_stage, play, warm_up
+from .support import Options, print_table
+
+PILE_FRAMES = 100
+
+
+class Cost(NamedTuple):
+    first: float  # seconds a frame, simulating
+    replay: float
+    memory: float  # MB: the peaks of Blender and of its largest worker, added
+
+
+def run(options: Options) -> None:
+    counts = (50, 500) if options.quick else (500, 5_000, 50_000)
+    base = _in_fresh_process(10, PILE_FRAMES).memory
+    rows, last = [], None
+    for count in counts:
+        cost = _in_fresh_process(count, PILE_FRAMES)
+        growth = ["", ""]
+        if last:
+            memory = (cost.memory - base) / max(last.memory - base, 1.0)
+            growth = [f"{cost.first / last.first:.1f}×", f"{memory:.1f}×"]
+        rows.append([f"{count:,}", *_times(cost), f"{cost.memory - base:,.0f} MB", *growth])
+        last = cost
+    header = ["Balls", "First play", "Replay", f"Memory above {base:,.0f} MB"]
+    print_table("A crowd in the pit", [*header, "Time growth", "Memory growth"], rows)
+
+    frames = 100 if options.quick else 1000
+    cost = _in_fresh_process(counts[-1], frames, falling=False)
+    row = [f"{counts[-1]:,}", f"{frames:,}", *_times(cost), f"{cost.memory:,.0f} MB"]
+    print_table("A long crowd in flight", ["Balls", "Frames", *header[1:3], "Peak memory"], [row])
+
+
+def _times(cost: Cost) -> list[str]:
+    return [f"{ms(seconds)}, {1 / seconds:.1f} fps" for seconds in (cost.first, cost.replay)]
+
+
+def _in_fresh_process(count: int, frames: int, falling: bool = True) -> Cost:
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(_measure, count, frames, falling).result()
+
+
+def _measure(count: int, frames: int, falling: bool) -> Cost:
+    warm_up()
+    stage = new_stage(frames)
+    crowd = piles.crowd_in_a_pit(stage, count=count)
+    if not falling:
+        stage.weightless()
+        crowd.collide.velocity, crowd.collide.spin = (0.0, 0.0, 1.0), (1.0, 2.0, 3.0)
+    first = fit_and_play(stage)
+    replay = play(range(1, frames + 1))
+    collide_addon.unregister()  # a child's peak is known only once it has ended
+    return Cost(first, replay, _peak_megabytes())
+
+
+def _peak_megabytes() -> float:
+    if sys.platform == "win32":
+        return float("nan")
+    import resource
+
+    peaks = (
+        resource.getrusage(w).ru_maxrss for w in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    return sum(peaks) / (2**20 if sys.platform == "darwin" else 2**10)

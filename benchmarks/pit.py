@@ -1,0 +1,75 @@
+"""Bodies falling into a pit: Collide beside Blender's rigid bodies, in time and in quality."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from collide_addon.scenes import meshes, piles
+
+from .builtin import use_builtin
+from .overlap import deepest_overlap
+from .playing import bare_cost, fit_and_play, ms, new_stage, warm_up
+from .support import Options, print_table
+
+
+class Row(NamedTuple):
+    name: str
+    geometry: meshes.Geometry
+    count: int
+    frames: int
+    builtin_shape: str
+
+
+ROWS = (
+    Row("balls", meshes.ball(0.5), 1000, 100, "SPHERE"),
+    Row("cubes", meshes.cube(1.0), 1000, 100, "BOX"),
+    Row("Suzannes", meshes.suzanne(1.0), 1000, 72, "CONVEX_HULL"),
+    Row("Suzannes", meshes.suzanne(1.0), 90, 60, "MESH"),
+)
+
+
+def run(options: Options) -> None:
+    warm_up()
+    rows = [row._replace(count=row.count // 9) for row in ROWS] if options.quick else ROWS
+    header = ["Bodies", "Engine", "Time a frame", "Speed-up", "Over bare cost", "Lost"]
+    header += ["Deepest overlap", "Mean speed left", "Top speed left"]
+    print_table("The pit", header, (line for row in rows for line in _lines(row, options)))
+
+
+def _lines(row: Row, options: Options) -> Iterator[list[object]]:
+    bare = bare_cost(row.geometry, row.count)
+    title = f"{row.count:,} {row.name}, {row.frames} frames"
+    speed_up = ""
+    if options.builtin:
+        theirs, quality = _measure(row, builtin=True)
+        engine = f"Built-in, {row.builtin_shape.replace('_', ' ').title()}"
+        yield [title, engine, ms(theirs), "", f"{theirs / bare:.1f}×", *quality]
+    ours, quality = _measure(row, builtin=False)
+    if options.builtin:
+        speed_up = f"{theirs / ours:.1f}×"
+    yield [title, "Collide", ms(ours), speed_up, f"{ours / bare:.1f}× {ms(bare)}", *quality]
+
+
+def _measure(row: Row, builtin: bool) -> tuple[float, list[object]]:
+    stage = new_stage(row.frames)
+    bodies = piles.pit(stage, row.geometry, row.count)
+    if builtin:
+        use_builtin(stage, row.builtin_shape)
+    bpy.context.view_layer.update()  # building the scene is no part of the wait
+    seconds = fit_and_play(stage)
+
+    overlap = deepest_overlap(stage.objects)
+    last = _origins(bodies)
+    stage.scene.frame_set(row.frames - 1)
+    is_held = (np.abs(last[:, :2]).max(axis=1) < piles.pit_half_width(row.count)) & (last[:, 2] > 0)
+    speeds = np.linalg.norm(last - _origins(bodies), axis=1)[is_held] * stage.fps
+    left = [f"{speed:.3f} m/s" for speed in (speeds.mean(), speeds.max())]
+    return seconds, [np.sum(~is_held), f"{1000 * overlap:.1f} mm", *left]
+
+
+def _origins(objects: list[bpy.types.Object]) -> np.ndarray:
+    return np.array([obj.matrix_world.translation for obj in objects])
