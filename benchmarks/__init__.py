@@ -6,4 +6,5 @@ BENCHMARKS = (
     "replay",
     "triangles",
     "crowds",
+    "bake",
 )  # fmt: skip
