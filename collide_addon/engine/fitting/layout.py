@@ -54,10 +54,8 @@ class Layout:
         parted[moving] = twins[owners[moving]]
 
         parents = np.concatenate([np.arange(len(self.spheres)), worst])
-        spheres, kept = self.spheres[parents], np.bincount(parted, minlength=len(parents)) > 0
-        before = _middles(points, owners, len(self.spheres))[parents]
-        spheres[:, :3] += (_middles(points, parted, len(parents)) - before) / 2
-        self.spheres = spheres[kept]
+        kept = np.bincount(parted, minlength=len(parents)) > 0
+        self.spheres = self.spheres[parents[kept]]
         self._settle(_STEPS_APART + _STEPS_TOGETHER, (np.cumsum(kept) - 1)[parted])
 
     def covering(self) -> np.ndarray:
@@ -95,11 +93,6 @@ class Layout:
             steps,
             apart,
         )
-
-
-def _middles(points: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    sums = np.stack([np.bincount(owners, column, count) for column in points.T], axis=1)
-    return sums / np.maximum(np.bincount(owners, minlength=count), 1)[:, None]
 
 
 def _parting_planes(spread: np.ndarray, support: np.ndarray) -> np.ndarray:

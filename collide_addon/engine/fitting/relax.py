@@ -22,8 +22,8 @@ from .surface import put_row, row
 
 _DEEP_BIAS = 1.5  # how much more the points deepest in a sphere count: trades mean for worst
 _DAMPING = 0.3
-# Limits on a step. Nearly equal spheres on a flat side trade whole cells over a small move.
-_STEP_OVER_OVERSHOOT = 0.5
+# Limits on a step. A sphere that bulges through the far side in one step takes over the cells there.
+_BULGE_OVER_OVERSHOOT = 0.6
 _STEP_OVER_RADIUS = 0.3
 _LEAST = 1e-6  # length, as a share of the diagonal
 
@@ -85,8 +85,8 @@ def relax(
         typical = _estimate_overshoots(cells)
         for sphere in range(len(spheres)):
             if cells.reach[sphere] > 0.0:
-                limit = _STEP_OVER_OVERSHOOT * typical if step >= keep_owners else math.inf
-                put_row(spheres, sphere, row(spheres, sphere) + _step(cells, sphere, blur, limit))
+                move = _step(cells, sphere, blur, _BULGE_OVER_OVERSHOOT * typical)
+                put_row(spheres, sphere, row(spheres, sphere) + move)
         _find_support(points, owners, spheres, cells, blur)
         for sphere in range(len(spheres)):
             reach, excess = cells.reach[sphere], cells.overshoots[sphere] / typical
@@ -196,4 +196,6 @@ def _step(cells: Cells, sphere: int, blur: float, limit: float) -> Vec:
     trust = min(max(cells.steps[sphere, 3] * (0.5 if turned_back else 1.3), 0.05), 1.0)
     put_row(cells.steps, sphere, step)
     cells.steps[sphere, 3] = trust
-    return step * min(min(limit * trust, _STEP_OVER_RADIUS * reach) / (length(step) + 1e-30), 1.0)
+    size = length(step) + 1e-30
+    bulge = size - 0.9 * dot(step, _mean(cells.support, sphere, 3))
+    return step * min(limit * trust / bulge, _STEP_OVER_RADIUS * reach / size, 1.0)
