@@ -6,16 +6,18 @@ import numpy as np
 
 from ..geometry.clean import lengths
 from .cells import cell_corners
-from .relax import new_cells, relax
+from .relax import Cells, new_cells, relax
 from .samples import Sampler
 from .surface import Surface, sliced
 
-_SAMPLES_EACH = 60
+_SAMPLES_EACH = 70
 _FEWEST_SAMPLES, _MOST_SAMPLES = 600, 400_000
 _SOFTNESS = 0.15  # while growing, as a share of the typical overshoot
 _STEPS_APART = 2  # after a split, for each half to find its own part
 _STEPS_TOGETHER = 6  # and then for all to settle
-_HARDENING = np.geomspace(0.12, 0.015, 16)  # the softness of each step against the exact surface
+_HARDENING = np.geomspace(0.15, 0.015, 16).tolist()  # the softness of each finishing step
+_LATE = 0.6  # from this share of the spheres on, the exact surface decides which are split,
+_LOOK = [0.08, 0.08]  # after steps this soft
 _TIGHTENINGS = 3
 
 
@@ -24,7 +26,7 @@ class Layout:
         self.spheres = first.copy()
         self._surface, self._sampler = surface, Sampler(surface)
         self._finest = int(np.clip(_SAMPLES_EACH * most, _FEWEST_SAMPLES, _MOST_SAMPLES))
-        self._density = 0
+        self._most, self._density = most, 0
         self._typical = 0.1
         self._refine_samples(1)
         self._settle(_STEPS_TOGETHER)
@@ -38,9 +40,11 @@ class Layout:
         """Splits the worst spheres, each once at most, to have `count`."""
         if self._refine_samples(count):
             self._settle(1)
+        if count > _LATE * self._most:  # thin tips can look better to the samples than they are
+            self._typical = self._harden(self.spheres, self._cells, sliced(self._surface, count), _LOOK)
         owners, points, cells = self._cells.owners, self._samples.points, self._cells
         sizes = np.bincount(owners, minlength=len(self.spheres))
-        worst = np.argsort(-cells.areas * cells.overshoots**3, kind="stable")
+        worst = np.argsort(-cells.areas * cells.overshoots**4, kind="stable")
         worst = worst[sizes[worst] > 1][: max(count - np.count_nonzero(sizes), 0)]
         twins = np.full(len(self.spheres), -1)
         twins[worst] = len(self.spheres) + np.arange(len(worst))
@@ -60,15 +64,22 @@ class Layout:
 
     def covering(self) -> np.ndarray:
         """A copy of the spheres, moved and resized to just cover every point of every face."""
-        spheres, samples, typical = self.spheres.copy(), self._samples, self._typical
-        surface, cells = sliced(self._surface, len(spheres)), new_cells(samples, len(spheres))
-        for softness in _HARDENING.tolist():
-            points, owners, _ = cell_corners(surface, spheres, samples.spacing)
-            typical = relax(samples, points, owners, spheres, cells, typical, softness, 1, 0)
+        spheres, surface = self.spheres.copy(), sliced(self._surface, len(self.spheres))
+        self._harden(spheres, new_cells(self._samples, len(spheres)), surface, _HARDENING)
         for _ in range(_TIGHTENINGS):
-            spheres[:, 3] = cell_corners(surface, spheres, samples.spacing).radii
+            spheres[:, 3] = cell_corners(surface, spheres, self._samples.spacing).radii
             spheres = spheres[spheres[:, 3] > 0]
         return spheres
+
+    def _harden(
+        self, spheres: np.ndarray, cells: Cells, surface: Surface, softnesses: list[float]
+    ) -> float:
+        """Relaxes against the exact surface, and returns the typical overshoot."""
+        samples, typical = self._samples, self._typical
+        for softness in softnesses:
+            points, owners, _ = cell_corners(surface, spheres, samples.spacing)
+            typical = relax(samples, points, owners, spheres, cells, typical, softness, 1, 0)
+        return typical
 
     def _refine_samples(self, count: int) -> bool:
         if self._density >= min(_SAMPLES_EACH * count, self._finest):
