@@ -7,7 +7,7 @@ from bpy.props import FloatProperty, IntProperty
 
 from ...host.errors import CollideError
 from ..properties.body import MAX_SPHERES, TOLERANCE
-from .reports import count_of, summary_of
+from .reports import report_outcome
 from .waiting import Task, Waiting
 
 
@@ -36,15 +36,7 @@ class COLLIDE_OT_fit(Waiting, bpy.types.Operator):
         return fits.fit_objects(context.selected_objects, self.max_spheres, self.tolerance)
 
     def conclude(self, task: Any) -> set[str]:
-        if not task.fitted:
-            self.report({"ERROR"}, summary_of(task.problems))
-            return {"CANCELLED"}
-        fitted = f"Fitted {count_of(len(task.fitted), 'object')}"
-        if task.problems:
-            self.report({"WARNING"}, f"{fitted}. {summary_of(task.problems)}")
-        else:
-            self.report({"INFO"}, fitted)
-        return {"FINISHED"}
+        return report_outcome(self, "Fitted", len(task.fitted), task.problems)
 
 
 class COLLIDE_OT_retry(bpy.types.Operator):

@@ -16,6 +16,10 @@ COLOURS = (
 )
 
 
+def _level_chosen(display: "DisplaySettings", _context: bpy.types.Context) -> None:
+    display.show_leaves = False
+
+
 class DisplaySettings(bpy.types.PropertyGroup):
     scope: view_setting(
         EnumProperty, "Show", "Whose spheres or boxes to draw", items=SCOPES, default="SELECTED"
@@ -24,7 +28,12 @@ class DisplaySettings(bpy.types.PropertyGroup):
         BoolProperty, "Leaves", "Draw the spheres that touch, instead of one level", default=True
     )
     level: view_setting(
-        IntProperty, "Level", "The level of the hierarchy to draw. 0 is the root", min=0, soft_max=8
+        IntProperty,
+        "Level",
+        "The level of the hierarchy to draw instead of the leaves. 0 is the root",
+        min=0,
+        soft_max=8,
+        update=_level_chosen,
     )
     colour: view_setting(EnumProperty, "Colour", "What the spheres' colour tells", items=COLOURS)
     opacity: view_setting(

@@ -1,0 +1,1 @@
+"""What Collide draws in the 3D Viewport."""

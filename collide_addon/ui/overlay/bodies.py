@@ -1,0 +1,136 @@
+"""The bodies' spheres, or under the AABB response their boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...engine.fitting.hierarchy import Fit
+from ...host import changes, matrices, sessions
+from ...host.cast import Actor, Cast, cast_of, scales_of
+from ...host.timeline import current_frame
+from . import colours
+from .view import View
+from .volumes import Volumes
+
+MOST_VOLUMES = 500_000
+
+
+class Batch(NamedTuple):
+    """The same spheres or box in many poses."""
+
+    centres: np.ndarray  # (poses, k, 3)
+    half_sizes: np.ndarray  # (poses, k, 1) for spheres, and (poses, 1, 3) for boxes
+    colours: np.ndarray  # (k, 4), or one for all
+
+
+class BodyLayer:
+    def __init__(self) -> None:
+        self.volumes: Volumes | None = None
+        self._stamp: object = None
+
+    def draw(self, context: bpy.types.Context, view: View) -> None:
+        scene, display = context.scene, context.scene.collide.display
+        if display.scope == "NONE":
+            return
+        cast = cast_of(scene, context.view_layer)
+        everything = display.scope == "ALL"
+        shown = (
+            cast.visible if everything else np.array(cast.indices(context.selected_objects), int)
+        )
+        crowds = [obj for obj in cast.crowds(context.view_layer) if everything or obj.select_get()]
+        poses = cast.poses(context.view_layer)[shown]
+        boxes = scene.collide.response == "AABB"
+        stamp = (
+            (cast, shown.tobytes(), poses.tobytes(), boxes),
+            (display.show_leaves, display.level, display.colour),
+            [(obj.name, current_frame(scene), sessions.status(scene).done) for obj in crowds],
+        )
+        if stamp != self._stamp:
+            batches = list(_object_batches(cast, shown, poses, display, boxes))
+            for obj in () if boxes else crowds:
+                batches += _crowd_batches(scene, obj)
+            self._stamp, self.volumes = stamp, _volumes(batches, boxes)
+        if self.volumes:
+            self.volumes.draw(view.matrix, view.projection, display.opacity)
+
+
+def _object_batches(
+    cast: Cast, shown: np.ndarray, poses: np.ndarray, display: Any, boxes: bool
+) -> Iterator[Batch]:
+    actors, kind_of = cast.kinds
+    level = -1 if display.show_leaves else display.level
+    for kind in np.unique(kind_of[shown]).tolist():
+        actor, own = actors[kind], poses[kind_of[shown] == kind]
+        if boxes:
+            yield _box_batch(actor, own)
+        elif actor.fit:
+            spheres = _level(actor.fit, level, actor.radius_scale, actor.margin)
+            by_overshoot = display.colour == "OVERSHOOT"
+            tints = _overshoot_colours(actor.fit, level) if by_overshoot else _role_colour(actor)
+            yield _sphere_batch(spheres, own, tints)
+
+
+def _crowd_batches(scene: bpy.types.Scene, obj: bpy.types.Object) -> Iterator[Batch]:
+    """A crowd's bodies exist only in the result, which knows just their leaves."""
+    result = sessions.peek(scene)
+    if result is None or not (bodies := result.bodies_of(obj)):
+        return
+    rows = result.snapshot.bodies[bodies.start : bodies.stop]
+    frame = current_frame(scene) if scene.collide.preview else result.frame_start
+    linears = rows["scale"][:, None, None] * np.eye(3)
+    poses = matrices.compose(*result.poses(frame, bodies), linears)
+    is_dynamic = changes.role_of(obj) == "DYNAMIC"
+    for index in np.unique(rows["shape"]).tolist():
+        shape, own = result.snapshot.shapes[index], poses[rows["shape"] == index]
+        if len(shape.leaves):
+            tint = colours.DYNAMIC if is_dynamic else colours.COLLIDER
+            yield _sphere_batch(shape.leaves, own, np.array(tint))
+
+
+def _sphere_batch(spheres: np.ndarray, poses: np.ndarray, tints: np.ndarray) -> Batch:
+    poses = poses[: MOST_VOLUMES // len(spheres)]
+    centres = spheres[:, :3] @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3]
+    return Batch(centres, scales_of(poses)[:, None, None] * spheres[:, 3:], tints)
+
+
+def _box_batch(actor: Actor, poses: np.ndarray) -> Batch:
+    lows, highs = actor.boxes(poses)
+    tint = np.array(colours.DYNAMIC if actor.is_dynamic else colours.COLLIDER)
+    return Batch((lows + highs)[:, None] / 2.0, (highs - lows)[:, None] / 2.0, tint)
+
+
+def _volumes(batches: list[Batch], boxes: bool) -> Volumes | None:
+    if not batches:
+        return None
+    columns = (
+        np.concatenate(
+            [
+                np.broadcast_to(array, (*batch.centres.shape[:2], width)).reshape(-1, width)
+                for batch, array in zip(batches, arrays)
+            ]
+        )[:MOST_VOLUMES]
+        for arrays, width in zip(zip(*batches), (3, 3 if boxes else 1, 4))
+    )
+    return Volumes(next(columns), next(columns), next(columns), boxes)
+
+
+@lru_cache(maxsize=1024)
+def _level(fit: Fit, level: int, radius_scale: float, margin: float) -> np.ndarray:
+    return fit.spheres(level, radius_scale, margin)
+
+
+def _role_colour(actor: Actor) -> np.ndarray:
+    if not actor.by_spheres:
+        return np.array(colours.UNUSED)
+    return np.array(colours.DYNAMIC if actor.is_dynamic else colours.COLLIDER)
+
+
+def _overshoot_colours(fit: Fit, level: int) -> np.ndarray:
+    shares = fit.level_overshoots(level) / (fit.worst_overshoot or 1.0)
+    stops = np.linspace(0.0, 1.0, len(colours.OVERSHOOT))
+    return np.column_stack([np.interp(shares, stops, part) for part in zip(*colours.OVERSHOOT)])

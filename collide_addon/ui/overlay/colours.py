@@ -1,0 +1,16 @@
+"""The overlay's colours. None is Blender's selection orange."""
+
+DYNAMIC = (0.25, 0.65, 1.0, 1.0)
+COLLIDER = (0.35, 0.85, 0.55, 1.0)
+UNUSED = (0.7, 0.7, 0.75, 0.35)  # spheres of an object that touches by its true surface
+# From no overshoot to the object's worst.
+OVERSHOOT = ((0.15, 0.35, 1.0, 1.0), (0.95, 0.9, 0.55, 1.0), (1.0, 0.15, 0.1, 1.0))
+
+PATH = (0.6, 0.85, 1.0, 0.9)
+IMPACT = (1.0, 0.3, 0.3, 1.0)
+VELOCITY = (1.0, 0.45, 0.9, 1.0)
+
+TOUCHING = (1.0, 0.3, 0.3, 1.0)
+NORMAL = (1.0, 1.0, 1.0, 1.0)
+INCOMING = (1.0, 0.9, 0.2, 1.0)
+REFLECTED = (0.3, 1.0, 0.4, 1.0)

@@ -1,0 +1,161 @@
+"""Drives a real Blender window with simulated input. Each step is a generator of pauses."""
+
+import shutil
+import subprocess
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Euler
+
+PAUSE = 0.02
+
+
+class Window:
+    def __init__(self, output):
+        self.output = Path(output)
+        self.longest_stall = 0.0
+        self.pointer = (0, 0)
+        self._heights = {}
+
+    @property
+    def window(self):
+        return bpy.context.window_manager.windows[0]
+
+    @property
+    def area(self):
+        return next(area for area in self.window.screen.areas if area.type == "VIEW_3D")
+
+    @property
+    def space(self):
+        return self.area.spaces.active
+
+    def region(self, kind="WINDOW"):
+        return next(region for region in self.area.regions if region.type == kind)
+
+    def context(self, kind="WINDOW"):
+        return bpy.context.temp_override(
+            window=self.window, area=self.area, region=self.region(kind)
+        )
+
+    def run(self, steps):
+        """Plays `steps` between the window's events, then quits Blender."""
+        paused = time.perf_counter()
+
+        def tick():
+            nonlocal paused
+            self.longest_stall = max(self.longest_stall, time.perf_counter() - paused)
+            try:
+                next(steps)
+                paused = time.perf_counter()
+                return PAUSE
+            except StopIteration:
+                (self.output / "passed").touch()
+            except Exception:
+                traceback.print_exc()
+                self.screenshot("failure")
+            with self.context():
+                bpy.ops.wm.quit_blender()
+            return None
+
+        bpy.app.timers.register(tick, first_interval=1.0, persistent=True)
+
+    def redraw(self):
+        self.area.tag_redraw()
+        yield
+        yield
+
+    def until(self, condition, seconds=240):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "waited too long"
+            yield
+
+    def event(self, kind, value, **modifiers):
+        x, y = self.pointer
+        self.window.event_simulate(kind, value, x=x, y=y, **modifiers)
+
+    def move(self, x, y):
+        self.pointer = (round(x), round(y))
+        self.event("MOUSEMOVE", "NOTHING")
+        yield
+
+    def press(self, key, **modifiers):
+        self.event(key, "PRESS", **modifiers)
+        yield
+        self.event(key, "RELEASE", **modifiers)
+        yield
+
+    def hold(self, x, y):
+        yield from self.move(x - 1, y)
+        yield from self.move(x, y)
+        self.event("LEFTMOUSE", "PRESS")
+        yield
+
+    def release(self):
+        self.event("LEFTMOUSE", "RELEASE")
+        yield
+        yield
+
+    def click(self, x, y):
+        yield from self.hold(x, y)
+        yield from self.release()
+
+    def hovered(self):
+        """The Python name of the sidebar's button or setting under the pointer, or ""."""
+        with self.context("UI"):
+            if bpy.ops.ui.copy_python_command_button.poll():
+                bpy.ops.ui.copy_python_command_button()
+                return bpy.context.window_manager.clipboard
+            return bpy.context.property[1] if bpy.context.property else ""
+
+    def search(self, name, across):
+        """Runs the pointer down the sidebar, at a share of its width, until it is on `name`."""
+        region, step = self.region("UI"), round(14 * bpy.context.preferences.system.ui_scale)
+        known = [self._heights[name]] if name in self._heights else []
+        for y in [*known, *range(region.y + region.height - step, region.y, -step)]:
+            yield from self.move(region.x + across * region.width, y)
+            yield from self.move(self.pointer[0] + 1, y)
+            if name in self.hovered():
+                self._heights[name] = y
+                return True
+        return False
+
+    def find(self, name, across):
+        assert (yield from self.search(name, across)), f"{name} is not in the sidebar"
+
+    def push(self, name, across=0.5):
+        yield from self.find(name, across)
+        yield from self.click(*self.pointer)
+
+    def open_tab(self):
+        self.space.show_region_ui = True
+        yield from self.redraw()
+        self.region("UI").active_panel_category = "Collide"
+        yield from self.redraw()
+
+    def look(self, at, distance, turn):
+        view = self.space.region_3d
+        view.view_location, view.view_distance = at, distance
+        view.view_rotation = Euler(turn).to_quaternion()
+        yield from self.redraw()
+
+    def pixel_of(self, point):
+        region = self.region()
+        x, y = location_3d_to_region_2d(region, self.space.region_3d, point)
+        return region.x + x, region.y + y
+
+    def screenshot(self, name):
+        """Blender's own screenshots are black on a virtual screen, so scrot comes first."""
+        path = str(self.output / f"{name}.png")
+        if shutil.which("scrot"):
+            subprocess.run(["scrot", "--overwrite", path], check=True)
+        else:
+            with self.context():
+                bpy.ops.screen.screenshot(filepath=path)
+
+    def picture(self, name):
+        yield from self.redraw()
+        self.screenshot(name)

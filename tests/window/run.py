@@ -1,0 +1,55 @@
+"""Clicks through the add-on in a real window. `python3 dev.py window` runs this inside Blender.
+
+If Blender has no Numba, it borrows the wheels of a zip in `dist/`. Otherwise it runs uncompiled.
+"""
+
+import importlib.util
+import io
+import os
+import sys
+import zipfile
+from pathlib import Path
+
+import bpy
+
+ROOT = Path(__file__).parents[2]
+sys.path.insert(0, str(ROOT))
+
+from devtools.environments import this_platform  # noqa: E402
+from tests.window import tour  # noqa: E402
+from tests.window.driver import Window  # noqa: E402
+
+
+def borrow_numba():
+    tag = f"cp{sys.version_info.major}{sys.version_info.minor}"
+    archives = sorted((ROOT / "dist").glob(f"*-{this_platform()}.zip"))
+    if importlib.util.find_spec("numba") or not archives:
+        return
+    folder = ROOT / "build" / "wheels" / f"{archives[-1].stem}-{tag}"
+    if not folder.exists():
+        with zipfile.ZipFile(archives[-1]) as archive:
+            for name in archive.namelist():
+                if name.endswith(".whl") and tag in name:
+                    zipfile.ZipFile(io.BytesIO(archive.read(name))).extractall(folder)
+    sys.path.append(str(folder))
+
+
+def steps(window, chapters):
+    if not hasattr(bpy.types.Scene, "collide"):  # an installed copy is tested as it is
+        borrow_numba()
+        importlib.import_module("collide_addon").register()
+    yield from tour.steps(window, chapters)
+
+
+def main():
+    os.environ.setdefault("COLLIDE_KERNEL_CACHE", str(ROOT / "build" / "kernels"))
+    preferences = bpy.context.preferences
+    preferences.use_preferences_save = False
+    preferences.view.show_splash = preferences.view.show_tooltips = False
+    preferences.view.use_save_prompt = False
+    output, *chapters = sys.argv[sys.argv.index("--") + 1 :]
+    window = Window(output)
+    window.run(steps(window, chapters))
+
+
+main()
