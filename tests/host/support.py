@@ -1,0 +1,102 @@
+"""Small scenes whose motion is known without a simulation."""
+
+import math
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Quaternion, Vector
+
+from collide_addon.host import actions, sessions
+
+VELOCITY, SPIN = Vector((1.0, 2.0, -0.5)), Vector((0.5, -1.0, 2.0))
+CHANNELS = (
+    *("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
+    *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
+    "matrix_parent_inverse",
+)
+
+
+def add(primitive, role=None, **arguments):
+    getattr(bpy.ops.mesh, f"primitive_{primitive}_add")(**arguments)
+    obj = bpy.context.object
+    if role:
+        obj.collide.role = role
+    return obj
+
+
+def empty(**settings):
+    obj = bpy.data.objects.new("Empty", None)
+    bpy.context.scene.collection.objects.link(obj)
+    for name, value in settings.items():
+        setattr(obj, name, value)
+    return obj
+
+
+def drifter(**arguments):
+    """A cube in a scene of straight paths and constant spin."""
+    bpy.context.scene.collide.motion = "REFLECT"
+    bpy.context.scene.frame_end = 50
+    obj = add("cube", "DYNAMIC", **arguments)
+    obj.collide.velocity, obj.collide.spin = VELOCITY, SPIN
+    return obj
+
+
+def dropped_ball(height=2.0):
+    """A ball of radius 1, and the floor."""
+    bpy.context.scene.frame_end = 50
+    floor = add("plane", "COLLIDER", size=20)
+    return add("ico_sphere", "DYNAMIC", location=(0, 0, height)), floor
+
+
+def drifted(start, seconds, velocity=VELOCITY, spin=SPIN):
+    """Where a drifter is, whose centre of mass is its origin."""
+    turn = Quaternion(Vector(spin) * seconds).to_matrix()
+    place = Matrix.Translation(start.translation + Vector(velocity) * seconds)
+    return place @ (turn @ start.to_3x3()).to_4x4()
+
+
+def at(frame, obj):
+    bpy.context.scene.frame_set(math.floor(frame), subframe=frame % 1.0)
+    return obj.matrix_world.copy()
+
+
+def now(obj):
+    bpy.context.view_layer.update()
+    return obj.matrix_world.copy()
+
+
+def assert_same(first, second, tolerance=1e-4):
+    np.testing.assert_allclose(np.array(first), np.array(second), rtol=0, atol=tolerance)
+
+
+def channels(obj):
+    return {name: np.array(getattr(obj, name)).tolist() for name in CHANNELS}
+
+
+def key_linear(obj, path, keys):
+    for frame in sorted(keys, reverse=True):
+        owner, _, name = path.rpartition(".")
+        setattr(obj.path_resolve(owner) if owner else obj, name, keys[frame])
+        obj.keyframe_insert(path, frame=frame)
+    for curve in actions.curves_of(obj):
+        for key in curve.keyframe_points:
+            key.interpolation = "LINEAR"
+
+
+def select_only(*objects):
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0]
+
+
+def notes():
+    """All that the panel says, once the scene has been simulated."""
+    sessions.wait(bpy.context.scene)
+    return "\n".join(note.text for note in sessions.status(bpy.context.scene).notes)
+
+
+def reopen(folder, name="scene.blend"):
+    path = str(folder / name)
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.open_mainfile(filepath=path)
+    return bpy.context.scene
