@@ -34,7 +34,10 @@ def imports_of(name):
         elif isinstance(node, ast.ImportFrom) and node.level == 0:
             outside.add(node.module.split(".")[0])
         elif isinstance(node, ast.ImportFrom):
-            base = [*PATHS[name].relative_to(PACKAGE).parts[: -node.level], *filter(None, [node.module])]
+            base = [
+                *PATHS[name].relative_to(PACKAGE).parts[: -node.level],
+                *filter(None, [node.module]),
+            ]
             candidates = {".".join(base), *(".".join([*base, alias.name]) for alias in node.names)}
             own |= candidates & PATHS.keys()
     return own, outside

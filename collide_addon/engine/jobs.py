@@ -107,7 +107,8 @@ def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> 
 
     simulation = Simulation(messages.unpack_snapshot(values, arrays), threads=values["threads"])
     start = simulation.start
-    job.reply({}, [*messages.pack_frame(start.frame), start.centres, start.overlaps])
+    parts = [*messages.pack_frame(start.frame), start.centres, start.overlaps]
+    job.reply({"set_aside": start.frame.set_aside.tolist()}, parts)
     count, previous = 1, b""
     while job.may_reach(count):
         frame = simulation.advance()

@@ -7,7 +7,6 @@ evaluated at once, with nobody looking.
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -33,8 +32,7 @@ class Watch:
         self.stale = True
         self.everything = True  # nothing that was read before can be trusted
         self.edited: set[Key] = set()
-        self._settings: tuple[object, ...] = ()
-        self._surroundings: tuple[object, ...] = ()
+        self._settings = self._surroundings = ""
         self._members = b""
         self._uncopied: set[int] = set()
         self._objects: dict[str, list[bpy.types.Object]] = {}
@@ -208,28 +206,25 @@ def evaluated_afterwards() -> Iterator[None]:
         _evaluation_follows = False
 
 
-def settle_beside(scene: bpy.types.Scene, evaluated: bpy.types.Depsgraph) -> None:
-    """If a frame change evaluated another depsgraph, own writes still wait in the user's."""
-    layer = layer_of(scene)
-    if layer.depsgraph != evaluated and threading.current_thread() == threading.main_thread():
-        with evaluated_afterwards(), own_writes(scene):
-            layer.update()
+def settle(scene: bpy.types.Scene) -> None:
+    """After a frame change in another depsgraph, own writes still wait in the user's."""
+    with evaluated_afterwards(), own_writes(scene):
+        layer_of(scene).update()
 
 
-def _settings(scene: bpy.types.Scene) -> tuple[object, ...]:
+def _settings(scene: bpy.types.Scene) -> str:
+    """As text, in which NaN equals itself."""
     settings, world = scene.collide, scene.rigidbody_world
-    return (
-        (settings.preview, settings.response, settings.motion, settings.quality),
-        (timeline_of(scene), scene.use_gravity, scene.gravity[:]),
-        world is not None and world.enabled,
-    )
+    own = settings.preview, settings.response, settings.motion, settings.quality
+    gravity = scene.use_gravity, scene.gravity[:]
+    return repr((own, timeline_of(scene), gravity, world is not None and world.enabled))
 
 
-def _surroundings(scene: bpy.types.Scene) -> tuple[object, ...]:
+def _surroundings(scene: bpy.types.Scene) -> str:
     """What the objects are evaluated in. Drivers may read the scene's custom properties."""
     numbers = [item for item in scene.items() if isinstance(item[1], int | float)]
-    render = scene.render
-    return timeline_of(scene)[:2], render.fps, render.fps_base, layer_of(scene).name, numbers
+    rate = scene.render.fps, scene.render.fps_base
+    return repr((timeline_of(scene)[:2], rate, layer_of(scene).name, numbers))
 
 
 def _members(scene: bpy.types.Scene) -> bytes:

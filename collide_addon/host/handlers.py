@@ -103,11 +103,13 @@ def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
     if changes.is_writing():
         return
     session = sessions.session_of(scene)
-    if session.shown is not None and session.plan.poser.has_followers:
-        session.plan.poser.show_followers(session.result, session.shown, depsgraph)
-    # An exporter's depsgraph leaves the add-on's tags waiting in the viewport's.
-    if session.shown is not None and not _rendering:
-        changes.settle_beside(scene, depsgraph)
+    if session.shown is None:
+        return
+    session.plan.poser.show_followers(session.result, session.shown, depsgraph)
+    if depsgraph != changes.layer_of(scene).depsgraph:
+        session.plan.poser.keep_animated(depsgraph)
+        if not _rendering and threading.current_thread() == threading.main_thread():
+            changes.settle(scene)
 
 
 def _before_update(scene: bpy.types.Scene, *_: object) -> None:

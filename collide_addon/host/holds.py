@@ -75,6 +75,7 @@ class Hold:
         self.taken = np.zeros(len(objects), bool)
         self.marks: dict[int, _Marks] = {}
         self._uids = np.array([obj.session_uid for obj in objects], np.int32)
+        self._allows_bulk = not any(obj.library for obj in objects)  # it skips linked objects
 
     def show(self, values: np.ndarray) -> None:
         """Writes what differs from the values shown, so that a sleeping body costs nothing."""
@@ -85,7 +86,7 @@ class Hold:
             self._take(row)
         self.shown[rows] = values[rows]
         names = [name for name, span in CHANNELS[self.kind].items() if differs[:, span].any()]
-        if len(rows) > _BULK_SHARE * len(bpy.data.objects):
+        if len(rows) > _BULK_SHARE * len(bpy.data.objects) and self._allows_bulk:
             self._write_in_bulk(rows, names)
         else:
             for row, numbers in zip(rows.tolist(), values[rows].tolist()):

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..engine import rotations
-from . import dependencies, holds, matrices
+from . import actions, dependencies, holds, matrices
 from .bodies import Member
 from .crowds.members import Crowd
 from .crowds.showing import CrowdPoser
@@ -17,6 +17,8 @@ from .holds import Hold, Kind
 
 if TYPE_CHECKING:
     from .result import Result
+
+_OWN_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "scale", "delta_scale")
 
 
 class Group:
@@ -136,6 +138,21 @@ class Poser:
             worlds = matrices.stack(map(_world, evaluated))
             group.rest_on(evaluated, worlds)
         self._show_groups(self._followers, result, frame)
+
+    def keep_animated(self, depsgraph: bpy.types.Depsgraph) -> None:
+        """Call after `show_followers`, if the depsgraph is a render's or an exporter's.
+
+        Those copy a written object afresh, and lose the values that its keys had given it.
+        """
+        for group in self._followers:
+            for obj in filter(dependencies.has_animation, group.objects):
+                keyed = {curve.data_path for curve in actions.curves_of(obj)}
+                if keyed.isdisjoint(holds.CHANNELS[group.hold.kind]):
+                    obj.update_tag(refresh={"TIME"})
+                    continue
+                # Its keys would undo the preview's writes, so they cannot be run again.
+                for name in _OWN_CHANNELS:
+                    setattr(obj, name, getattr(obj.evaluated_get(depsgraph), name))
 
     def _show_groups(self, groups: Sequence[Group], result: Result, frame: float) -> None:
         moves = None

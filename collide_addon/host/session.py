@@ -29,6 +29,7 @@ class Session:
         self.progress: Progress | None = None  # of the plan
         self.notes: list[Note] = []
         self.failure: CollideError | None = None
+        self.refusal: str | None = None  # of the current frame
         self.suspensions = 0
         self.shown: float | None = None  # the frame at which the bodies stand, if it is current
         self.showings = 0
@@ -65,8 +66,6 @@ class Session:
     def advance(self, scene: bpy.types.Scene, frame: float | None, seconds: float) -> bool:
         """Works towards a frame for about that long. True once it is there or has failed."""
         began, needed = time.monotonic(), timeline_of(scene).frames_needed(frame)
-        if needed > MAX_FRAMES:
-            raise CollideError(f"Frame {frame:,.0f} is too far: the limit is {MAX_FRAMES:,} frames")
         while self.failure is None:
             try:
                 if self._step(scene, needed, hurried=seconds < float("inf")):

@@ -15,11 +15,11 @@ from mathutils import Matrix
 
 from . import changes, fits, holds, matrices, workers
 from .crowds import mover
-from .errors import Note
+from .errors import CollideError, Note
 from .result import Result
 from .session import Session
 from .status import Status, object_notes, status_of
-from .timeline import MAX_FRAMES, current_frame, timeline_of
+from .timeline import current_frame, timeline_of
 
 _sessions: dict[int, Session] = {}  # by the scene's session_uid
 _last_shown: Session | None = None
@@ -110,11 +110,11 @@ def pose(scene: bpy.types.Scene, seconds: float, frame_changed: bool) -> Session
     _last_shown = session
     if frame_changed and isinstance(session.failure, workers.NoWorker):
         session.retry()
-    start = timeline_of(scene).start
-    if not session.previews or frame <= start:
+    timeline = timeline_of(scene)
+    session.refusal = timeline.refusal(frame) if session.previews else None
+    if not session.previews or frame <= timeline.start or session.refusal:
         session.rest(scene)
         return session
-    frame = min(frame, start + MAX_FRAMES)
     arrived = session.advance(scene, frame, seconds)
     if peek(scene) is None:
         if session.failure is not None:
@@ -147,8 +147,8 @@ def work(scene: bpy.types.Scene) -> bool:
         if not session.previews:
             return not session.plan_only(scene)
         complete = session.advance(scene, None, 0.0)
-    frame = min(current_frame(scene), timeline_of(scene).start + MAX_FRAMES)
-    if session.failure is not None or frame <= timeline_of(scene).start:
+    frame = current_frame(scene)
+    if session.failure or session.refusal or frame <= timeline_of(scene).start:
         return not complete
     return not complete or session.shown is None or session.shown < _reachable(session, frame)
 
@@ -195,6 +195,8 @@ def _planned(scene: bpy.types.Scene) -> Result | None:
 
 
 def _obtain(scene: bpy.types.Scene, frame: float | None, seconds: float) -> Result | None:
+    if refusal := timeline_of(scene).refusal(frame):
+        raise CollideError(refusal)
     session = session_of(scene)
     with changes.own_writes(scene):
         session.notice_edits(scene)

@@ -14,6 +14,8 @@ import bpy
 
 from . import actions
 
+_NAME = ".Collide Stage"
+
 
 class Stage:
     """A context manager. Never keep one open while Blender draws, saves or pushes an undo step."""
@@ -28,15 +30,15 @@ class Stage:
             for handlers in (bpy.app.handlers.frame_change_pre, bpy.app.handlers.frame_change_post):
                 undo.callback(handlers.extend, list(handlers))
                 handlers.clear()
-            self._scene = bpy.data.scenes.new(".Collide Stage")
+            self._scene = bpy.data.scenes.new(_NAME)
             self._made: list[bpy.types.ID] = [self._scene]
             undo.callback(bpy.data.batch_remove, self._made)
             self._scene.render.fps = self._original.render.fps
             self._scene.render.fps_base = self._original.render.fps_base
             for obj in self._objects:
                 self._scene.collection.objects.link(obj)
-                if _may_be_disabled(obj):
-                    self._scene.collection.objects.link(self._dependent_on(obj))
+            if disabled := list(filter(_may_be_disabled, self._objects)):
+                self._scene.collection.objects.link(self._dependent_on(disabled))
             self._undo = undo.pop_all()
         return self
 
@@ -50,16 +52,14 @@ class Stage:
     def evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
         return obj.evaluated_get(self.depsgraph)
 
-    def _dependent_on(self, obj: bpy.types.Object) -> bpy.types.Object:
-        """Blender evaluates a disabled object only as far as a visible one needs it."""
-        mesh = bpy.data.meshes.new(".Collide Stage")
-        dependent = bpy.data.objects.new(".Collide Stage", mesh)
-        self._made += [dependent, mesh]
-        dependent.parent = obj
-        if obj.type == "MESH":
-            dependent.modifiers.new("", "SHRINKWRAP").target = obj
-        elif obj.type in ("CURVE", "FONT", "SURFACE"):
-            dependent.parent_type = "VERTEX"
+    def _dependent_on(self, objects: Iterable[bpy.types.Object]) -> bpy.types.Object:
+        """Blender evaluates a disabled object only if a visible one needs it."""
+        nodes = bpy.data.node_groups.new(_NAME, "GeometryNodeTree")
+        dependent = bpy.data.objects.new(_NAME, bpy.data.meshes.new(_NAME))
+        self._made += [dependent, dependent.data, nodes]
+        for obj in objects:
+            nodes.nodes.new("GeometryNodeObjectInfo").inputs[0].default_value = obj
+        dependent.modifiers.new(_NAME, "NODES").node_group = nodes
         return dependent
 
 

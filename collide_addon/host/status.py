@@ -40,8 +40,8 @@ def object_notes(session: Session) -> list[Note]:
 
 
 def _activity(session: Session) -> tuple[str, str, int, int]:
-    if session.failure is not None:
-        return "ERROR", str(session.failure), 0, 0
+    if problem := session.failure or session.refusal:
+        return "ERROR", str(problem), 0, 0
     if (progress := session.progress) is not None:
         state, done, total = progress
         if state == "COMPILING":

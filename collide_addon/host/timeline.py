@@ -27,6 +27,13 @@ class Timeline(NamedTuple):
         last = min(frame, self.end) if self.holds_at_end else frame
         return max(math.ceil(last - self.start), 0)
 
+    def refusal(self, frame: float | None) -> str | None:
+        """Why that frame, or by default the last, is out of reach, if it is."""
+        frame = self.end if frame is None else frame
+        if self.frames_needed(frame) <= MAX_FRAMES:
+            return None
+        return f"Frame {frame:,.0f} is too far from the start: the limit is {MAX_FRAMES:,} frames"
+
 
 def timeline_of(scene: bpy.types.Scene) -> Timeline:
     settings, render = scene.collide, scene.render

@@ -64,8 +64,9 @@ def test_a_bad_object_is_named_and_the_rest_go_ahead(spoil):
 
 
 @pytest.mark.parametrize("setting", ["velocity", "spin", "mass", "margin", "radius_scale"])
-def test_a_setting_that_is_nan(setting):
+def test_a_setting_that_is_nan(scene, setting):
     good, bad = drifter(), add("ico_sphere", "DYNAMIC", location=(-9, 0, 0))
+    scene.collide.motion, scene.use_gravity = "PHYSICS", False
     setattr(bad.collide, setting, (math.nan,) * 3 if setting in ("velocity", "spin") else math.nan)
     assert_same(at(25, good).translation, VELOCITY)
     assert np.isfinite(bad.matrix_world).all()

@@ -5,7 +5,6 @@ import pytest
 from mathutils import Matrix
 
 from collide_addon.host import actions, roster, sessions
-
 from tests.host.support import add, at, drifter, dropped_ball, empty, key_linear, select_only
 
 

@@ -8,8 +8,17 @@ from mathutils import Matrix
 from collide_addon import api
 from collide_addon.engine.fitting.hierarchy import Fit
 from collide_addon.host import fit_store, fits, sessions, workers
-from tests.host.support import add, assert_same, at, drifter, empty, key_linear, notes, reopen
-from tests.host.support import select_only
+from tests.host.support import (
+    add,
+    assert_same,
+    at,
+    drifter,
+    empty,
+    key_linear,
+    notes,
+    reopen,
+    select_only,
+)
 
 
 def surface_points(*objects):

@@ -7,7 +7,6 @@ from mathutils import Matrix, Vector
 
 import collide_addon
 from collide_addon.host import holds, sessions
-
 from tests.host.support import (
     assert_same,
     at,
@@ -167,7 +166,9 @@ def test_a_parent_set_in_mid_flight_survives_undo():
     assert at(1, flight.obj).translation == Vector((0, 7, 0))
 
 
-@pytest.mark.parametrize("modes", [("XYZ", "QUATERNION"), ("AXIS_ANGLE", "XYZ"), ("ZXY", "AXIS_ANGLE")])
+@pytest.mark.parametrize(
+    "modes", [("XYZ", "QUATERNION"), ("AXIS_ANGLE", "XYZ"), ("ZXY", "AXIS_ANGLE")]
+)
 def test_changing_the_rotation_mode(modes):
     obj = drifter(rotation=(0.3, 0.2, 0.1))
     obj.rotation_mode = modes[0]

@@ -4,14 +4,11 @@ import tempfile
 from pathlib import Path
 
 import bpy
-import numpy as np
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-import collide_addon
 from collide_addon.host import sessions
-from collide_addon.host.plan import Memory, Plan, Planner
 from tests.host.support import add, at, channels, dropped_ball, empty, key_linear, select_only
 
 picks = st.integers(0, 20)

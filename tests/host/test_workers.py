@@ -2,7 +2,6 @@
 
 import gc
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +10,6 @@ import time
 import tracemalloc
 from pathlib import Path
 
-import bpy
 import pytest
 
 import collide_addon
@@ -236,7 +234,9 @@ def test_without_numba_a_small_scene_runs_and_the_panel_says_so(scene, fake_work
         "from collide_addon.engine import worker; worker.main()"
     )
     monkeypatch.setattr(
-        subprocess, "Popen", lambda words, **options: popen([words[0], "-c", code, *words[4:]], **options)
+        subprocess,
+        "Popen",
+        lambda words, **options: popen([words[0], "-c", code, *words[4:]], **options),
     )
     monkeypatch.setattr(workers, "COMPILED", False)
     scene.frame_end = 16

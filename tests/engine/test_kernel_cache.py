@@ -1,0 +1,78 @@
+"""Faults in the folder of compiled kernels, met by one small kernel in a process of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from collide_addon.engine import kernel_cache
+
+ENGINE = Path(kernel_cache.__file__).parent
+KERNEL = """
+from ..jit import kernel
+
+@kernel
+def double(x):
+    return 2 * x
+"""
+WORKER = """
+from engine import kernel_cache
+kernel_cache.tolerate_faults(print)
+with kernel_cache.exclusive("collision", lambda: None):
+    from engine.collision.small import double
+    print(double(21), "compiled" if double.stats.cache_misses else "loaded")
+"""
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """Starts such a process, on a copy of the engine that has no other kernels."""
+    root = tmp_path_factory.mktemp("small")
+    (root / "engine/collision").mkdir(parents=True)
+    for source in ENGINE.glob("*.py"):
+        shutil.copy(source, root / "engine")
+    (root / "engine/collision/small.py").write_text(KERNEL)
+    return lambda cache: subprocess.Popen(
+        [sys.executable, "-c", WORKER],
+        cwd=root,
+        env=os.environ | {"COLLIDE_KERNEL_CACHE": str(cache)},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def outputs(*processes):
+    return [process.communicate()[0].strip() for process in processes]
+
+
+def test_two_at_once_compile_once_and_damage_is_repaired(start, tmp_path):
+    assert sorted(outputs(start(tmp_path), start(tmp_path))) == ["42 compiled", "42 loaded"]
+    for pattern in ("*.nbc", "*.nbi"):
+        (path,) = tmp_path.rglob(pattern)
+        content = bytearray(path.read_bytes())
+        middle = content.find(b"ELF") + 100 if pattern == "*.nbc" else 5
+        content[middle : middle + 50] = bytes(50)
+        path.write_bytes(content)
+        first, second = sorted(outputs(start(tmp_path), start(tmp_path)))
+        assert first == "42 loaded"
+        assert "damaged" in second
+        assert second.endswith("42 compiled")
+
+
+def test_a_folder_that_cannot_be_written(start, tmp_path):
+    (tmp_path / "file").touch()  # unlike permissions, this stops an administrator too
+    (output,) = outputs(start(tmp_path / "file" / "cache"))
+    assert "cannot be kept in" in output
+    assert output.endswith("42 compiled")
+
+
+def test_only_long_unused_kernels_of_other_versions_are_pruned(tmp_path):
+    old, recent, current = (f"dynamics-{digit * 16}" for digit in "012")
+    for name in (old, recent, current, "notes"):
+        (tmp_path / name).mkdir()
+        os.utime(tmp_path / name, None if name == recent else (0, 0))
+    kernel_cache.prune(tmp_path, {current})
+    assert {path.name for path in tmp_path.iterdir()} == {recent, current, "notes"}
