@@ -28,6 +28,7 @@ class COLLIDE_GGT_velocity(bpy.types.GizmoGroup):
     def setup(self, _context: bpy.types.Context) -> None:
         handle = self.gizmos.new("GIZMO_GT_button_2d")
         handle.target_set_operator("collide.aim")
+        handle.icon = "BLANK1"  # Blender crashes on a button with neither an icon nor a shape
         handle.draw_options = {"BACKDROP", "OUTLINE"}
         handle.color, handle.alpha = VELOCITY[:3], 0.9
         handle.color_highlight, handle.alpha_highlight = (1.0, 1.0, 1.0), 1.0

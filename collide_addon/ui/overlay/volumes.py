@@ -1,7 +1,7 @@
 """Any number of spheres or boxes in one instanced draw.
 
-Each instance is a cube, placed by a float texture. For a sphere, the fragment shader traces the
-view ray through the cube, so the sphere is exactly round at any zoom.
+A float texture places the instances. A sphere is a polyhedron around it, which the fragment shader
+trims and shades by tracing the view ray, so it looks exactly round at any zoom.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import cache
 from itertools import product
 
+import bmesh
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
@@ -16,7 +17,7 @@ from mathutils import Matrix, Vector
 
 _ROW = 1024  # instances in a row of the texture, three texels each
 
-_PLACE_CUBE = f"""
+_PLACE = f"""
 void main() {{
   int index = gl_InstanceID % count;
   ivec2 texel = ivec2(3 * (index % {_ROW}), index / {_ROW});
@@ -26,7 +27,7 @@ void main() {{
   tint.a *= opacity;
   tint.rgb *= 1.0 - 0.25 * fract(0.618 * float(index % 1024));  // tells neighbours apart
   lap = float(gl_InstanceID / count);
-  on_cube = corner;
+  local = corner;
   gl_Position = view_projection * vec4(centre + corner * half_size, 1.0);
   gl_Position.z -= 2e-6 * gl_Position.w;  // a cube's box lies in its faces
 }}
@@ -36,8 +37,8 @@ void main() {{
 # outer skin of their union, whatever their order.
 _TRACE_SPHERE = """
 void main() {
-  vec3 ray = normalize((centre + on_cube * half_size) * eye.w - eye.xyz);
-  vec3 nearest = on_cube - dot(on_cube, ray) * ray;
+  vec3 ray = normalize((centre + local * half_size) * eye.w - eye.xyz);
+  vec3 nearest = local - dot(local, ray) * ray;
   float facing_squared = 1.0 - dot(nearest, nearest);
   float pixel = fwidth(length(nearest));
   if (facing_squared < 0.0) {
@@ -45,11 +46,6 @@ void main() {
   }
   float facing = sqrt(facing_squared);
   vec3 normal = nearest - facing * ray;
-  vec4 clip = view_projection * vec4(centre + normal * half_size, 1.0);
-  if (clip.z < -clip.w) {
-    discard;
-  }
-  gl_FragDepth = 0.5 + 0.5 * clip.z / clip.w - 2e-7;
   float outline = 1.0 - smoothstep(0.5 * pixel, 1.8 * pixel, 1.0 - length(nearest));
   float light = 0.2 + 0.6 * facing_squared + 0.2 * normal.z;
   float alpha = mix(tint.a, min(2.0 * tint.a, 1.0), outline);
@@ -59,7 +55,7 @@ void main() {
 
 _OUTLINE_BOX = """
 void main() {
-  vec3 pixels = (1.0 - abs(on_cube)) / max(fwidth(on_cube), vec3(1e-4));
+  vec3 pixels = (1.0 - abs(local)) / max(fwidth(local), vec3(1e-4));
   // The least of the three is the face's own plane, and the middle one the nearest edge.
   float edge = max(min(pixels.x, pixels.y), min(max(pixels.x, pixels.y), pixels.z));
   float outline = 1.0 - smoothstep(1.0, 2.0, edge);
@@ -87,7 +83,10 @@ class Volumes:
     def draw(self, view: Matrix, projection: Matrix, opacity: float, on_top: bool = False) -> None:
         if not self.count:
             return
-        shader, cube = _program(self._boxes)
+        shader = _shader(self._boxes)
+        mesh = (
+            _cube() if self._boxes else _polyhedron(2 + (self.count < 20_000) + (self.count < 2000))
+        )
         shader.bind()
         shader.uniform_float("view_projection", projection @ view)
         if not self._boxes:
@@ -98,8 +97,8 @@ class Volumes:
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("NONE" if on_top else "LESS_EQUAL")
         gpu.state.depth_mask_set(not self._boxes and not on_top)
-        gpu.state.face_culling_set("NONE" if self._boxes else "FRONT")
-        cube.draw_instanced(shader, instance_count=self.count * (1 if self._boxes else 2))
+        gpu.state.face_culling_set("NONE" if self._boxes else "BACK")
+        mesh.draw_instanced(shader, instance_count=self.count * (1 if self._boxes else 2))
         gpu.state.face_culling_set("NONE")
         gpu.state.depth_mask_set(False)
         gpu.state.depth_test_set("NONE")
@@ -113,9 +112,9 @@ def _eye(view: Matrix, projection: Matrix) -> Vector:
 
 
 @cache
-def _program(boxes: bool) -> tuple[gpu.types.GPUShader, gpu.types.GPUBatch]:
+def _shader(boxes: bool) -> gpu.types.GPUShader:
     varying = gpu.types.GPUStageInterfaceInfo("collide_volume")
-    varying.smooth("VEC3", "on_cube")
+    varying.smooth("VEC3", "local")
     varying.flat("VEC3", "centre")
     varying.flat("VEC3", "half_size")
     varying.flat("VEC4", "tint")
@@ -130,17 +129,34 @@ def _program(boxes: bool) -> tuple[gpu.types.GPUShader, gpu.types.GPUBatch]:
     info.fragment_out(0, "VEC4", "colour")
     if not boxes:
         info.push_constant("VEC4", "eye")
-        info.depth_write("ANY")
-    info.vertex_source(_PLACE_CUBE)
+    info.vertex_source(_PLACE)
     info.fragment_source(_OUTLINE_BOX if boxes else _TRACE_SPHERE)
-    shader = gpu.shader.create_from_info(info)
+    return gpu.shader.create_from_info(info)
 
+
+@cache
+def _polyhedron(subdivisions: int) -> gpu.types.GPUBatch:
+    """Its faces just clear the unit sphere."""
+    mesh = bmesh.new()
+    bmesh.ops.create_icosphere(mesh, subdivisions=subdivisions, radius=1.0)
+    mesh.verts.index_update()
+    mesh.normal_update()
+    inner = min(face.normal.dot(face.verts[0].co) for face in mesh.faces)
+    corners = [(vertex.co / inner)[:] for vertex in mesh.verts]
+    triangles = [[vertex.index for vertex in face.verts] for face in mesh.faces]
+    mesh.free()
+    return batch_for_shader(_shader(False), "TRIS", {"corner": corners}, indices=triangles)
+
+
+@cache
+def _cube() -> gpu.types.GPUBatch:
     corners = list(product((-1.0, 1.0), repeat=3))
     faces = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
     triangles = [triangle for a, b, c, d in faces for triangle in ((a, b, c), (a, c, d))]
-    return shader, batch_for_shader(shader, "TRIS", {"corner": corners}, indices=triangles)
+    return batch_for_shader(_shader(True), "TRIS", {"corner": corners}, indices=triangles)
 
 
 def release() -> None:
     """Frees the shaders, which must not outlive Blender's graphics context."""
-    _program.cache_clear()
+    for kept in (_cube, _polyhedron, _shader):
+        kept.cache_clear()
