@@ -11,6 +11,8 @@ _teardown: list[ExitStack] = []
 
 def register() -> None:
     """Enables the add-on, unless it is enabled. After an error nothing stays registered."""
+    import bpy
+
     from . import cli, ui
     from .host import handlers
 
@@ -20,9 +22,11 @@ def register() -> None:
         for part in (ui, handlers, cli):
             part.register()
             undo.callback(part.unregister)
-        # The bpy module hangs or crashes at exit while anything is registered.
-        atexit.register(unregister)
-        undo.callback(atexit.unregister, unregister)
+        # The bpy module hangs or crashes at exit while anything is registered. Blender's own
+        # program has freed everything by then, and would crash if it were unregistered.
+        if not bpy.app.binary_path:
+            atexit.register(unregister)
+            undo.callback(atexit.unregister, unregister)
         _teardown.append(undo.pop_all())
 
 
