@@ -18,7 +18,7 @@ def render(size: tuple[int, int]) -> Image.Image:
     scene.display.render_aa = "5"
     scene.display.shading.show_shadows = True
     scene.display.shading.shadow_intensity = 0.3
-    scene.view_settings.exposure = 0.7
+    scene.view_settings.exposure = 1.0
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = str(Path(folder, "picture.png"))
         bpy.ops.render.render(write_still=True)

@@ -122,9 +122,9 @@ def board_in_a_room(stage: Stage) -> Object:
 
 
 def chair(stage: Stage) -> Object:
-    """A chair is set down a little askew."""
+    """A chair is set down askew, from less than the 17 mm that could tip it over."""
     stage.floor(10.0)
-    return stage.body(meshes.chair(), (0.0, 0.0, 0.06), (0.06, -0.04, 0.3))
+    return stage.body(meshes.chair(), (0.0, 0.0, 0.012), (0.025, -0.02, 0.3))
 
 
 def cup_of_balls(stage: Stage) -> tuple[Object, list[Object]]:

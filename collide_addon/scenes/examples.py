@@ -77,20 +77,20 @@ def _rails(
 
 
 def billiards(stage: Stage) -> None:
-    radius = 0.04
+    radius, pitch = 0.04, 0.0401  # as in a real rack, the balls do not quite touch
     paint([stage.prop(meshes.plane(60.0, 60.0), (0.0, 0.0, -0.1))], PAPER)
     cloth = stage.collider(meshes.box(2.1, 1.1, 0.1), (0.0, 0.0, -0.05), friction=1.0)
     paint([cloth], (0.01, 0.25, 0.12))
     paint(_rails(stage, (0.0, 0.0, -0.015), (2.0, 1.0), 0.08, 0.17), WOOD)
-    ivory = {"mass": 0.17, "bounce": 0.93, "friction": 0.05, "rolling_resistance": 0.02}
+    ivory = {"mass": 0.17, "bounce": 0.93, "friction": 0.05, "rolling_resistance": 0.012}
     ball = meshes.ball(radius)
     places = [(row, 2 * place - row) for row in range(5) for place in range(row + 1)]
     rack = [
-        stage.body(ball, (0.35 + row * radius * math.sqrt(3.0), across * radius, radius), **ivory)
+        stage.body(ball, (0.35 + row * pitch * math.sqrt(3.0), across * pitch, radius), **ivory)
         for row, across in places
     ]
     paint_rainbow(rack, 15)
-    cue = stage.body(ball, (-0.8, 0.1, radius), velocity=(4.0, -0.35, 0.0), **ivory)
+    cue = stage.body(ball, (-0.8, 0.1, radius), velocity=(6.0, -0.5, 0.0), **ivory)
     paint([cue], (0.95, 0.95, 0.9))
     shoot(stage, (0.0, -0.03, 0.0), (0.0, -2.0, 2.9))
 
@@ -120,7 +120,7 @@ def newtons_cradle(stage: Stage) -> None:
             stretch.target, stretch.rest_length, stretch.volume = ball, 1.0, "NO_VOLUME"
     paint(frame, INK)
     paint(stage.bodies, STEEL, metallic=True)
-    shoot(stage, (0.0, 0.0, 1.0), (1.8, -6.2, 1.6))
+    shoot(stage, (0.0, 0.0, 1.0), (1.5, -6.0, 2.4))
 
 
 def dominoes(stage: Stage) -> None:
@@ -135,7 +135,7 @@ def dominoes(stage: Stage) -> None:
 
 def chain(stage: Stage) -> None:
     anchor, *links = contacts.chain(stage, lean=math.radians(80.0), bounce=0.1)
-    paint([stage.prop(meshes.plane(200.0, 200.0), (0.0, 0.0, -4.8))], PAPER)
+    paint([stage.prop(meshes.plane(200.0, 200.0), (0.0, 1.0, 0.0), FACING_Y)], PAPER)
     paint([anchor], INK)
     paint_rainbow(links)
     shoot(stage, (0.0, 0.0, -2.1), (2.5, -13.0, 2.0))

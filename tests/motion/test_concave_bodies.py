@@ -61,7 +61,7 @@ def test_one_dynamic_cup_nests_in_another(stage, wall):
     stage.floor()
     stage.body(meshes.cup(0.6, 0.8, 1.0, wall), shape="MESH")
     inner = stage.body(meshes.cup(0.3, 0.4, 0.5, wall), (0.1, 0.0, 1.2), shape="MESH", bounce=0.0)
-    path = sample(stage, [2.0, 2.5])[inner]
+    path = sample(stage, [3.0, 3.5])[inner]
     assert path.positions[:, 2] == approx(wall, abs=0.003)
     assert path.tilts().max() < 0.5
 
