@@ -7,6 +7,7 @@ from typing import Any
 
 from ..jit import inline, routine
 from ..vector import Vec, cross, dot, put, vec
+from .shields import raise_shield
 from .tables import MOST_CANDIDATES, MOST_CONTACTS
 from .tolerances import REUSE, TOUCH
 
@@ -37,6 +38,7 @@ def offer(
         candidate.gap = gap
         candidate.first_radius = first_radius
         candidate.second_radius = second_radius
+        raise_shield(bench, anchor, normal, gap)
 
 
 @inline

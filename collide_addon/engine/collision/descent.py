@@ -5,11 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 from ..jit import inline, routine
-from ..vector import Vec, length, unit, vec
+from ..vector import Vec, dot, length, unit, vec
 from .candidates import offer, thin_out
 from .polytopes import touch_polytopes
-from .poses import Placement, absolute, inverted, largest, placed, turned_box
-from .separation import Couple
+from .poses import (
+    Placement,
+    absolute,
+    inverted,
+    largest,
+    placed,
+    row_of,
+    times,
+    transposed_times,
+    turned_box,
+)
+from .separation import Couple, along
+from .shields import is_shielded
 from .tables import MOST_CANDIDATES, MOST_CONTACTS, MOST_CORNERS, SPHERES, Geometry
 from .triangles import touch_sphere_triangle
 
@@ -43,7 +54,7 @@ def descend(
     nodes, pieces, stack = geometry.nodes, geometry.pieces, bench.stack
     first_round, second_round = first.kind <= SPHERES, second.kind <= SPHERES
     reverse = inverted(placement)
-    padding = bench.first_margin + bench.second_margin
+    padding = bench.first_margin + bench.second_margin  # leaves include theirs
     stack[0, 0] = first.root
     stack[0, 1] = second.surface_root if first_round else second.root
     depth, visits, clearance = 1, 0, bench.clearance
@@ -65,13 +76,36 @@ def descend(
             if not gap <= bench.margin:
                 clearance = min(clearance, gap)
                 break
+            shielded = False
+            for shield in range(bench.shield_count):
+                normal = row_of(bench.shield_normals, shield)
+                gap_along = dot(offset, normal) - padding
+                gap_along -= b.radius if second_round else dot(absolute(normal), vec(b.half))
+                if first_round:
+                    gap_along -= radius
+                elif a.child < 0 and b.child < 0:
+                    couple = Couple(pieces[a.piece], pieces[b.piece], placement)
+                    gap_along = along(geometry.points, couple, normal).gap - padding
+                else:
+                    own = absolute(transposed_times(placement.basis, normal))
+                    gap_along -= dot(own, vec(a.half)) * placement.scale
+                if is_shielded(bench, shield, gap_along, centre, radius):
+                    shielded = True
+                    break
+            if shielded:
+                break
+            # The nearer child goes first, so that it can shield the other.
             if a.child >= 0 and (b.child < 0 or radius > b.radius):
-                i = a.child
-                stack[depth, 0], stack[depth, 1] = i + 1, j
+                across = vec(nodes[a.child + 1].centre) - vec(nodes[a.child].centre)
+                nearer = int(dot(times(placement.basis, across), offset) < 0.0)
+                i = a.child + nearer
+                stack[depth, 0], stack[depth, 1] = a.child + 1 - nearer, j
                 depth += 1
             elif b.child >= 0:
-                j = b.child
-                stack[depth, 0], stack[depth, 1] = i, j + 1
+                across = vec(nodes[b.child + 1].centre) - vec(nodes[b.child].centre)
+                nearer = int(dot(across, offset) > 0.0)
+                j = b.child + nearer
+                stack[depth, 0], stack[depth, 1] = i, b.child + 1 - nearer
                 depth += 1
             else:
                 if bench.candidate_count > MOST_CANDIDATES - MOST_CORNERS:

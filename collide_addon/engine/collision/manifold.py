@@ -8,8 +8,8 @@ from typing import Any
 from ..jit import routine
 from ..vector import ZERO, Vec, dot, length, put, unit, vec
 from .poses import Placement, mat, times, unplaced
-from .tables import BALL, CONVEX
-from .tolerances import LOOK_AHEAD, OVERLAP
+from .tables import BALL, CONVEX, SPHERES
+from .tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES
 
 _SAME_PATCH = 0.7  # cosine between two normals that one force can pass between
 # Shares of the leaves' radii. Contacts that deep, or pushing against the deepest, can't be trusted.
@@ -55,7 +55,7 @@ def untangle(pair: Any, bench: Any, candidates: Any, first: Any, second: Any) ->
         pair.tangled = False
         return
     way = vec(candidate.normal)
-    if not pair.known:
+    if not pair.met:
         knotted = False
         for i in range(bench.candidate_count):
             other = candidates[i]
@@ -82,6 +82,19 @@ def untangle(pair: Any, bench: Any, candidates: Any, first: Any, second: Any) ->
 
 
 @routine
+def grant_grace(pair: Any, bench: Any, candidates: Any, first: Any, second: Any) -> None:
+    """Lets leaves stay as deep as they start, until they lift: their mesh was only touching."""
+    if bench.candidate_count == 0:
+        pair.grace = 0.0
+        return
+    depth = max(-candidates[0].gap * second.scale, 0.0)
+    proud = first.kind == SPHERES or second.kind == SPHERES
+    if not pair.met and proud and depth < OVERLAP_OF_SPHERES * pair.scale_length:
+        pair.grace = 0.0 if pair.tangled else depth
+    pair.grace = min(pair.grace, depth)
+
+
+@routine
 def adopt_candidates(
     pair: Any, contacts: Any, bench: Any, candidates: Any, placement: Placement, scale: float
 ) -> None:
@@ -95,7 +108,7 @@ def adopt_candidates(
         put(contact.first_anchor, unplaced(placement, anchor) * (placement.scale * scale))
         put(contact.second_anchor, (anchor - normal * apart) * scale)
         put(contact.own_normal, normal)
-        contact.first_radius = candidate.first_radius * scale
+        contact.first_radius = candidate.first_radius * scale - pair.grace
         contact.second_radius = candidate.second_radius * scale
         contact.curved = candidate.second_radius > bench.second_margin
         contact.force = 0.0

@@ -14,6 +14,7 @@ from .descent import descend
 from .manifold import (
     adopt_candidates,
     drop_contradictions,
+    grant_grace,
     inherit_force,
     refresh_contacts,
     untangle,
@@ -29,7 +30,6 @@ class Outlook(NamedTuple):
     horizon: float  # s
     use_boxes: bool
     at_once: bool  # no shorter step will be taken, so look as far as it takes
-    starting: bool  # the simulation's first instant, when bodies may overlap deeply
 
 
 @routine
@@ -88,7 +88,9 @@ def _aim(
     offset = vec(first.position) - vec(second.position)
     velocity = vec(first.velocity) - vec(second.velocity) - cross(vec(second.spin), offset)
     put(bench.shift, into(basis, velocity) * (horizon * shrink))
-    put(bench.turn, into(basis, vec(first.spin) - vec(second.spin)) * horizon)
+    spin = vec(first.spin) - vec(second.spin) if first.swing > 0.0 else ZERO
+    put(bench.turn, into(basis, spin) * horizon)
+    bench.longest_lever = 2.0 * min(first.swing, second.radius) * shrink
     put(bench.centre, centre)
     put(bench.hint, ZERO)
     put(bench.way_back, ZERO)
@@ -98,7 +100,8 @@ def _aim(
     bench.spacing = tolerances.LEAF_SPACING if leaves else tolerances.POINT_SPACING
     bench.clearance = math.inf
     bench.crossed = False
-    bench.candidate_count = 0
+    bench.parting = pair.tangled or not pair.met
+    bench.candidate_count = bench.shield_count = 0
 
 
 @kernel
@@ -163,7 +166,6 @@ def update_contacts(
                     previous[loaded] = contacts[i]
                     loaded += 1
 
-            bench.parting = pair.tangled or (outlook.starting and not pair.known)
             descend(geometry, bench, candidates, first, second, placement, clear)
             if bench.parting:
                 untangle(pair, bench, candidates, first, second)
@@ -173,6 +175,7 @@ def update_contacts(
                 put(pair.clear_position, position)
                 put_quat(pair.clear_rotation, rotation)
             thin_out(bench, candidates, pair.capacity)
+            grant_grace(pair, bench, candidates, first, second)
             adopt_candidates(pair, contacts, bench, candidates, placement, second.scale)
             refresh_contacts(pair, contacts, first, second)
             for i in range(loaded):
@@ -183,7 +186,7 @@ def update_contacts(
                 pair.clearance = margin
             put(pair.found_position, position)
             put_quat(pair.found_rotation, rotation)
-            pair.known, pair.stale, drift = True, False, 0.0
+            pair.met, pair.known, pair.stale, drift = True, True, False, 0.0
             bench.work += 24
         if speed > 0.0:
             pair.trusted = (pair.clearance - drift) / speed

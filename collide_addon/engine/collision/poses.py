@@ -46,6 +46,16 @@ def put_mat(rows: Any, m: Mat) -> None:
 
 
 @inline
+def row_of(rows: Any, index: int) -> Vec:
+    return Vec(rows[index, 0], rows[index, 1], rows[index, 2])
+
+
+@inline
+def put_row(rows: Any, index: int, v: Vec) -> None:
+    rows[index, 0], rows[index, 1], rows[index, 2] = v
+
+
+@inline
 def times(m: Mat, v: Vec) -> Vec:
     return Vec(dot(m.x, v), dot(m.y, v), dot(m.z, v))
 

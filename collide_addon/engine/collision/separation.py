@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ..jit import inline, routine
 from ..vector import ZERO, Vec, cross, dot, length
-from .poses import Placement, placed, point_at, transposed_times
+from .poses import Placement, placed, point_at, put_row, row_of, transposed_times
 from .triangles import closest_share, closest_weights
 
 _MOST_ITERATIONS = 32
@@ -58,16 +58,6 @@ def along(points: Any, couple: Couple, normal: Vec) -> Separation:
     return Separation(normal, gap, lowest)
 
 
-@inline
-def _row(rows: Any, index: int) -> Vec:
-    return Vec(rows[index, 0], rows[index, 1], rows[index, 2])
-
-
-@inline
-def _put_row(rows: Any, index: int, v: Vec) -> None:
-    rows[index, 0], rows[index, 1], rows[index, 2] = v
-
-
 @routine
 def distance(points: Any, bench: Any, couple: Couple, guess: Vec, lift: float) -> Separation:
     """Measures with the first piece moved by `lift` along `guess`. An overlap gives gap 0."""
@@ -84,34 +74,34 @@ def distance(points: Any, bench: Any, couple: Couple, guess: Vec, lift: float) -
         # The new point with the best edge of the old simplex (or its one point) is the next one.
         i, j, weights, least = 0, 0, Vec(1.0, 0.0, 0.0), dot(new, new)
         if count == 1:
-            share = closest_share(new, _row(simplex, 0) - new)
+            share = closest_share(new, row_of(simplex, 0) - new)
             weights = Vec(1.0 - share, share, 0.0)
         enclosed = count == 3
         for edge in range(count if count == 3 else count // 2):
-            a, b = _row(simplex, edge), _row(simplex, (edge + 1) % 3)
+            a, b = row_of(simplex, edge), row_of(simplex, (edge + 1) % 3)
             if count == 3:
                 side = cross(a - new, b - new)
-                if dot(side, new) * dot(side, _row(simplex, (edge + 2) % 3) - new) >= 0.0:
+                if dot(side, new) * dot(side, row_of(simplex, (edge + 2) % 3) - new) >= 0.0:
                     enclosed = False
             trial = closest_weights(new, a, b)
             point = new * trial.x + a * trial.y + b * trial.z
             if dot(point, point) < least:
                 i, j, weights, least = edge, (edge + 1) % 3, trial, dot(point, point)
         a, b, from_a, from_b = (
-            _row(simplex, i),
-            _row(simplex, j),
-            _row(origins, i),
-            _row(origins, j),
+            row_of(simplex, i),
+            row_of(simplex, j),
+            row_of(origins, i),
+            row_of(origins, j),
         )
         point, blend = new * weights.x, origin * weights.x
-        _put_row(simplex, 0, new)
-        _put_row(origins, 0, origin)
+        put_row(simplex, 0, new)
+        put_row(origins, 0, origin)
         count = 1
         for weight, corner, source in ((weights.y, a, from_a), (weights.z, b, from_b)):
             if weight > 0.0:
                 point, blend = point + corner * weight, blend + source * weight
-                _put_row(simplex, count, corner)
-                _put_row(origins, count, source)
+                put_row(simplex, count, corner)
+                put_row(origins, count, source)
                 count += 1
         least = dot(point, point)
         if enclosed or least <= (_CONVERGED * bench.unit) ** 2:

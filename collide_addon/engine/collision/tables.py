@@ -14,6 +14,7 @@ FIXED, DRIVEN, DORMANT, FREE = range(4)
 
 MOST_CORNERS = 64  # of one face
 MOST_CONTACTS = 12  # of one pair
+MOST_SHIELDS = 4
 MOST_CANDIDATES = 192  # gathered before they are thinned out
 
 
@@ -108,7 +109,9 @@ PAIR = record(
     capacity=INDEX,
     contact_count=INDEX,
     near_step=INDEX,  # the last step in which the two could meet
-    known=FLAG,  # its contacts have been found at least once
+    met=FLAG,  # its contacts have been found at least once
+    known=FLAG,  # and have been followed since
+    settled=FLAG,  # any overlap that the bodies met with is gone
     stale=FLAG,  # they must be found again
     tangled=FLAG,  # the bodies started through each other, and are being drawn apart
     scale_length=REAL,
@@ -116,6 +119,7 @@ PAIR = record(
     load=VECTOR,  # the total force of its lasting contacts, N
     clearance=REAL,  # all that is not a contact was at least this far apart
     least_gap=REAL,
+    grace=REAL,  # how deep leaves that stand proud of a mesh set down on the other may stay
     # The first body in the second's frame when contacts were found, and when nothing had crossed.
     found_position=VECTOR,
     found_rotation=QUATERNION,
@@ -171,6 +175,12 @@ BENCH = record(
     way_back=VECTOR,  # and must go back this way
     candidate_count=INDEX,
     work="i8",  # a deterministic measure of time spent, in units of about one sphere test
+    longest_lever=REAL,  # on which turning can bring the surfaces together
+    shield_count=INDEX,
+    shield_normals=(REAL, (MOST_SHIELDS, 3)),
+    shield_points=(REAL, (MOST_SHIELDS, 3)),
+    shield_gaps=(REAL, MOST_SHIELDS),
+    shield_turns=(REAL, MOST_SHIELDS),
     stack=(INDEX, (256, 2)),
     simplex=(REAL, (4, 3)),
     simplex_origin=(REAL, (4, 3)),

@@ -20,8 +20,8 @@ SKIN = 1e-3
 PRISE = 2e-3
 # Bodies that start deeper than this in each other are named to the user.
 OVERLAP = 0.01
-# Leaf spheres stand proud of the mesh, so bodies made of them get more room before being named.
-OVERLAP_OF_SPHERES = 0.1
+# Leaf spheres stand proud of the mesh, so they may start this deep and count as touching.
+OVERLAP_OF_SPHERES = 0.08
 # Leaf contacts closer together than this add stiffness and no support.
 LEAF_SPACING = 0.08
 # Points of true surfaces closer together than this are one point.

@@ -102,14 +102,16 @@ def forecast(world: World, links: Any, rules: Rules, horizon: float, exact: bool
         pair = pairs[link]
         first, second = bodies[pair.first], bodies[pair.second]
         trusted = min(trusted, pair.trusted)
-        soonest = math.inf
+        soonest, least_gap = math.inf, 0.0
         for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
             contact = contacts[index]
             _predict(contact, pair, first, second, rules)
+            least_gap = min(least_gap, contact.gap)
             if contact.strikes:
                 soonest = min(soonest, contact.due)
             elif contact.due <= horizon or contact.force > 0.0 or contact.gap < 0.0:
                 lasting += 1
+        pair.settled = pair.settled or least_gap > -tuning.SETTLED * pair.scale_length
         if soonest > horizon:
             continue
         if soonest == 0.0 or not exact:

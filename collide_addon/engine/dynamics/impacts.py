@@ -62,7 +62,8 @@ def _reflect_together(world: World, solver: Solver, count: int) -> int:
         speed = -dot(arrival, vec(row.normal))
         if speed > contact.gentle:
             fastest, row.fastest = max(fastest, speed), max(row.fastest, speed)
-        if speed > 1e-3 * contact.gentle or contact.force > 0.0:
+        loaded = contact.force > 0.0 and dot(vec(pairs[row.pair].load), vec(row.normal)) > 0.0
+        if speed > 1e-3 * contact.gentle or loaded:
             put(row.arrival, arrival)
             put(row.grip, ZERO)
             row.impulse = row.least_impulse = 0.0

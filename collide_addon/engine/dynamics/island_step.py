@@ -126,7 +126,7 @@ def step_islands(
         while elapsed < rules.duration * (1.0 - 1e-12):
             remaining = rules.duration - elapsed
             if not current:
-                outlook = Outlook(remaining, rules.use_boxes, at_once, False)
+                outlook = Outlook(remaining, rules.use_boxes, at_once)
                 update_contacts(geometry, world, workbench, links, outlook)
             current = False
             ahead = forecast(world, links, rules, remaining, exact)
@@ -167,7 +167,7 @@ def step_islands(
                 load_movers(bodies, members, solver.movers, rules)
                 count = load_lasting(world, links, solver, substep, rough)
                 solve_lasting(bodies, members, solver, count, rules, pace, substep, substeps)
-                keep_forces(world, solver, count, substep, pace)
+                keep_forces(world, solver, count, rules, substep, pace)
                 if not exact and not rules.reflect_only:
                     rebound(world, solver, count, substep)
                     log_impacts(log, world, solver.rows, count, rules, elapsed)

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from ..collision.poses import compose, quat, rotation_by
 from ..collision.tables import FREE, World
-from ..collision.tolerances import LOOK_AHEAD
+from ..collision.tolerances import LOOK_AHEAD, TOUCH
 from ..jit import routine
 from ..vector import ZERO, dot, length, put, vec
 from . import tuning
 from .flight import decayed_time, tumble, turn_to
-from .rows import load_row, present_gap, push, relative_velocity, sweep, twist
+from .rows import load_row, nudge, present_gap, push, relative_velocity, sweep, twist
 from .tables import Rules, Solver
 
 
@@ -61,7 +61,9 @@ def load_lasting(world: World, links: Any, solver: Solver, substep: float, rough
 
 
 @routine
-def _spring_sweep(solver: Solver, count: int, substep: float, pace: Pace, damping: float) -> None:
+def _spring_sweep(
+    solver: Solver, count: int, substep: float, elapsed: float, pace: Pace, damping: float
+) -> None:
     movers, rows, _ = solver
     stiffness = tuning.SPRING_TURN / pace.substep  # rad/s
     drag = 2.0 * damping + substep * stiffness
@@ -71,9 +73,14 @@ def _spring_sweep(solver: Solver, count: int, substep: float, pace: Pace, dampin
         row = rows[index]
         a, b, normal = movers[row.first], movers[row.second], vec(row.normal)
         speed, gap = dot(relative_velocity(row, a, b), normal), present_gap(row, a, b)
-        bias = gap * closing_rate if gap > 0.0 else max(gap * parting_rate, -pace.ease_apart)
+        if row.easing and gap < 0.0:
+            # A spring's speed would leak into rolling and sliding on the way out.
+            behind = min(row.gap + pace.ease_apart * elapsed, 0.0) - gap
+            nudge(row, a, b, max(behind, 0.0))
+            gap = 0.0
+        bias = gap * closing_rate if gap >= 0.0 else max(gap * parting_rate, -pace.ease_apart)
         impulse = max(row.impulse - row.normal_mass * (speed + bias), 0.0)
-        impulse *= 1.0 if gap > 0.0 else 1.0 - give
+        impulse *= 1.0 if gap >= 0.0 else 1.0 - give
         if impulse != row.impulse:
             push(row, a, b, normal * (impulse - row.impulse))
             row.impulse = impulse
@@ -125,7 +132,7 @@ def solve_lasting(
                 if row.lever > 0.0:
                     twist(a, b, vec(row.twist))
                 a.touched = b.touched = True
-        _spring_sweep(solver, count, substep, pace, damping)
+        _spring_sweep(solver, count, substep, (done + 1) * substep, pace, damping)
         for slot in range(1, len(members) + 1):
             mover = movers[slot]
             put(mover.shift, vec(mover.shift) + vec(mover.velocity) * substep)
@@ -138,7 +145,7 @@ def solve_lasting(
 
 
 @routine
-def keep_forces(world: World, solver: Solver, count: int, substep: float, pace: Pace) -> None:
+def keep_forces(world: World, solver: Solver, count: int, rules: Rules, substep: float, pace: Pace) -> None:
     """Stores the rows' impulses as forces. A very short substep says little, and counts little."""
     bodies, pairs, contacts = world
     rate = 1.0 / max(substep, 0.5 * pace.substep)
@@ -153,7 +160,10 @@ def keep_forces(world: World, solver: Solver, count: int, substep: float, pace: 
             solver.movers[row.first].touched = solver.movers[row.second].touched = True
         first, second = bodies[pair.first], bodies[pair.second]
         body = first if first.state == FREE else second
-        if contact.force * body.lightness > tuning.SIDEWAYS_WEIGHT * length(vec(body.acceleration)):
+        # Rounding alone leaves a trace of force between bodies that merely touch.
+        trace = tuning.SIDEWAYS_WEIGHT * length(vec(body.acceleration))
+        trace += TOUCH * pair.scale_length / rules.duration**2
+        if contact.force * body.lightness > trace:
             put(pair.load, vec(pair.load) + vec(row.normal) * contact.force)
 
 

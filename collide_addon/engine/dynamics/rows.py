@@ -88,7 +88,7 @@ def load_row(row: Any, movers: Any, pair: Any, contact: Any, first: Any, second:
         b.lightness[0] + b.lightness[1] + b.lightness[2], _trace(b) * second.radius**2
     )
     row.normal_mass = 1.0 / dot(response, normal) if dot(response, normal) > least else 0.0
-    row.gap = contact.gap
+    row.gap, row.easing = contact.gap, not pair.settled
     row.impulse = row.least_impulse = row.total = row.fastest = row.grip_mass = 0.0
     put(row.grip, ZERO)
     put(row.twist, ZERO)
@@ -130,6 +130,16 @@ def push(row: Any, a: Any, b: Any, impulse: Vec) -> None:
 def twist(a: Any, b: Any, moment: Vec) -> None:
     _kick(a, ZERO, moment)
     _kick(b, ZERO, -moment)
+
+
+@routine
+def nudge(row: Any, a: Any, b: Any, distance: float) -> None:
+    """Opens a contact by moving its bodies, leaving their velocities alone."""
+    normal = vec(row.normal) * (distance * row.normal_mass)
+    for mover, arm, shove in ((a, vec(row.first_arm), normal), (b, vec(row.second_arm), -normal)):
+        put(mover.shift, vec(mover.shift) + each_times(vec(mover.lightness), shove))
+        put(mover.turn, vec(mover.turn) + times(mat(mover.inverse_inertia), cross(arm, shove)))
+        mover.touched = True
 
 
 @inline

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from ..collision.tables import DORMANT, FIXED, FREE, SPHERES
-from ..collision.tolerances import OVERLAP, OVERLAP_OF_SPHERES
+from ..collision.tables import DORMANT, FIXED, FREE
+from ..collision.tolerances import OVERLAP
 from ..geometry.clean import lengths
 from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
 from . import tuning
@@ -130,10 +130,9 @@ class Simulation:
         if steps == 0:
             return np.zeros((0, 2), np.int32)
         links = self._stepper.survey(self._rules(0.0, steps))
-        bodies, pairs, contacts = self._stepper.world
+        _, pairs, contacts = self._stepper.world
         both = np.stack([pairs["first"][links], pairs["second"][links]], axis=1)
-        proud = (bodies["kind"][both] == SPHERES).any(axis=1)
-        limits = np.where(proud, OVERLAP_OF_SPHERES, OVERLAP) * pairs["scale_length"][links]
+        limits = OVERLAP * pairs["scale_length"][links]
         counts, starts = pairs["contact_count"][links], pairs["first_contact"][links]
         overlapping = pairs["tangled"][links]
         for rank in range(counts.max(initial=0)):

@@ -60,7 +60,7 @@ class Stepper:
         self._number += 1
         count = self._find_islands(again=False)
         links = self._islands.links[: self._islands.link_starts[count]]
-        self._update_contacts(links, Outlook(rules.duration, rules.use_boxes, False, True))
+        self._update_contacts(links, Outlook(rules.duration, rules.use_boxes, False))
         return links
 
     def step(self, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
@@ -84,7 +84,7 @@ class Stepper:
                 knots = knots[~np.isin(knots["body"], members)]
                 undone = np.isin(impacts["first"], members) | np.isin(impacts["second"], members)
                 impacts = impacts[~undone]
-            self._update_contacts(links, Outlook(rules.duration, rules.use_boxes, False, False))
+            self._update_contacts(links, Outlook(rules.duration, rules.use_boxes, False))
             for more_knots, more_impacts in self._step_islands(count, len(links), rules):
                 knots = np.concatenate([knots, more_knots])
                 impacts = np.concatenate([impacts, more_impacts])

@@ -34,6 +34,7 @@ ROW = record(
     second_arm=VECTOR,
     response=VECTOR,  # change of relative velocity per unit of normal impulse
     gap=REAL,
+    easing=FLAG,  # its overlap is removed by moving the bodies, not by a spring
     normal_mass=REAL,
     grip_mass=REAL,
     friction=REAL,

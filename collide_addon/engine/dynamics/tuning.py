@@ -25,6 +25,7 @@ BRISK_DAMPING_RATIO = 1.0
 # Overlapping bodies part at the larger of these speeds, and keep none of it.
 EASE_APART = 0.5  # natural speeds
 EASE_APART_PER_SECOND = 2.0  # radii
+SETTLED = 1e-3  # the overlap that is left when the springs take over
 
 # An impact is an approach as fast as a fall from this height; slower ones just come to rest.
 LOWEST_DROP = 1e-3
