@@ -157,3 +157,16 @@ def test_without_numba_the_same_source_gives_the_same_motion():
     output = subprocess.check_output(command, input=pickle.dumps(world), env=environment)
     compiled = run(world, 9)[1][-1]
     assert pickle.loads(output).states["position"] == approx(compiled.states["position"], abs=1e-3)
+
+
+@pytest.mark.parametrize("floor_first", [True, False])
+@pytest.mark.parametrize(
+    "geometry", [meshes.cup(0.6, 0.8, 1.0, 0.05), meshes.cup(0.6, 0.8, 1.0), meshes.plane(1, 1, 3)]
+)
+def test_a_face_that_starts_flush_with_the_floor_lifts_off_it(geometry, floor_first):
+    """Its triangles had no side of the floor to be on, and some took the wrong one and stuck."""
+    items = [body(surface(geometry), velocity=(0, 0, 2)), FLOOR]
+    start, frames = run(snapshot(items[::-1] if floor_first else items), 60)
+    heights = [(f.states["position"] - start.centres)[int(floor_first), 2] for f in frames]
+    assert max(heights) == approx(2**2 / (2 * 9.81), abs=0.005)
+    assert heights[-1] == approx(0, abs=0.0015)

@@ -5,15 +5,22 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..jit import routine
+from ..jit import inline, routine
 from ..vector import ZERO, Vec, dot, length, put, unit, vec
 from .poses import Placement, mat, times, unplaced
 from .tables import BALL, CONVEX, SPHERES
-from .tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES
+from .tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING
 
 _SAME_PATCH = 0.7  # cosine between two normals that one force can pass between
 # Shares of the leaves' radii. Contacts that deep, or pushing against the deepest, can't be trusted.
 _KNOTTED_DEPTH, _OPPOSED_DEPTH = 0.75, 0.25
+
+
+@inline
+def squared_up(normal: Vec) -> Vec:
+    """Drops components that are only rounding, which each bounce between balls would magnify."""
+    x, y, z = normal
+    return Vec(x * (abs(x) > ROUNDING), y * (abs(y) > ROUNDING), z * (abs(z) > ROUNDING))
 
 
 @routine
@@ -29,6 +36,7 @@ def refresh_contacts(pair: Any, contacts: Any, first: Any, second: Any) -> None:
         if contact.curved and length(between) > 0.0:
             normal = unit(between)
         contact.gap = dot(between, normal) - contact.first_radius - contact.second_radius
+        normal = squared_up(normal)
         arm = anchor - normal * contact.first_radius
         put(contact.normal, normal)
         put(contact.first_arm, arm)

@@ -17,6 +17,7 @@ from .manifold import (
     grant_grace,
     inherit_force,
     refresh_contacts,
+    squared_up,
     untangle,
 )
 from .poses import Placement, basis_of, chord, compose, inverse, mat, put_quat, quat
@@ -61,7 +62,7 @@ def _touch_balls(pair: Any, contact: Any, first: Any, second: Any, horizon: floa
     if pair.contact_count == 0:
         contact.force = 0.0
     pair.contact_count = 1
-    normal = unit(offset)
+    normal = squared_up(unit(offset))
     contact.gap = gap
     put(contact.normal, normal)
     put(contact.first_arm, normal * -first.radius)
@@ -104,14 +105,86 @@ def _aim(
     bench.candidate_count = bench.shield_count = 0
 
 
+@routine
+def _clear_placement(pair: Any, first: Any, second: Any) -> Placement:
+    """Where the first body last was while on its own side of the second."""
+    basis, shrink = basis_of(quat(pair.clear_rotation)), 1.0 / second.scale
+    origin = vec(pair.clear_position)
+    if pair.cleared:
+        return Placement(basis, origin * shrink, first.scale * shrink)
+    # Faces that start flush belong on the side of their body's centre, or failing that, on top.
+    up = into(mat(second.basis), unit(vec(second.acceleration) - vec(first.acceleration)))
+    origin += up * (0.1 * tolerances.TOUCH * pair.scale_length)
+    if first.dynamic and first.radius == pair.scale_length:
+        return Placement(basis, origin * shrink, first.scale * shrink * (1.0 - tolerances.TOUCH))
+    shrink *= 1.0 + tolerances.TOUCH
+    return Placement(basis, origin * shrink, first.scale * shrink)
+
+
+@inline
+def _find_contacts(
+    geometry: Geometry,
+    world: World,
+    workbench: Workbench,
+    pair: Any,
+    position: Vec,
+    rotation: Quat,
+    margin: float,
+    horizon: float,
+) -> None:
+    """Searches `margin` far, the first body being at that pose in the second's frame."""
+    bodies, _, contacts = world
+    bench, candidates, previous = workbench.bench[0], workbench.candidates, workbench.previous
+    first, second = bodies[pair.first], bodies[pair.second]
+    if not pair.known:
+        put(pair.clear_position, position)
+        put_quat(pair.clear_rotation, rotation)
+    shrink = 1.0 / second.scale
+    placement = Placement(basis_of(rotation), position * shrink, first.scale * shrink)
+    # What has crossed a surface lies as far behind it as it is deep.
+    margin = max(margin, -2.0 * pair.least_gap)
+    _aim(bench, pair, first, second, placement.origin, margin, horizon)
+    loaded = 0
+    for i in range(pair.first_contact, pair.first_contact + pair.contact_count):
+        if i == pair.first_contact:
+            put(bench.hint, vec(contacts[i].own_normal))
+        if contacts[i].force > 0.0:
+            previous[loaded] = contacts[i]
+            loaded += 1
+
+    clear = _clear_placement(pair, first, second)
+    descend(geometry, bench, candidates, first, second, placement, clear)
+    if bench.parting:
+        untangle(pair, bench, candidates, first, second)
+    if bench.crossed and not pair.tangled:
+        drop_contradictions(bench, candidates)
+    else:
+        put(pair.clear_position, position)
+        put_quat(pair.clear_rotation, rotation)
+        pair.cleared = True
+    thin_out(bench, candidates, pair.capacity)
+    grant_grace(pair, bench, candidates, first, second)
+    adopt_candidates(pair, contacts, bench, candidates, placement, second.scale)
+    refresh_contacts(pair, contacts, first, second)
+    for i in range(loaded):
+        inherit_force(pair, contacts, previous[i])
+
+    pair.clearance = bench.clearance * second.scale
+    if pair.contact_count > 0 or pair.clearance == math.inf:
+        pair.clearance = margin
+    put(pair.found_position, position)
+    put_quat(pair.found_rotation, rotation)
+    pair.met, pair.known, pair.stale = True, True, False
+    bench.work += 24
+
+
 @kernel
 def update_contacts(
     geometry: Geometry, world: World, workbench: Workbench, chosen: Any, outlook: Outlook
 ) -> None:
     """Brings the chosen pairs' contacts up to date, and notes how long each can be trusted."""
     bodies, pairs, contacts = world
-    bench, candidates, previous = workbench.bench[0], workbench.candidates, workbench.previous
-    horizon = outlook.horizon
+    bench, horizon = workbench.bench[0], outlook.horizon
     for index in chosen:
         pair = pairs[index]
         first, second = bodies[pair.first], bodies[pair.second]
@@ -147,47 +220,8 @@ def update_contacts(
         if drift <= allowed and pair.clearance - drift >= min(wanted, 0.75 * farthest):
             refresh_contacts(pair, contacts, first, second)
         else:
-            if not pair.known:
-                put(pair.clear_position, position)
-                put_quat(pair.clear_rotation, rotation)
-            shrink = 1.0 / second.scale
-            placement = Placement(basis_of(rotation), position * shrink, first.scale * shrink)
-            clear_basis = basis_of(quat(pair.clear_rotation))
-            clear = Placement(clear_basis, vec(pair.clear_position) * shrink, placement.scale)
-            margin = min(wanted + tolerances.LOOK_AHEAD * size, farthest)
-            # What has crossed a surface lies as far behind it as it is deep.
-            margin = max(margin, -2.0 * pair.least_gap)
-            _aim(bench, pair, first, second, placement.origin, margin, horizon)
-            loaded = 0
-            for i in range(pair.first_contact, pair.first_contact + pair.contact_count):
-                if i == pair.first_contact:
-                    put(bench.hint, vec(contacts[i].own_normal))
-                if contacts[i].force > 0.0:
-                    previous[loaded] = contacts[i]
-                    loaded += 1
-
-            descend(geometry, bench, candidates, first, second, placement, clear)
-            if bench.parting:
-                untangle(pair, bench, candidates, first, second)
-            if bench.crossed and not pair.tangled:
-                drop_contradictions(bench, candidates)
-            else:
-                put(pair.clear_position, position)
-                put_quat(pair.clear_rotation, rotation)
-            thin_out(bench, candidates, pair.capacity)
-            grant_grace(pair, bench, candidates, first, second)
-            adopt_candidates(pair, contacts, bench, candidates, placement, second.scale)
-            refresh_contacts(pair, contacts, first, second)
-            for i in range(loaded):
-                inherit_force(pair, contacts, previous[i])
-
-            pair.clearance = bench.clearance * second.scale
-            if pair.contact_count > 0 or pair.clearance == math.inf:
-                pair.clearance = margin
-            put(pair.found_position, position)
-            put_quat(pair.found_rotation, rotation)
-            pair.met, pair.known, pair.stale, drift = True, True, False, 0.0
-            bench.work += 24
+            margin, drift = min(wanted + tolerances.LOOK_AHEAD * size, farthest), 0.0
+            _find_contacts(geometry, world, workbench, pair, position, rotation, margin, horizon)
         if speed > 0.0:
             pair.trusted = (pair.clearance - drift) / speed
         if pair.contact_count > 0 and turning > 0.0:

@@ -155,7 +155,7 @@ def touch_polytopes(
             resting = abs(guess.gap) < lift and not sheets
             if not resting:
                 found = distance(points, bench, couple, guess.normal, 0.0)
-            if resting or found.gap <= 0.0:
+            if resting or found.gap <= (0.5 * TOUCH * bench.unit if sheets else 0.0):
                 found = prise_apart(points, bench, couple, guess, lift)
                 bench.crossed = bench.crossed or sheets
                 if bench.parting:  # any piercing counts, even where neighbours go deeper

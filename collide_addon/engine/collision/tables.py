@@ -111,6 +111,7 @@ PAIR = record(
     near_step=INDEX,  # the last step in which the two could meet
     met=FLAG,  # its contacts have been found at least once
     known=FLAG,  # and have been followed since
+    cleared=FLAG,  # it has been seen with no surfaces meeting
     settled=FLAG,  # any overlap that the bodies met with is gone
     stale=FLAG,  # they must be found again
     tangled=FLAG,  # the bodies started through each other, and are being drawn apart

@@ -36,3 +36,5 @@ TURN = 0.25
 TURN_OF_BOXES = 0.05
 # Sine of the angle by which a normal may lean past a triangle's neighbour and still be its own.
 LEAN = 1e-4
+# Radians by which Blender's 32-bit transforms can miss a world axis that was meant.
+ROUNDING = 2e-6

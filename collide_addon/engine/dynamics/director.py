@@ -17,37 +17,36 @@ class Director:
         given = snapshot.bodies
         self._waiting = np.flatnonzero(given["dynamic"])
         self._tracked = np.flatnonzero(given["track"] != NO_TRACK)
-        self._poses = self._poses_at(self._tracked, 0.0)
-        self._place(self._tracked, *self._poses)
+        self._driven = self._tracked[:0]
+        self._targets = self._poses_at(self._tracked, 0.0)
+        self._place(self._tracked, *self._targets)
+        # Whether each track moves on from each sample.
+        self._moves = np.diff(snapshot.tracks, axis=1, append=snapshot.tracks[:, -1:]).any(axis=2)
 
     @property
     def steps_per_frame(self) -> int:
         """What the number of steps must be a multiple of, to keep to the samples."""
         return self._snapshot.samples_per_frame if len(self._tracked) else 1
 
-    def drive(self, end: float, seconds: float) -> None:
-        """Sets the velocities that take tracked bodies to their poses at frame `end`."""
-        if not len(self._tracked):
-            return
-        (positions, rotations), self._poses = self._poses, self._poses_at(self._tracked, end)
-        velocity = (self._poses[0] - positions) / seconds
-        spin = turn_between(rotations, self._poses[1]) / seconds
-        # Slerp's rounding must not keep the neighbours of a still collider awake.
-        spin[np.abs(spin) * seconds < 1e-12] = 0.0
-        velocity[
-            np.abs(velocity) * seconds < 1e-12 * self._bodies["radius"][self._tracked, None]
-        ] = 0.0
-        self._bodies["velocity"][self._tracked], self._bodies["spin"][self._tracked] = (
-            velocity,
-            spin,
-        )
-        moving = velocity.any(axis=1) | spin.any(axis=1)
-        self._bodies["state"][self._tracked] = np.where(moving, DRIVEN, FIXED)
+    def drive(self, start: float, end: float, seconds: float) -> None:
+        """Sets the velocities that take tracked bodies through a step between those frames."""
+        bodies, stopped = self._bodies, self._driven
+        sample = int(0.5 * (start + end) * self._snapshot.samples_per_frame)
+        moves = self._moves[:, min(sample, self._moves.shape[1] - 1)]
+        self._driven = driven = self._tracked[moves[self._snapshot.bodies["track"][self._tracked]]]
+        if len(stopped):
+            bodies["velocity"][stopped] = bodies["spin"][stopped] = 0.0
+            bodies["state"][stopped] = FIXED
+        if len(driven):
+            self._targets = positions, rotations = self._poses_at(driven, end)
+            bodies["velocity"][driven] = (positions - bodies["position"][driven]) / seconds
+            bodies["spin"][driven] = turn_between(bodies["rotation"][driven], rotations) / seconds
+            bodies["state"][driven] = DRIVEN
 
     def arrive(self, frame: float) -> None:
         """Ends a step at that frame."""
-        if len(self._tracked):
-            self._place(self._tracked, *self._poses)
+        if len(self._driven):
+            self._place(self._driven, *self._targets)
         if len(self._waiting):
             due = self._snapshot.bodies["release"][self._waiting] <= frame + _ROUNDING
             if due.any():
@@ -62,9 +61,8 @@ class Director:
             carried = self._motion_before(released[thrown], frame)
             velocity[thrown] += carried[0]
             spin[thrown] += carried[1]
-            kept = ~np.isin(self._tracked, released)
-            self._tracked = self._tracked[kept]
-            self._poses = self._poses[0][kept], self._poses[1][kept]
+            self._tracked = np.setdiff1d(self._tracked, released)
+            self._driven = np.setdiff1d(self._driven, released)
         active = ~given["dormant"][:, None]
         bodies["velocity"][released] = velocity * bodies["free_movement"][released] * active
         bodies["spin"][released] = spin * bodies["free_rotation"][released] * active

@@ -145,7 +145,9 @@ def solve_lasting(
 
 
 @routine
-def keep_forces(world: World, solver: Solver, count: int, rules: Rules, substep: float, pace: Pace) -> None:
+def keep_forces(
+    world: World, solver: Solver, count: int, rules: Rules, substep: float, pace: Pace
+) -> None:
     """Stores the rows' impulses as forces. A very short substep says little, and counts little."""
     bodies, pairs, contacts = world
     rate = 1.0 / max(substep, 0.5 * pace.substep)

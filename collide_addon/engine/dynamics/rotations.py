@@ -7,7 +7,7 @@ import numpy as np
 
 def bases(rotations: np.ndarray) -> np.ndarray:
     """(n, 3, 3) matrices."""
-    return np.stack([rotate(rotations, axis) for axis in np.eye(3)], axis=-1)
+    return np.swapaxes(rotate(rotations[:, None], np.eye(3)), 1, 2)
 
 
 def rotate(rotations: np.ndarray, vectors: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ class Simulation:
         for step in range(steps):
             rules = self._rules(self._frame + step / steps, steps)
             end = self._frame + (step + 1) / steps
-            self._director.drive(end, rules.duration)
+            self._director.drive(rules.start, end, rules.duration)
             self._apply_fields(rules)
             more_knots, more_impacts = self._stepper.step(rules)
             knots.append(more_knots)
