@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import multiprocessing
+import json
+import re
+import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
-import collide_addon
 from collide_addon.scenes import piles
 
 from .playing import fit_and_play, ms, new_stage, play, warm_up
@@ -19,7 +20,7 @@ PILE_FRAMES = 100
 class Cost(NamedTuple):
     first: float  # seconds a frame, simulating
     replay: float
-    memory: float  # MB: the peaks of Blender and of its largest worker, added
+    memory: float  # MB: the peaks of Blender and its workers, added
 
 
 def run(options: Options) -> None:
@@ -48,9 +49,9 @@ def _times(cost: Cost) -> list[str]:
 
 
 def _in_fresh_process(count: int, frames: int, falling: bool = True) -> Cost:
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context) as pool:
-        return pool.submit(_measure, count, frames, falling).result()
+    command = [sys.executable, "-m", __name__, json.dumps([count, frames, falling])]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return Cost(*json.loads(re.findall(r"^cost (.*)", output, re.MULTILINE)[0]))
 
 
 def _measure(count: int, frames: int, falling: bool) -> Cost:
@@ -62,16 +63,17 @@ def _measure(count: int, frames: int, falling: bool) -> Cost:
         crowd.collide.velocity, crowd.collide.spin = (0.0, 0.0, 1.0), (1.0, 2.0, 3.0)
     first = fit_and_play(stage)
     replay = play(range(1, frames + 1))
-    collide_addon.unregister()  # a child's peak is known only once it has ended
     return Cost(first, replay, _peak_megabytes())
 
 
 def _peak_megabytes() -> float:
-    if sys.platform == "win32":
+    if sys.platform != "linux":
         return float("nan")
-    import resource
+    tasks = Path("/proc/self/task").glob("*/children")
+    workers = [pid for children in tasks for pid in children.read_text().split()]
+    statuses = (Path("/proc", pid, "status").read_text() for pid in ("self", *workers))
+    return sum(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses) / 1024
 
-    peaks = (
-        resource.getrusage(w).ru_maxrss for w in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    )
-    return sum(peaks) / (2**20 if sys.platform == "darwin" else 2**10)
+
+if __name__ == "__main__":
+    print("cost", json.dumps(_measure(*json.loads(sys.argv[1]))), flush=True)

@@ -36,6 +36,14 @@ class _Surface:
         return all(normal is not None and normal.dot(ray) > 0.0 for normal, ray in normals)
 
 
+def deepest_overlap_of_balls(centres: np.ndarray, radius: float, half_width: float) -> float:
+    """In a pit whose floor is at z = 0. Facets lie inside a ball, and would hide some overlap."""
+    distances = np.linalg.norm(centres[:, None] - centres, axis=2)
+    nearest = distances[np.triu_indices(len(centres), 1)].min()
+    clearance = min(centres[:, 2].min(), half_width - np.abs(centres[:, :2]).max())
+    return max(2.0 * radius - nearest, radius - clearance, 0.0)
+
+
 def deepest_overlap(objects: Sequence[bpy.types.Object]) -> float:
     """The furthest that a point of one unscaled object lies inside another, as they stand now."""
     surfaces = {mesh: _Surface(mesh) for mesh in {obj.data for obj in objects}}

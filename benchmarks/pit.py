@@ -11,7 +11,7 @@ import numpy as np
 from collide_addon.scenes import meshes, piles
 
 from .builtin import use_builtin
-from .overlap import deepest_overlap
+from .overlap import deepest_overlap, deepest_overlap_of_balls
 from .playing import bare_cost, fit_and_play, ms, new_stage, warm_up
 from .support import Options, print_table
 
@@ -24,8 +24,10 @@ class Row(NamedTuple):
     builtin_shape: str
 
 
+BALL_RADIUS = 0.5
+BALL = meshes.ball(BALL_RADIUS)
 ROWS = (
-    Row("balls", meshes.ball(0.5), 1000, 100, "SPHERE"),
+    Row("balls", BALL, 1000, 100, "SPHERE"),
     Row("cubes", meshes.cube(1.0), 1000, 100, "BOX"),
     Row("Suzannes", meshes.suzanne(1.0), 1000, 72, "CONVEX_HULL"),
     Row("Suzannes", meshes.suzanne(1.0), 90, 60, "MESH"),
@@ -51,7 +53,7 @@ def _lines(row: Row, options: Options) -> Iterator[list[object]]:
     ours, quality = _measure(row, builtin=False)
     if options.builtin:
         speed_up = f"{theirs / ours:.1f}×"
-    yield [title, "Collide", ms(ours), speed_up, f"{ours / bare:.1f}× {ms(bare)}", *quality]
+    yield [title, "Collide", ms(ours), speed_up, f"{ours / bare:.1f}× of {ms(bare)}", *quality]
 
 
 def _measure(row: Row, builtin: bool) -> tuple[float, list[object]]:
@@ -62,10 +64,13 @@ def _measure(row: Row, builtin: bool) -> tuple[float, list[object]]:
     bpy.context.view_layer.update()  # building the scene is no part of the wait
     seconds = fit_and_play(stage)
 
-    overlap = deepest_overlap(stage.objects)
-    last = _origins(bodies)
+    last, half_width = _origins(bodies), piles.pit_half_width(row.count)
+    is_held = (np.abs(last[:, :2]).max(axis=1) < half_width) & (last[:, 2] > 0)
+    if row.geometry is BALL:
+        overlap = deepest_overlap_of_balls(last[is_held], BALL_RADIUS, half_width)
+    else:
+        overlap = deepest_overlap(stage.objects)
     stage.scene.frame_set(row.frames - 1)
-    is_held = (np.abs(last[:, :2]).max(axis=1) < piles.pit_half_width(row.count)) & (last[:, 2] > 0)
     speeds = np.linalg.norm(last - _origins(bodies), axis=1)[is_held] * stage.fps
     left = [f"{speed:.3f} m/s" for speed in (speeds.mean(), speeds.max())]
     return seconds, [np.sum(~is_held), f"{1000 * overlap:.1f} mm", *left]

@@ -11,7 +11,6 @@ import ast
 import importlib
 from pathlib import Path
 
-import bpy  # noqa: F401  (makes bmesh and mathutils importable)
 import numpy as np
 from PIL import ImageDraw
 
