@@ -8,7 +8,7 @@ import shutil
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +16,8 @@ from . import jit
 
 _LONGEST_WAIT = 180.0  # s; a worker that has the lock for longer is taken to hang
 _UNUSED_LIFETIME = 14 * 24 * 3600.0  # s
+
+used_folders: set[Path] = set()  # by this process
 
 
 def tolerate_faults(report: Callable[[str], None]) -> None:
@@ -26,6 +28,7 @@ def tolerate_faults(report: Callable[[str], None]) -> None:
     load_data, save_data = IndexDataCacheFile._load_data, IndexDataCacheFile._save_data
 
     def load_overload(cache: Any, *arguments: Any) -> Any:
+        used_folders.add(Path(cache.cache_path))
         try:
             return load(cache, *arguments)
         except OSError:
@@ -69,7 +72,6 @@ def exclusive(kind: str, on_wait: Callable[[], None]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):  # a folder that cannot be written needs no lock
             folder.mkdir(parents=True, exist_ok=True)
-            os.utime(folder)
             file = stack.enter_context((folder / "lock").open("ab"))
             deadline = time.monotonic() + _LONGEST_WAIT
             while not _try_lock(file) and time.monotonic() < deadline:
@@ -78,14 +80,14 @@ def exclusive(kind: str, on_wait: Callable[[], None]) -> Iterator[None]:
         yield
 
 
-def prune(root: Path, in_use: set[str]) -> None:
-    """Deletes the kernels of other versions that have not been used for a while."""
-    for folder in root.glob("*-" + "[0-9a-f]" * 16):
+def prune(in_use: Iterable[Path]) -> None:
+    """Deletes other versions of these kernels, unless some Blender has used them lately."""
+    for own in list(in_use):
         with contextlib.suppress(OSError):  # another Blender may be pruning too
-            if folder.name in in_use:
-                os.utime(folder)
-            elif time.time() - folder.stat().st_mtime > _UNUSED_LIFETIME:
-                shutil.rmtree(folder)
+            os.utime(own)
+            for folder in own.parent.glob(f"{own.name.rpartition('-')[0]}-*"):
+                if time.time() - folder.stat().st_mtime > _UNUSED_LIFETIME:
+                    shutil.rmtree(folder)
 
 
 def _try_lock(file: IO[bytes]) -> bool:

@@ -40,9 +40,12 @@ class Worker:
         self.notice = ""
 
     def serve(self) -> None:
+        # On Windows, loading a library can hang while another thread reads standard input.
+        commands = open(os.dup(0), "rb")  # noqa: SIM115
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         for task in (self._send_pulses, self._warm_up):
             threading.Thread(target=task, daemon=True).start()
-        for line in sys.stdin.buffer:
+        for line in commands:
             command, *numbers = line.split()
             number = int(numbers[0])
             if command == b"start":
@@ -94,7 +97,7 @@ class Worker:
     def _load_kernels(self) -> None:
         from numba.core import event
 
-        from . import jit, kernel_cache
+        from . import kernel_cache
 
         worker = self
 
@@ -111,8 +114,7 @@ class Worker:
         with kernel_cache.exclusive(self.kind, lambda: setattr(self, "slow_start", True)):
             _WORK[self.kind][0]()
         if self.prune:
-            in_use = {jit.source_key(folder) for folder in jit._CALLS_INTO}
-            kernel_cache.prune(Path(os.environ[jit.CACHE_VARIABLE]), in_use)
+            kernel_cache.prune(kernel_cache.used_folders)
 
     def _run(self, job: jobs.Job) -> None:
         self.ready.wait()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +34,12 @@ class Member:
     rotations: np.ndarray  # (n, 4)
     linears: np.ndarray  # (n, 3, 3)
     is_crowd: bool = False
+
+
+def numbered(members: Sequence[Member]) -> list[tuple[Member, range]]:
+    """Each member with its rows of the body table."""
+    ends = itertools.accumulate(len(member.scales) for member in members)
+    return [(member, range(end - len(member.scales), end)) for member, end in zip(members, ends)]
 
 
 def release_of(obj: bpy.types.Object, start: int) -> int | None:
@@ -74,8 +81,7 @@ def body_table(
     bodies["centre"][centred] = centres / bodies["scale"][centred, None]
 
     _turn_to_world(bodies, np.flatnonzero(read["use_local_axes"]), tracks)
-    for member, end in zip(members, np.cumsum(counts).tolist()):
-        own = slice(end - len(member.scales), end)
+    for member, own in numbered(members):
         if read["use_density"][own.start] and dynamic[own.start]:
             volumes = np.array([form.volume for form in member.forms])[member.form_of_body]
             bodies["mass"][own] = read["density"][own] * volumes * member.scales**3

@@ -34,6 +34,7 @@ class Watch:
         self.edited: set[Key] = set()
         self._settings = self._surroundings = ""
         self._members = b""
+        self._undecided = False  # it is not yet known what the bodies depend on
         self._uncopied: set[int] = set()
         self._objects: dict[str, list[bpy.types.Object]] = {}
         self._hidden: list[bpy.types.Object] = []
@@ -57,14 +58,9 @@ class Watch:
             if not obj.visible_get(view_layer=layer)
             and (obj.hide_viewport or not obj.hide_get(view_layer=layer))
         }
-        self._all_hidden = hidden
         self._hidden = [obj for obj in hidden if not takes_part(obj)]
+        self._undecided = any(map(takes_part, scene.objects))
         return hidden
-
-    def follow_roster(self, listed: Iterable[bpy.types.Object]) -> None:
-        """Until the objects have been read, only an edit of one of them matters."""
-        self._keys |= set(map(key_of, listed))
-        self._hidden_keys |= {key_of(obj) for obj in listed if obj in self._all_hidden}
 
     def follow(
         self,
@@ -74,7 +70,7 @@ class Watch:
         baked: Iterable[bpy.types.Object],
     ) -> None:
         """`wholes` are objects that a new child would become a part of."""
-        self.everything, self.edited = False, set()
+        self.everything, self.edited, self._undecided = False, set(), False
         self._keys, self._hidden_keys, self._wholes = keys, hidden_keys, set(wholes)
         self._baked = {obj.name: (obj, obj.scale[:]) for obj in baked}
 
@@ -98,7 +94,7 @@ class Watch:
         self.edited |= unlisted
         self.stale |= bool(unlisted)
         if not self.stale and depsgraph.id_type_updated("OBJECT"):
-            self.stale = any(map(self._joins, self._hidden))
+            self.stale = self._undecided or any(map(self._joins, self._hidden))
 
     def _rearranged(self, scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> bool:
         updated = depsgraph.id_type_updated

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +13,17 @@ import bpy
 
 _PATIENCE = 0.04  # s that playback waits for a frame before it goes on without
 _TICK = 0.03  # s between shares of work, while there is any
+_NOTICEABLE = 0.06  # s; a scene that takes longer to read is not read while the user drags
+_LULL = 0.25  # s without an edit, after which the drag has paused
 
 _installed: list[tuple[list[Any], Callable[..., None]]] = []
-_rendering = False
+
+
+class _State:
+    rendering = False
+    missed_edits = False  # the user has edited during a render
+    last_edit = 0.0  # s, on the monotonic clock
+    reading_time = 0.0  # s that it last took to take in an edit
 
 
 def register() -> None:
@@ -32,7 +41,7 @@ def register() -> None:
         "load_pre": _before_load,
         "load_post": _after_load,
         "load_post_fail": _after_load,
-        "render_init": _before_render,
+        "render_pre": _before_render,  # unlike render_init, always followed by one of these two
         "render_complete": _after_render,
         "render_cancel": _after_render,
     }
@@ -45,8 +54,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    global _rendering
-    _rendering = False
+    _State.rendering = False
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
     while _installed:
@@ -79,22 +87,30 @@ def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
     if changes.is_writing():
         return
     # During a render, the only tags that wait in the viewport's depsgraph are the add-on's own.
-    if not _rendering:
+    if not _is_rendering():
         changes.collect(scene)
     caller = sys._getframe().f_back
     with changes.evaluated_afterwards(), changes.own_writes(scene):
         sessions.pose(scene, math.inf if caller or _must_wait() else _PATIENCE, frame_changed=True)
-    if not _rendering:
+    if _on_main_thread():
         wake()
+
+
+def _is_rendering() -> bool:
+    return _State.rendering or bpy.app.is_job_running("RENDER")
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() == threading.main_thread()
 
 
 def _must_wait() -> bool:
     """Only a user who plays or scrubs in the window is better off without the frame."""
-    if bpy.app.background or _rendering or threading.current_thread() != threading.main_thread():
+    if bpy.app.background or _is_rendering() or not _on_main_thread():
         return True
     windows = bpy.data.window_managers[0].windows
     operators = (operator.bl_idname for window in windows for operator in window.modal_operators)
-    return bpy.app.is_job_running("RENDER") or "RENDER_OT_opengl" in operators
+    return "RENDER_OT_opengl" in operators
 
 
 def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
@@ -108,18 +124,22 @@ def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
     session.plan.poser.show_followers(session.result, session.shown, depsgraph)
     if depsgraph != changes.layer_of(scene).depsgraph:
         session.plan.poser.keep_animated(depsgraph)
-        if not _rendering and threading.current_thread() == threading.main_thread():
+        if not _is_rendering() and _on_main_thread():
             changes.settle(scene)
 
 
 def _before_update(scene: bpy.types.Scene, *_: object) -> None:
-    if _rendering:
+    if not _on_main_thread():
         return
     wake()
-    if _is_loaded():
+    if _is_rendering():
+        _State.missed_edits = True
+    elif _is_loaded():
         from . import changes
 
         changes.collect(scene)
+        if not changes.is_writing():
+            _State.last_edit = time.monotonic()
 
 
 def _before_save(*_: object) -> None:
@@ -153,38 +173,48 @@ def _after_load(*_: object) -> None:
 def _after_interruption(*_: object) -> None:
     from . import sessions
 
-    if bpy.app.background:
-        sessions.refresh(bpy.context.scene, math.inf)
-    else:
-        _tick()
-        wake()
+    sessions.refresh(bpy.context.scene, math.inf if bpy.app.background else _PATIENCE)
+    wake()
 
 
 def _before_render(scene: bpy.types.Scene, *_: object) -> None:
     from . import changes
 
-    global _rendering
-    changes.collect(scene)
-    _rendering = True
+    if not _is_rendering():
+        changes.collect(scene)
+    _State.rendering = True
 
 
 def _after_render(*_: object) -> None:
-    global _rendering
-    _rendering = False
+    _State.rendering = False
 
 
 def _tick() -> float | None:
-    from . import sessions
+    from . import changes
 
-    if _rendering:
+    if _is_rendering():
+        return _LULL
+    if _State.missed_edits:
+        changes.forget()
+        _State.missed_edits = False
+    if _State.reading_time > _NOTICEABLE and time.monotonic() - _State.last_edit < _LULL:
         return _TICK
-    windows = bpy.data.window_managers[0].windows
-    busy = False
-    for scene in {window.scene for window in windows}:
-        before = sessions.status(scene), sessions.peek(scene)
-        busy |= sessions.work(scene)
-        if (sessions.status(scene), sessions.peek(scene)) != before:
-            for area in (area for window in windows for area in window.screen.areas):
+    scenes = {window.scene for window in bpy.data.window_managers[0].windows}
+    busy = [_work_on(scene) for scene in scenes]
+    return _TICK if any(busy) else None
+
+
+def _work_on(scene: bpy.types.Scene) -> bool:
+    from . import changes, sessions
+
+    began, was_edited = time.monotonic(), changes.watch_of(scene).stale
+    before = sessions.status(scene), sessions.peek(scene)
+    busy = sessions.work(scene)
+    if was_edited:
+        _State.reading_time = time.monotonic() - began
+    if (sessions.status(scene), sessions.peek(scene)) != before:
+        for window in bpy.data.window_managers[0].windows:
+            for area in window.screen.areas:
                 if area.type == "VIEW_3D":
                     area.tag_redraw()
-    return _TICK if busy else None
+    return busy

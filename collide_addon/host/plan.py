@@ -84,8 +84,10 @@ class Planner:
         self.notes = list(roster.notes)
 
     def steps(self, hidden: set[bpy.types.Object]) -> Generator[Progress, None, Plan]:
-        with placements.as_authored(self._roster.objects):
-            members = self._read(hidden)
+        with holds.lifted(self._roster.objects):
+            with bake_record.as_before_bake(self._roster.objects):
+                members = self._read(hidden)
+            poser = Poser(self._scene, members)
         chooser = shapes.Chooser(self.notes)
         deadline = time.monotonic() + _SLICE
         for done, member in enumerate(members):
@@ -95,9 +97,12 @@ class Planner:
                     deadline = time.monotonic() + _SLICE
         yield from self._fit(chooser)
         yield from self._sample()
-        members = [member for member in members if member.obj in chooser.choices]
+        if len(chooser.choices) < len(members):
+            members = [member for member in members if member.obj in chooser.choices]
+            with holds.lifted(self._roster.objects):
+                poser = Poser(self._scene, members)
         chooser.keep_rooms_hollow(members)
-        return self._assemble(members, chooser)
+        return self._assemble(members, chooser, poser)
 
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
         roster, memory = self._roster, self._memory
@@ -175,7 +180,7 @@ class Planner:
             if rescaled:
                 self.notes.append(Note.on(obj.name, "changes scale; only its start shape is used"))
 
-    def _assemble(self, members: list[Member], chooser: shapes.Chooser) -> Plan:
+    def _assemble(self, members: list[Member], chooser: shapes.Chooser, poser: Poser) -> Plan:
         scene, timeline, tracks = self._scene, self._timeline, self._memory.tracks
         moving = np.flatnonzero(np.ptp(tracks.poses, axis=1).any(axis=1)).tolist()
         track_of = {tracks.objects[row]: index for index, row in enumerate(moving)}
@@ -194,16 +199,9 @@ class Planner:
             samples_per_frame=SAMPLES_PER_FRAME,
             fields=tracks.fields,
         )
-        names: list[str] = []
-        ranges, posed = {}, []
-        for member in members:
-            obj, first = member.obj, len(names)
-            names += [obj.name] * len(member.scales)
-            ranges[obj.session_uid] = range(first, len(names))
-            if table["dynamic"][first] and not bake_record.is_baked(obj):
-                posed.append((member, first))
-        with holds.lifted(member.obj for member, _ in posed):
-            poser = Poser(scene, posed)
+        numbered = bodies.numbered(members)
+        ranges = {member.obj.session_uid: own for member, own in numbered}
+        names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
         digest = _digest(snapshot, keys)
         return Plan(snapshot, digest, timeline, self._reach, members, ranges, names, poser)
 

@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 
 from ..engine import rotations
-from . import actions, dependencies, holds, matrices
-from .bodies import Member
+from . import actions, bake_record, dependencies, holds, matrices
+from .bodies import Member, numbered
 from .crowds.members import Crowd
 from .crowds.showing import CrowdPoser
 from .holds import Hold, Kind
@@ -98,7 +98,12 @@ class Poser:
     evaluated the frame, so those "followers" are posed in a second step.
     """
 
-    def __init__(self, scene: bpy.types.Scene, posed: Sequence[tuple[Member, int]]) -> None:
+    def __init__(self, scene: bpy.types.Scene, members: Sequence[Member]) -> None:
+        posed = [
+            (member, own.start)
+            for member, own in numbered(members)
+            if member.obj.collide.role == "DYNAMIC" and not bake_record.is_baked(member.obj)
+        ]
         self._crowds = [CrowdPoser(each, body) for each, body in posed if isinstance(each, Crowd)]
         posed = [(member, body) for member, body in posed if not member.is_crowd]
         body_of = {member.obj: body for member, body in posed}

@@ -58,7 +58,6 @@ class Session:
             self.roster, self._preview = Roster(scene), scene.collide.preview
             if not self.roster.bodies:
                 self.notes = self.roster.notes
-            watch.follow_roster(self.roster.listed)
             # Handlers that move objects during a render crash Blender unless its window is locked.
             if self.previews and not scene.render.use_lock_interface:
                 scene.render.use_lock_interface = True

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import bpy
 from mathutils import Matrix
 
-from . import changes, fits, holds, matrices, workers
+from . import changes, fits, handlers, holds, matrices, workers
 from .crowds import mover
 from .errors import CollideError, Note
 from .result import Result
@@ -74,6 +74,7 @@ def wait(scene: bpy.types.Scene, frame: float | None = None) -> Result:
 def retry(scene: bpy.types.Scene) -> None:
     """Forgets a failure, so that the work starts again."""
     session_of(scene).retry()
+    handlers.wake()
 
 
 @contextmanager
@@ -104,6 +105,9 @@ def pose(scene: bpy.types.Scene, seconds: float, frame_changed: bool) -> Session
     """Poses the bodies for the current frame, waiting that long for it. Followers come after."""
     global _last_shown
     session, frame = session_of(scene), current_frame(scene)
+    if frame_changed and not scene.collide.preview and session is _last_shown:
+        session.rest(scene)
+        return session
     session.notice_edits(scene)
     if _last_shown not in (None, session) and _share_objects(session, _last_shown):
         session.lose_objects()

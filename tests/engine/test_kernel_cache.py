@@ -74,5 +74,5 @@ def test_only_long_unused_kernels_of_other_versions_are_pruned(tmp_path):
     for name in (old, recent, current, "notes"):
         (tmp_path / name).mkdir()
         os.utime(tmp_path / name, None if name == recent else (0, 0))
-    kernel_cache.prune(tmp_path, {current})
+    kernel_cache.prune([tmp_path / current])
     assert {path.name for path in tmp_path.iterdir()} == {recent, current, "notes"}

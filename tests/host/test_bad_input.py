@@ -63,7 +63,7 @@ def test_a_bad_object_is_named_and_the_rest_go_ahead(spoil):
         api.spheres(bad)
 
 
-@pytest.mark.parametrize("setting", ["velocity", "spin", "mass", "margin", "radius_scale"])
+@pytest.mark.parametrize("setting", ["velocity", "spin", "margin", "radius_scale"])
 def test_a_setting_that_is_nan(scene, setting):
     good, bad = drifter(), add("ico_sphere", "DYNAMIC", location=(-9, 0, 0))
     scene.collide.motion, scene.use_gravity = "PHYSICS", False

@@ -196,6 +196,23 @@ def test_many_edits_are_read_once(readings):
     assert len(readings) == 2
 
 
+def test_an_edit_before_the_first_simulation(scene):
+    ball, floor = dropped_ball()
+    whole(ball, floor)
+    at(1, ball)
+    bpy.data.objects["Plane.001"].parent = floor
+    assert at(100, ball).translation.z == pytest.approx(1.5, abs=0.01)
+
+
+def test_a_render_that_fails_to_start_leaves_edits_noticed(scene):
+    cube = drifter()
+    at(25, cube)
+    with pytest.raises(RuntimeError, match="camera"):
+        bpy.ops.render.render(animation=True)
+    cube.collide.velocity = (0, 0, 7)
+    assert at(25, cube).translation.z == pytest.approx(7)
+
+
 def test_an_edit_that_changes_nothing_keeps_the_frames(scene):
     ball, floor = dropped_ball()
     run = sessions.wait(scene).run

@@ -6,7 +6,7 @@ import pytest
 from mathutils import Matrix, Vector
 
 import collide_addon
-from collide_addon.host import holds, sessions
+from collide_addon.host import holds, sessions, workers
 from tests.host.support import (
     assert_same,
     at,
@@ -56,6 +56,12 @@ class Flight:
         assert_same(at(25, self.obj), drifted(self.start, 1.0))
         assert at(1, self.obj) == self.start
         self.assert_at_rest()
+
+
+@pytest.fixture(autouse=True)
+def keep_workers(monkeypatch):
+    """Disabling the add-on ends them, and they take a second to start."""
+    monkeypatch.setattr(workers, "stop_all", lambda: None)
 
 
 def save_as_autosave(path):

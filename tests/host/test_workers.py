@@ -226,6 +226,14 @@ def test_nothing_outlives_blender(tmp_path, end):
     assert eventually(lambda: not list(folder.glob(messages.FOLDER_PREFIX + "*")))
 
 
+def test_disabling_ends_the_workers(fake_worker):
+    fake_worker("input()")
+    worker = workers.start(messages.FITTING)
+    collide_addon.unregister()
+    assert worker.process.poll() is not None
+    assert not worker.folder.exists()
+
+
 def test_without_numba_a_small_scene_runs_and_the_panel_says_so(scene, fake_worker, monkeypatch):
     popen = subprocess.Popen
     code = (
