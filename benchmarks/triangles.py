@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collide_addon.scenes import meshes, piles
 
-from .playing import fit_and_play, ms, new_stage, warm_up
+from .playing import ms, new_stage, play, warm_up
 from .support import Options, print_table
 
 FRAMES = 100
@@ -27,6 +27,6 @@ def _row(name: str, count: int) -> list[str]:
     for geometry in PAIRS[name]:
         stage = new_stage(FRAMES)
         piles.pit(stage, geometry, count, shape="MESH")
-        times.append(fit_and_play(stage))
+        times.append(play(range(1, FRAMES + 1)))  # the Mesh shape needs no fit
     coarse, fine = times
     return [name, ms(coarse), ms(fine), f"{fine / coarse:.2f}×"]
