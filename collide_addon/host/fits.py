@@ -293,6 +293,8 @@ def _current_reading(obj: bpy.types.Object) -> _Reading | None:
 
 def _fresh_reading(obj: bpy.types.Object) -> tuple[_Reading | None, str]:
     """Or None, and why."""
+    if obj.collide.use_instances:
+        return None, f"{obj.name} is a crowd, so it has no spheres of its own"
     bpy.context.view_layer.update()  # counts any pending edit
     reading = _readings.get(obj.session_uid)
     if reading is None or reading.edit_count != changes.edit_count or not obj.visible_get():

@@ -143,6 +143,11 @@ def test_edits_of_the_nodes_and_of_a_source_take_effect(stage, hidden):
     assert resting_heights() == approx([0.0025] * count, abs=1e-4)
 
 
+def test_a_crowd_has_no_spheres_of_its_own(stage):
+    with pytest.raises(api.CollideError, match="Crowd is a crowd"):
+        api.spheres(make_crowd(stage, [stage.prop(CUBE)]))
+
+
 def test_playing_is_no_edit(stage):
     make_crowd(stage, [stage.prop(CUBE)])
     go_to(stage, 0.5)
