@@ -7,4 +7,5 @@ BENCHMARKS = (
     "triangles",
     "crowds",
     "bake",
+    "overlay",
 )  # fmt: skip

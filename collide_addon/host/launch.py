@@ -13,6 +13,8 @@ from mathutils import Matrix, Quaternion, Vector
 from . import matrices, sessions
 from .timeline import current_frame, timeline_of
 
+_centres: dict[int, Vector] = {}  # in the object's coordinates, by its session_uid
+
 
 def start_pose(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:
     """Safe to call while drawing. At the start it follows a dragged object without lag."""
@@ -21,7 +23,17 @@ def start_pose(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:
     return sessions.start_matrix(scene, obj)
 
 
-def centre_of(obj: bpy.types.Object, pose: Matrix) -> Vector:
+def start_centre(scene: bpy.types.Scene, obj: bpy.types.Object, pose: Matrix) -> Vector:
+    """The centre of mass, where a path begins. Between results, the last one known serves."""
+    result = sessions.peek(scene)
+    if result and not obj.collide.use_instances and (bodies := result.bodies_of(obj)):
+        local = np.linalg.solve(result.linears[bodies[0]], result.run.centres[bodies[0]])
+        _centres[obj.session_uid] = Vector(local)
+    known = _centres.get(obj.session_uid)
+    return _middle(obj, pose) if known is None else pose @ known
+
+
+def _middle(obj: bpy.types.Object, pose: Matrix) -> Vector:
     """The middle of the geometry. Shards often share one origin, so that would not do."""
     corners = obj.bound_box
     return pose @ ((Vector(corners[0]) + Vector(corners[6])) / 2.0)
@@ -66,7 +78,7 @@ def burst(
     """Sends bodies away from the 3D cursor. With a `reach`, the speed falls to zero there."""
     with sessions.suspended(scene):
         for obj in objects:
-            offset = centre_of(obj, obj.matrix_world) - scene.cursor.location
+            offset = _middle(obj, obj.matrix_world) - scene.cursor.location
             direction = offset.normalized() if offset.length else Vector((0.0, 0.0, 1.0))
             share = max(1.0 - offset.length / reach, 0.0) if reach else 1.0
             write(obj, obj.matrix_world, "velocity", direction * speed * share)

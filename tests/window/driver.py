@@ -109,7 +109,10 @@ class Window:
             if bpy.ops.ui.copy_python_command_button.poll():
                 bpy.ops.ui.copy_python_command_button()
                 return bpy.context.window_manager.clipboard
-            return bpy.context.property[1] if bpy.context.property else ""
+            if bpy.ops.ui.copy_data_path_button.poll():
+                bpy.ops.ui.copy_data_path_button()
+                return bpy.context.window_manager.clipboard
+            return ""
 
     def search(self, name, across):
         """Runs the pointer down the sidebar, at a share of its width, until it is on `name`."""

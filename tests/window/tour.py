@@ -220,7 +220,7 @@ def every_panel(window):
         raise AssertionError(f"{name} is not in the sidebar")
 
     yield from push_anywhere("collide.randomise")
-    assert monkey().collide.spin.length > 0
+    assert any(monkey().collide.spin)
     yield from window.push("collide.burst")
     assert (monkey().collide.velocity - Vector((-4, 0, 3))).length < 0.1
     yield from window.push("collide.settle")

@@ -20,7 +20,7 @@ def arrow_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> tuple[Vector, Vec
     from ...host import launch
 
     pose = launch.start_pose(scene, obj)
-    tail = launch.centre_of(obj, pose)
+    tail = launch.start_centre(scene, obj, pose)
     return tail, tail + launch.read(obj, pose, "velocity") * ARROW_SECONDS
 
 

@@ -34,9 +34,15 @@ class BodyLayer:
         self._stamp: object = None
 
     def draw(self, context: bpy.types.Context, view: View) -> None:
+        display = context.scene.collide.display
+        if display.scope != "NONE":
+            self.update(context)
+            if self.volumes:
+                self.volumes.draw(view.matrix, view.projection, display.opacity)
+
+    def update(self, context: bpy.types.Context) -> None:
+        """Sends the volumes to the graphics card, unless only the viewpoint has changed."""
         scene, display = context.scene, context.scene.collide.display
-        if display.scope == "NONE":
-            return
         cast = cast_of(scene, context.view_layer)
         everything = display.scope == "ALL"
         shown = (
@@ -55,8 +61,6 @@ class BodyLayer:
             for obj in () if boxes else crowds:
                 batches += _crowd_batches(scene, obj)
             self._stamp, self.volumes = stamp, _volumes(batches, boxes)
-        if self.volumes:
-            self.volumes.draw(view.matrix, view.projection, display.opacity)
 
 
 def _object_batches(

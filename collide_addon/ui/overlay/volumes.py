@@ -24,8 +24,8 @@ void main() {{
   centre = texelFetch(instances, texel, 0).xyz;
   half_size = texelFetch(instances, texel + ivec2(1, 0), 0).xyz;
   tint = texelFetch(instances, texel + ivec2(2, 0), 0);
-  tint.a *= opacity;
-  tint.rgb *= 1.0 - 0.25 * fract(0.618 * float(index % 1024));  // tells neighbours apart
+  tint = vec4(pow(tint.rgb, vec3(2.2)), tint.a * opacity);  // the overlay blends in linear light
+  tint.rgb *= 1.0 - 0.4 * fract(0.618 * float(index % 1024));  // tells neighbours apart
   lap = float(gl_InstanceID / count);
   local = corner;
   gl_Position = view_projection * vec4(centre + corner * half_size, 1.0);
@@ -49,7 +49,7 @@ void main() {
   float outline = 1.0 - smoothstep(0.5 * pixel, 1.8 * pixel, 1.0 - length(nearest));
   float light = 0.2 + 0.6 * facing_squared + 0.2 * normal.z;
   float alpha = mix(tint.a, min(2.0 * tint.a, 1.0), outline);
-  colour = vec4(tint.rgb * mix(light, 1.0, 0.6 * outline), alpha * lap);
+  colour = vec4(tint.rgb * mix(light, 1.3, outline), alpha * lap);
 }
 """
 

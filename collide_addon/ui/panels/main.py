@@ -26,7 +26,7 @@ class COLLIDE_PT_main(Sidebar, bpy.types.Panel):
         layout = self.split_layout()
         row = layout.row()
         row.scale_y = 1.4
-        row.enabled = bool(context.selected_objects) and not Waiting.progress
+        row.enabled = bool(context.selected_objects)
         row.operator("collide.fit", icon="SPHERE")
         if context.object:
             column = layout.column(align=True)
