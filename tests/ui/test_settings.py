@@ -38,10 +38,14 @@ def settings(scene, cube):
 
 
 def test_the_reference_lists_every_setting_and_no_other(settings):
+    """A table of settings has their group in the header of its second column."""
     listed = set()
-    for section in (DOCS / "settings.md").read_text(encoding="utf-8").split("\n## ")[1:]:
-        path = re.search(r"`([\w.]+)`", section)[1]
-        listed |= {(path, name) for name in re.findall(r"^\|[^|]*\| `(\w+)` \|", section, re.M)}
+    for page in ("settings.md", "baking.md"):
+        for table in (DOCS / page).read_text(encoding="utf-8").split("\n\n"):
+            cells = re.findall(r"^\|[^|]*\|([^|]*)\|", table, re.MULTILINE)
+            path, *names = re.findall(r"`([\w.]+)`", " ".join(cells)) or [""]
+            if ".collide" in path or path == "preferences":
+                listed |= {(path, name) for name in names}
     assert listed == {(path, prop.identifier) for path, prop in settings}
 
 

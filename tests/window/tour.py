@@ -64,6 +64,15 @@ def go_to(window, frame):
     yield from window.until(is_ready)
 
 
+def push_and_cancel(window, name, across):
+    yield from window.find(name, across)
+    window.event("LEFTMOUSE", "PRESS")
+    window.event("LEFTMOUSE", "RELEASE")
+    yield from window.until(is_busy, 20)
+    yield from window.press("ESC")
+    assert not is_busy()
+
+
 def first_steps(window):
     """The default cube, and whatever compiling there is, with the window alive throughout."""
     yield from new_file(window)
@@ -82,12 +91,8 @@ def cancel_fit(window):
     yield from monkey_over_floor(window)
     monkey().modifiers.new("Smooth", "SUBSURF").levels = 4
     monkey().collide.max_spheres, monkey().collide.tolerance = 4096, 0.0
-    yield from window.find("collide.fit", 0.5)
-    for event in (("LEFTMOUSE", "PRESS"), ("LEFTMOUSE", "RELEASE")):
-        window.event(*event)
-    yield from window.until(is_busy, 20)
-    yield from window.press("ESC")
-    assert not is_busy() and monkey().collide.role == "NONE"
+    yield from push_and_cancel(window, "collide.fit", 0.5)
+    assert monkey().collide.role == "NONE"
 
 
 def aim_and_play(window):
@@ -161,12 +166,9 @@ def levels(window):
 def bake(window):
     is_baked = addon("host.bake_record").is_baked
     yield from fitted_monkey(window)
-    bpy.context.scene.frame_end = 50_000
-    yield from window.push("collide.bake", 0.25)
-    assert is_busy()
-    yield from window.picture("baking")
-    yield from window.press("ESC")
-    assert not is_busy() and not is_baked(monkey())
+    bpy.context.scene.frame_end = 100_000
+    yield from push_and_cancel(window, "collide.bake", 0.25)
+    assert not is_baked(monkey())
 
     bpy.context.scene.frame_end = 72
     yield from window.push("collide.bake", 0.25)
