@@ -19,6 +19,7 @@ Path = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 _CLOSEST_KEYS = 0.011  # frames; Blender's editors merge keys that are within 0.01
 _SLOPE_STEP = 1e-3  # frames
 _LARGEST_TURN = 1.0  # rad between keys; over more, a cubic strays from a steady spin
+_LARGEST_BEND = 0.25  # rad; Euler angles bend this sharply near gimbal lock
 _REFINEMENTS = 4  # halvings of a frame
 
 
@@ -69,7 +70,7 @@ def trace(
     poses = _sample(path, frames, corners)
     keys = _keys_through(frames, poses, mode, start)
     for _ in range(refinements):
-        coarse = np.flatnonzero(_turns(keys, poses, mode) > _LARGEST_TURN)
+        coarse = np.flatnonzero(_too_coarse(keys, poses, mode))
         coarse = coarse[frames[coarse + 1] - frames[coarse] >= 2.0 * _CLOSEST_KEYS]
         if not len(coarse):
             break
@@ -118,22 +119,29 @@ def _keys_through(frames: np.ndarray, poses: np.ndarray, mode: str, start: np.nd
     return Keys(frames, values, (values - before) / _SLOPE_STEP, (after - values) / _SLOPE_STEP)
 
 
-def _turns(keys: Keys, poses: np.ndarray, mode: str) -> np.ndarray:
-    """How far the body or its channels turn from each key to the next, in radians."""
+def _too_coarse(keys: Keys, poses: np.ndarray, mode: str) -> np.ndarray:
+    """Whether the rotation needs another key between each key and the next."""
     # The spin shows whole turns, which the channels cannot; the channels show gimbal lock.
     spins = 2.0 * np.linalg.norm(poses[:-1, 2, 3:] - poses[:-1, 1, 3:], axis=1) / _SLOPE_STEP
     steps = np.diff(keys.values[:, 3:], axis=0)
-    return np.maximum(spins * np.diff(keys.frames), 0.5 * angle_bound(steps, mode))
+    turns = np.maximum(spins * np.diff(keys.frames), 0.5 * angle_bound(steps, mode))
+    return (turns > _LARGEST_TURN) | (_rotation_bends(keys)[1] > _LARGEST_BEND)
 
 
-def _tame_rotation_slopes(keys: Keys) -> None:
-    """Near gimbal lock slopes grow without bound. A straight line is then the better curve."""
+def _rotation_bends(keys: Keys) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes of straight lines between rotation keys, and how far the true slopes lead off."""
     spans = np.diff(keys.frames)[:, None]
     secants = np.diff(keys.values[:, 3:], axis=0) / spans
     leaving, arriving = keys.slopes_out[:-1, 3:], keys.slopes_in[1:, 3:]
     excess = np.maximum(np.abs(leaving - secants), np.abs(arriving - secants)) * spans
-    wild = excess.max(axis=1) > _LARGEST_TURN
-    leaving[wild] = arriving[wild] = secants[wild]
+    return secants, excess.max(axis=1)
+
+
+def _tame_rotation_slopes(keys: Keys) -> None:
+    """Near gimbal lock slopes grow without bound. A straight line is then the better curve."""
+    secants, bends = _rotation_bends(keys)
+    wild = bends > _LARGEST_TURN
+    keys.slopes_out[:-1][wild, 3:] = keys.slopes_in[1:][wild, 3:] = secants[wild]
 
 
 def reduce(keys: Keys, mode: str, radius: float, tolerance: float) -> Keys:

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 _HAS_SLOTS = bpy.app.version >= (4, 4)
-_BEFORE_SLOTS = -1  # for a handle; a later Blender gives such an action exactly one slot
+BEFORE_SLOTS = -1  # for a handle; a later Blender gives such an action exactly one slot
 _KEY_ENUMS = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
 _KEY_NUMBERS = ("amplitude", "back", "period")
 _KEY_POINTS = ("co", "handle_left", "handle_right")
@@ -25,7 +25,7 @@ def assigned_action(obj: bpy.types.ID) -> tuple[bpy.types.Action | None, int]:
     animation = obj.animation_data
     if animation is None:
         return None, 0
-    return animation.action, animation.action_slot_handle if _HAS_SLOTS else _BEFORE_SLOTS
+    return animation.action, animation.action_slot_handle if _HAS_SLOTS else BEFORE_SLOTS
 
 
 def action_problem(obj: bpy.types.ID) -> str | None:
@@ -45,7 +45,7 @@ def assign_action(obj: bpy.types.ID, action: bpy.types.Action | None, slot: int)
 def _find_slot(action: bpy.types.Action, handle: int) -> bpy.types.ActionSlot | None:
     handles = np.empty(len(action.slots), np.int32)
     action.slots.foreach_get("handle", handles)
-    found = np.flatnonzero((handles == handle) | (handle == _BEFORE_SLOTS))
+    found = np.flatnonzero((handles == handle) | (handle == BEFORE_SLOTS))
     return action.slots[int(found[0])] if len(found) else None
 
 
@@ -75,7 +75,7 @@ def new_slot(
         action = bpy.data.actions.new(name)
     if not _HAS_SLOTS:
         action.id_root = "OBJECT"
-        return action, _BEFORE_SLOTS
+        return action, BEFORE_SLOTS
     if not action.layers:
         action.layers.new("Layer").strips.new(type="KEYFRAME")
     slot = action.slots.new("OBJECT", obj.name)

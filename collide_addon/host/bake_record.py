@@ -17,6 +17,7 @@ from . import actions
 
 PROPERTY = "collide_bake"  # on a baked object, and as a mark on the action that the bake made
 FORMAT = 1
+_SPARES = "collide_bake_records"
 
 POSE_CHANNELS = (
     "location",
@@ -35,12 +36,39 @@ State = Mapping[str, Any]
 
 
 def is_baked(obj: bpy.types.Object) -> bool:
-    return obj.get(PROPERTY) is not None
+    return record_of(obj) is not None
+
+
+def record_of(obj: bpy.types.Object) -> Any:
+    record = obj.get(PROPERTY)
+    if record is None and obj.override_library is not None:
+        action, slot = actions.assigned_action(obj)
+        spares = action.get(_SPARES, {}) if action is not None else {}
+        return spares.get(str(slot), spares.get(str(actions.BEFORE_SLOTS)))
+    return record
+
+
+def keep_spare_record(obj: bpy.types.Object) -> None:
+    """Blender saves no new property of a library override, so its bake's action gets a copy."""
+    if obj.override_library is not None:
+        action, slot = actions.assigned_action(obj)
+        if action.get(_SPARES) is None:
+            action[_SPARES] = {}
+        action[_SPARES][str(slot)] = obj[PROPERTY].to_dict()
+
+
+def restore(obj: bpy.types.Object) -> None:
+    """Puts a baked object back as it was, and deletes its record."""
+    action, slot = actions.assigned_action(obj)
+    write_state(obj, record_of(obj))
+    obj.pop(PROPERTY, None)
+    if action is not None and obj.override_library is not None:
+        action.get(_SPARES, {}).pop(str(slot), None)
 
 
 def record_problem(obj: bpy.types.Object) -> str | None:
     """Why a baked object cannot be put back as it was, if it cannot."""
-    record = obj[PROPERTY]
+    record = record_of(obj)
     version = record.get("format") if hasattr(record, "get") else None
     if isinstance(version, int) and version > FORMAT:
         return "was baked by a newer version of Collide; update the add-on to change its bake"
@@ -107,11 +135,15 @@ def write_state(obj: bpy.types.Object, state: State) -> None:
 @contextmanager
 def as_before_bake(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
     """Shows baked objects as they were, so that a simulation gives what it gave before the bake."""
-    baked = [(obj, read_state(obj)) for obj in objects if is_baked(obj) and not record_problem(obj)]
+    baked = [
+        (obj, record_of(obj), read_state(obj))
+        for obj in objects
+        if is_baked(obj) and not record_problem(obj)
+    ]
     try:
-        for obj, _ in baked:
-            write_state(obj, obj[PROPERTY])
+        for obj, record, _ in baked:
+            write_state(obj, record)
         yield
     finally:
-        for obj, state in baked:
+        for obj, _, state in baked:
             write_state(obj, state)

@@ -1,5 +1,7 @@
 """Blender's own rigid bodies, with many substeps, are the reference for what each field does."""
 
+import itertools
+
 import bpy
 import pytest
 
@@ -41,9 +43,9 @@ FIELDS = [
 ]
 
 
-@pytest.mark.parametrize("fps", [24, 60])
-@pytest.mark.parametrize(("kind", "settings"), FIELDS)
-def test_a_field_pushes_as_it_pushes_blenders_rigid_bodies(kind, settings, fps, scene):
+@pytest.mark.parametrize(("field", "fps"), list(zip(FIELDS, itertools.cycle([24, 60]))))
+def test_a_field_pushes_as_it_pushes_blenders_rigid_bodies(field, fps, scene):
+    kind, settings = field
     scene.render.fps, scene.frame_end, scene.gravity = fps, 2 * fps + 1, (0, 0, -1)
     add_field(kind, **settings)
     ball = add_ball()

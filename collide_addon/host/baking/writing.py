@@ -38,6 +38,7 @@ def _write_bake(
         driver.mute = True
     keyed = apply_rig(obj, rig, linear, round(keys.frames[0]))
     action, channels = _replace_action(obj, shared)
+    bake_record.keep_spare_record(obj)
     if obj.animation_data.nla_tracks:
         _hold_pose(obj, channels, keys.frames[0], rig, keyed == obj)
     if keyed != obj:
@@ -88,8 +89,7 @@ def erase_bakes(objects: Sequence[bpy.types.Object]) -> None:
         action, slot = actions.assigned_action(obj)
         if obj.parent is not None and obj.parent.get(_IS_CARRIER):
             carriers.add(obj.parent)
-        bake_record.write_state(obj, obj[PROPERTY])
-        del obj[PROPERTY]
+        bake_record.restore(obj)
         mover.detach(obj)
         if action is not None and action.get(PROPERTY):
             _carry_over(_other_curves(actions.curves_in(action, slot)), obj)

@@ -17,8 +17,8 @@ _PATH = f'["{MARK}"]'
 _RISE = 0.02  # frames
 
 
-def add_values(scene: bpy.types.Scene) -> int:
-    """Replaces the values, and returns how many objects have one.
+def add_values(scene: bpy.types.Scene) -> tuple[int, list[str]]:
+    """Replaces the values, and returns how many objects have one and which can have none.
 
     The scene's hardest hit gives 1. Objects that are never hit get no property, which reads as 0.
     """
@@ -36,7 +36,7 @@ def add_values(scene: bpy.types.Scene) -> int:
         curve = actions.new_curve(actions.own_channels(obj), _PATH, 0, None)
         actions.write_keys(curve, _envelope(pulses, fade))
         obj.update_tag(refresh={"OBJECT", "TIME"})
-    return len(objects)
+    return len(objects), sorted(hits_on.keys() - {obj.name for obj in objects})
 
 
 def remove_values(scene: bpy.types.Scene) -> None:
@@ -51,7 +51,8 @@ def remove_values(scene: bpy.types.Scene) -> None:
 
 
 def _can_key(obj: bpy.types.Object) -> bool:
-    return obj.is_editable and not actions.action_problem(obj)
+    # Blender saves no new property of a library override.
+    return not obj.library and not obj.override_library and not actions.action_problem(obj)
 
 
 def _envelope(pulses: Sequence[tuple[float, float]], fade: float) -> np.ndarray:

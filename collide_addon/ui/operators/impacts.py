@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import BoolProperty, StringProperty
 
 from ...host.errors import CollideError
-from .reports import count_of
+from .reports import count_of, summary_of
 from .waiting import Task, Waiting
 
 
@@ -68,7 +68,11 @@ class COLLIDE_OT_impact_values(ImpactOutput, bpy.types.Operator):
     def make(self, scene: bpy.types.Scene) -> str:
         from ...host.impacts.values import add_values
 
-        return f"Keyed collide_impact on {count_of(add_values(scene), 'object')}"
+        count, left_out = add_values(scene)
+        if left_out:
+            reason = "is linked, overridden or in NLA Tweak Mode, and gets no impact value"
+            self.report({"WARNING"}, summary_of([f"{name} {reason}" for name in left_out]))
+        return f"Keyed collide_impact on {count_of(count, 'object')}"
 
 
 class COLLIDE_OT_export_impacts(ImpactOutput, bpy.types.Operator):
@@ -80,7 +84,7 @@ class COLLIDE_OT_export_impacts(ImpactOutput, bpy.types.Operator):
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.csv;*.json", options={"HIDDEN"})
-    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> Any:
         self.filepath = self.filepath or "impacts.csv"

@@ -271,7 +271,7 @@ def test_a_duplicate_keeps_its_bake_when_the_original_is_cleared(stage, brick, p
     bpy.ops.collide.bake()
     twin = brick.copy()
     twin.collide.role = "NONE"
-    stage.collection.objects.link(twin)
+    stage.scene.collection.objects.link(twin)
     brick.select_set(True)
     twin.select_set(False)
     bpy.ops.collide.clear_bake(only_selected=True)
@@ -279,6 +279,30 @@ def test_a_duplicate_keeps_its_bake_when_the_original_is_cleared(stage, brick, p
     bpy.ops.collide.clear_bake()
     assert twin.location[:] == (0, 0, 1.5)
     assert not bpy.data.actions
+
+
+def test_a_library_override_keeps_its_bake_and_its_start_through_saving(brick, play, tmp_path):
+    name, preview = brick.name, play([brick], range(1, 8))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
+        wanted.objects = [name]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    with pytest.raises(RuntimeError, match=f"{name} is linked"):
+        bpy.ops.collide.bake()
+    wanted.objects[0].override_create(remap_local_usages=True)
+
+    for operator, stays_baked in (
+        (bpy.ops.collide.bake, True),
+        (bpy.ops.collide.clear_bake, False),
+    ):
+        assert operator() == {"FINISHED"}
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+        override = bpy.data.objects[name, None]
+        assert is_baked(override) == stays_baked
+        assert np.abs(play([override], range(1, 8)) - preview).max() < MATCH
+    assert override.location[:] == (0, 0, 1.5)
 
 
 def test_a_bake_is_one_undo_step(ball):
