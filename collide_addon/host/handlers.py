@@ -91,9 +91,17 @@ def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
         changes.collect(scene)
     caller = sys._getframe().f_back
     with changes.evaluated_afterwards(), changes.own_writes(scene):
+        _evaluate_if_new(changes.layer_of(scene))
         sessions.pose(scene, math.inf if caller or _must_wait() else _PATIENCE, frame_changed=True)
     if _on_main_thread():
         wake()
+
+
+def _evaluate_if_new(layer: bpy.types.ViewLayer) -> None:
+    """Blender 4.2 and 4.3 crash if data-blocks are added before a new depsgraph's first use."""
+    copy = layer.depsgraph and layer.depsgraph.scene_eval
+    if copy is not None and not copy.name:
+        layer.update()
 
 
 def _is_rendering() -> bool:

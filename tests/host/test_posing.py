@@ -206,6 +206,18 @@ def test_a_second_view_layer_sees_the_motion(scene):
         assert_same(evaluated.matrix_world, drifted(start, (frame - 1) / 24))
 
 
+@pytest.mark.parametrize("kind", ["LINK_COPY", "FULL_COPY"])
+def test_copying_the_scene_in_mid_flight(kind):
+    """Crashed Blender 4.2 and 4.3, which rebuilt the new scene's depsgraph before using it."""
+    cube = drifter()
+    cube.modifiers.new("", "BEVEL")
+    shown = at(13, cube)
+    bpy.ops.scene.new(type=kind)
+    copy = bpy.context.scene.objects[0]
+    assert_same(now(copy), shown)
+    assert at(1, copy) == Matrix()
+
+
 def test_two_scenes_that_share_a_body_each_show_their_own_motion(scene):
     cube = drifter()
     other = bpy.data.scenes.new("Other")
