@@ -64,8 +64,14 @@ def _wheels(python: Path, platform: str) -> Path:
     tags, versions = PLATFORMS[platform]
     requirements = numba_for(platform)
     folder = cache_folder() / "wheels" / "-".join((platform, *requirements)).replace("==", "-")
-    if len(list(folder.glob("*.whl"))) < len(versions) * len(requirements):
-        for version in versions:
-            target = [f"--python-version={version}", *(f"--platform={tag}" for tag in tags)]
-            pip(python, "download", "--no-deps", "--dest", folder, *target, *requirements)
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # Moved into place when whole, so that no build sees an interrupted or running download.
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            download = Path(scratch, "wheels")
+            for version in versions:
+                target = [f"--python-version={version}", *(f"--platform={tag}" for tag in tags)]
+                pip(python, "download", "--no-deps", "--dest", download, *target, *requirements)
+            if not folder.exists():
+                download.rename(folder)
     return folder
