@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
 from devtools.environments import this_platform  # noqa: E402
-from tests.window import tour  # noqa: E402
+from tests.window import main_job, other_panels  # noqa: E402
 from tests.window.driver import Window  # noqa: E402
 
 
@@ -34,11 +34,18 @@ def borrow_numba():
     sys.path.append(str(folder))
 
 
-def steps(window, chapters):
+def steps(window, only):
+    """Blender prints an error in a panel, overlay or handler and goes on. Here it fails."""
+    errors = []
+    sys.excepthook = lambda *error: (errors.append(error[1]), sys.__excepthook__(*error))
     if not hasattr(bpy.types.Scene, "collide"):  # an installed copy is tested as it is
         borrow_numba()
         importlib.import_module("collide_addon").register()
-    yield from tour.steps(window, chapters)
+    for chapter in (*main_job.CHAPTERS, *other_panels.CHAPTERS):
+        if not only or chapter.__name__ in only:
+            print(f"Window test: {chapter.__name__}", flush=True)
+            yield from chapter(window)
+            assert not errors, errors[0]
 
 
 def main():

@@ -64,7 +64,7 @@ class Waiting:
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Any:
-        if event.type == "ESC":
+        if (event.type, event.value) == ("ESC", "PRESS"):
             self.cancel(context)
             self.report({"INFO"}, "Cancelled. Nothing has changed")
             return {"CANCELLED"}

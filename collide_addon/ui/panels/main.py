@@ -45,7 +45,8 @@ class COLLIDE_PT_main(Sidebar, bpy.types.Panel):
 def _draw_status(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     from ...host import changes, sessions
 
-    status = sessions.status(context.scene)
+    scene = context.scene
+    status, roles = sessions.status(scene), set(map(changes.role_of, scene.objects))
     if Waiting.progress:
         layout.progress(text=Waiting.progress[0], factor=Waiting.progress[1])
     elif status.state == "ERROR":
@@ -56,12 +57,15 @@ def _draw_status(layout: bpy.types.UILayout, context: bpy.types.Context) -> None
         layout.label(text=status.text, icon="CHECKMARK")
     elif status.state != "IDLE":
         layout.progress(text=status.text, factor=status.done / max(status.total, 1))
-    elif any(changes.role_of(obj) == "DYNAMIC" for obj in context.scene.objects):
+    elif "DYNAMIC" in roles:
         layout.label(text=status.text, icon="INFO")
     else:
         box = layout.box()
         for step in _FIRST_STEPS:
             draw_message(box, context, step)
+    falls = "DYNAMIC" in roles and scene.use_gravity and scene.collide.motion == "PHYSICS"
+    if falls and "COLLIDER" not in roles:
+        draw_message(layout, context, "For a floor, add a plane with the Role Collider.", "INFO")
     _draw_notes(layout, context, status.notes)
 
 

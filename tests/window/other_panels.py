@@ -1,0 +1,129 @@
+"""Chapters of the window test for the rest of the tab."""
+
+import bpy
+from mathutils import Vector
+
+from .scenery import (
+    fitted_monkey,
+    go_to,
+    is_busy,
+    is_ready,
+    layer,
+    monkey,
+    new_file,
+)
+
+
+def every_panel(window):
+    """With all panels open: a picture of each page of the tab, then the Set Up buttons."""
+    names = [name for name in dir(bpy.types) if name.startswith("COLLIDE_PT_")]
+    panels = [getattr(bpy.types, name) for name in names]
+    panels.sort(key=lambda panel: hasattr(panel, "bl_parent_id"))
+    for panel in reversed(panels):
+        bpy.utils.unregister_class(panel)
+    for panel in panels:
+        panel.bl_options = set()
+        bpy.utils.register_class(panel)
+    yield from fitted_monkey(window)
+    settings, region = monkey().collide, window.region("UI")
+    settings.use_density = settings.use_custom_centre = settings.include_children = True
+    bpy.context.scene.collide.use_custom_range = True
+    yield from window.until(is_ready)
+
+    def scroll(key):
+        yield from window.move(region.x + 4, region.y + region.height / 2)
+        yield from window.press(key)
+        yield from window.redraw()
+
+    def top():
+        return region.view2d.region_to_view(0, 0)[1]
+
+    tops = []
+    while top() not in tops:
+        tops.append(top())
+        yield from window.picture(f"panels_{len(tops)}")
+        yield from scroll("PAGE_DOWN")
+
+    def push_anywhere(name):
+        for _ in tops:
+            yield from scroll("PAGE_UP")
+        for _ in tops:
+            if (yield from window.search(name, 0.5)):
+                return (yield from window.click(*window.pointer))
+            yield from scroll("PAGE_DOWN")
+        raise AssertionError(f"{name} is not in the sidebar")
+
+    yield from push_anywhere("collide.randomise")
+    assert any(monkey().collide.spin)
+    yield from window.push("collide.burst")
+    assert (monkey().collide.velocity - Vector((-4, 0, 3))).length < 0.1
+    yield from window.push("collide.settle")
+    yield from window.until(lambda: not is_busy())
+    assert 0 < monkey().location.z < 1.2
+    yield from window.picture("settled")
+    yield from window.press("Z", ctrl=True)
+    assert monkey().location[:] == (-4, 0, 3)
+    monkey().collide.velocity = (0, 0, 0)
+    yield from push_anywhere("collide.impact_markers")
+    yield from window.until(lambda: len(bpy.context.scene.timeline_markers), 30)
+
+
+def problems(window):
+    yield from fitted_monkey(window)
+    monkey().location.z = 0.3
+    empty = bpy.data.objects.new("Placeholder", bpy.data.meshes.new("Nothing"))
+    bpy.context.scene.collection.objects.link(empty)
+    empty.collide.role = "DYNAMIC"
+    yield from window.redraw()
+    yield from window.until(is_ready)
+    yield from window.picture("problems")
+    yield from window.push("collide.select_problems")
+    assert {obj.name for obj in bpy.context.view_layer.objects.selected} == {
+        "Placeholder",
+        "Suzanne",
+    }
+
+
+def convert(window):
+    yield from new_file(window)
+    with window.context():
+        bpy.ops.rigidbody.object_add()
+        bpy.ops.ed.undo_push(message="Rigid body")
+    yield from window.picture("convert")
+    yield from window.push("collide.convert_rigid_bodies")
+    assert bpy.data.objects["Cube"].collide.role == "DYNAMIC"
+    yield from window.move(*window.pixel_of((0, 0, 3)))
+    yield from window.picture("converted")
+    yield from window.press("Z", ctrl=True)
+    assert bpy.data.objects["Cube"].rigid_body is not None
+
+
+def crowd(window):
+    yield from new_file(window)
+    room = bpy.data.objects["Cube"]
+    with window.context():
+        bpy.ops.mesh.primitive_uv_sphere_add(
+            segments=16, ring_count=8, radius=0.1, location=(0, 3, 0)
+        )
+        room.select_set(True)
+        room.display_type, bpy.context.view_layer.objects.active = "WIRE", room
+        bpy.context.scene.frame_end = 24
+        bpy.ops.collide.add_crowd(count=200)
+    yield from window.look((0, 0.6, 0), 6, (1.3, 0, 0.6))
+    yield from go_to(window, 20)
+    yield from window.picture("crowd")
+    assert layer("bodies").volumes.count == 200
+
+
+def example(window):
+    yield from new_file(window)
+    with window.context():
+        bpy.ops.collide.add_example("INVOKE_DEFAULT", example="BOWL")
+    yield from window.until(lambda: not is_busy() and is_ready())
+    bpy.context.scene.collide.display.scope = "ALL"
+    yield from go_to(window, 40)
+    yield from window.picture("example")
+    assert layer("bodies").volumes.count > 64
+
+
+CHAPTERS = (problems, convert, example, every_panel, crowd)
