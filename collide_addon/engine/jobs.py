@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import traceback
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -63,6 +64,13 @@ class Job:
                     os._exit(messages.EXIT_CANNOT_WRITE)
 
 
+def describe(error: Exception) -> tuple[str, str]:
+    """One line for the user, and the traceback for the console."""
+    line = traceback.format_exception_only(error)[0].strip().splitlines()[0]
+    summary = "there is not enough memory" if isinstance(error, MemoryError) else line
+    return summary, "".join(traceback.format_exception(error))
+
+
 def warm_up_fitting() -> None:
     from .fitting.fit import fit_spheres
 
@@ -82,8 +90,9 @@ def fit(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
             found = fit_spheres(vertices, triangles, *values["settings"][index])
         except MeshError as error:
             job.reply({"index": index, "refusal": str(error)})
-        except MemoryError:
-            job.reply({"index": index, "refusal": "needs more memory to fit than there is"})
+        except Exception as error:  # one mesh must not hold up the others
+            summary, trace = describe(error)
+            job.reply({"index": index, "refusal": f"cannot be fitted: {summary}", "trace": trace})
         else:
             traits = [float(found.mean_overshoot), bool(found.is_ball), bool(found.suits_spheres)]
             job.reply({"index": index, "traits": traits}, [found.leaves, found.overshoots])

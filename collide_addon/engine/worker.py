@@ -13,7 +13,6 @@ import os
 import shutil
 import sys
 import threading
-import traceback
 from pathlib import Path
 
 from . import jobs, messages, records
@@ -135,11 +134,7 @@ class Worker:
 
 
 def _describe(error: Exception) -> dict[str, str]:
-    if isinstance(error, MemoryError):
-        summary = "it ran out of memory"
-    else:
-        summary = traceback.format_exception_only(error)[0].strip().splitlines()[0]
-    return {"error": summary, "trace": "".join(traceback.format_exception(error))}
+    return dict(zip(("error", "trace"), jobs.describe(error)))
 
 
 def main() -> None:

@@ -22,6 +22,8 @@ _installed: list[tuple[list[Any], Callable[..., None]]] = []
 class _State:
     rendering = False
     missed_edits = False  # the user has edited during a render
+    frames: dict[int, float] = {}  # the last seen, by the scene's session_uid
+    frame_assigned = False  # the update under way stands in for a frame change
     last_edit = 0.0  # s, on the monotonic clock
     reading_time = 0.0  # s that it last took to take in an edit
 
@@ -31,6 +33,7 @@ def register() -> None:
         "frame_change_pre": _before_frame,
         "frame_change_post": _after_frame,
         "depsgraph_update_pre": _before_update,
+        "depsgraph_update_post": _after_update,
         "save_pre": _before_save,
         "save_post": _after_interruption,
         "save_post_fail": _after_interruption,
@@ -86,6 +89,7 @@ def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
 
     if changes.is_writing():
         return
+    _State.frames[scene.session_uid] = scene.frame_current_final
     # During a render, the only tags that wait in the viewport's depsgraph are the add-on's own.
     if not _is_rendering():
         changes.collect(scene)
@@ -127,7 +131,7 @@ def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
     if changes.is_writing():
         return
     session = sessions.session_of(scene)
-    if session.shown is None:
+    if session.shown is None or sessions.peek(scene) is None:
         return
     session.plan.poser.show_followers(session.result, session.shown, depsgraph)
     if depsgraph != changes.layer_of(scene).depsgraph:
@@ -140,14 +144,25 @@ def _before_update(scene: bpy.types.Scene, *_: object) -> None:
     if not _on_main_thread():
         return
     wake()
+    frame = scene.frame_current_final
     if _is_rendering():
         _State.missed_edits = True
+    elif _State.frames.setdefault(scene.session_uid, frame) != frame and sys._getframe().f_back:
+        # A script has assigned `frame_current`, for which Blender calls no frame handlers.
+        _before_frame(scene)
+        _State.frame_assigned = True
     elif _is_loaded():
         from . import changes
 
         changes.collect(scene)
         if not changes.is_writing():
             _State.last_edit = time.monotonic()
+
+
+def _after_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    if _State.frame_assigned:
+        _State.frame_assigned = False
+        _after_frame(scene, depsgraph)
 
 
 def _before_save(*_: object) -> None:
@@ -157,6 +172,7 @@ def _before_save(*_: object) -> None:
 
 
 def _before_undo(*_: object) -> None:
+    _State.frames.clear()
     if _is_loaded():
         from . import sessions
 
@@ -164,6 +180,7 @@ def _before_undo(*_: object) -> None:
 
 
 def _before_load(*_: object) -> None:
+    _State.frames.clear()
     if _is_loaded():
         from . import sessions
 

@@ -20,6 +20,7 @@ from .geometry import Geometry
 from .stage import Stage
 from .timeline import Timeline, timeline_of
 
+SPHERE_MARK = "collide_sphere"  # on objects made from spheres, which are no part of their parent
 _DEFORMATION_PROBES = (0.13, 0.29, 0.47, 0.61, 0.83, 1.0)  # uneven, so that no cycle hides
 _DEFORMATION = 1e-4  # as a share of the object's size
 _MAY_READ_TIME = frozenset({"NODES", "WAVE", "OCEAN", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE"})
@@ -66,7 +67,7 @@ def parts_of(
         root: [] for root in roots if root.collide.include_children
     }
     for obj in candidates if parts else ():
-        for ancestor in dependencies.ancestors(obj):
+        for ancestor in () if SPHERE_MARK in obj else dependencies.ancestors(obj):
             if ancestor in parts:
                 parts[ancestor].append(obj)
     return parts
@@ -199,7 +200,8 @@ def _within(part: bpy.types.Object, root: bpy.types.Object) -> np.ndarray:
     """Avoids world matrices where it can, as their rounding would make a moved body refit."""
     if part == root:
         return np.eye(4)
-    if len(part.constraints) or part.parent_type != "OBJECT" or part.parent.type == "CURVE":
+    follows_simply = part.parent and part.parent_type == "OBJECT" and part.parent.type != "CURVE"
+    if len(part.constraints) or not follows_simply:
         return np.array(root.matrix_world.inverted_safe() @ part.matrix_world)
     return _within(part.parent, root) @ np.array(part.matrix_parent_inverse @ part.matrix_basis)
 

@@ -60,8 +60,10 @@ class Run:
             self.restart_cause = str(error)  # the same snapshot gives the same frames again
 
     def frame(self, index: int) -> Frame:
-        if not self._records:
+        if self.is_still:
             return self._unmoved()
+        if not self._records:
+            raise CollideError("The scene has been edited since it was simulated")
         record = self._records[index]
         if (frame := self._cache.get(record.offset)) is not None:
             self._cache.move_to_end(record.offset)

@@ -58,9 +58,9 @@ class Session:
             self.roster, self._preview = Roster(scene), scene.collide.preview
             if not self.roster.bodies:
                 self.notes = self.roster.notes
-            # Handlers that move objects during a render crash Blender unless its window is locked.
-            if self.previews and not scene.render.use_lock_interface:
-                scene.render.use_lock_interface = True
+        # Handlers that move objects during a render crash Blender unless its window is locked.
+        if self.previews and not scene.render.use_lock_interface:
+            scene.render.use_lock_interface = True
 
     def advance(self, scene: bpy.types.Scene, frame: float | None, seconds: float) -> bool:
         """Works towards a frame for about that long. True once it is there or has failed."""

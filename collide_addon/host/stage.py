@@ -20,9 +20,13 @@ _NAME = ".Collide Stage"
 class Stage:
     """A context manager. Never keep one open while Blender draws, saves or pushes an undo step."""
 
-    def __init__(self, scene: bpy.types.Scene, objects: Iterable[bpy.types.Object]) -> None:
-        self._original = scene
+    def __init__(
+        self, scene: bpy.types.Scene, objects: Iterable[bpy.types.Object], geometry: bool = True
+    ) -> None:
+        """Without `geometry`, modifiers do not run: that is quicker, and spares their caches."""
+        self._original, self._geometry = scene, geometry
         self._objects = list(dict.fromkeys(objects))
+        self._twins: dict[bpy.types.Object, bpy.types.Object] = {}
 
     def __enter__(self) -> Stage:
         with ExitStack() as undo:
@@ -36,8 +40,8 @@ class Stage:
             self._scene.render.fps = self._original.render.fps
             self._scene.render.fps_base = self._original.render.fps_base
             for obj in self._objects:
-                self._scene.collection.objects.link(obj)
-            if disabled := list(filter(_may_be_disabled, self._objects)):
+                self._scene.collection.objects.link(self._stand_in(obj))
+            if self._geometry and (disabled := list(filter(_may_be_disabled, self._objects))):
                 self._scene.collection.objects.link(self._dependent_on(disabled))
             self._undo = undo.pop_all()
         return self
@@ -50,7 +54,21 @@ class Stage:
         self.depsgraph = self._scene.view_layers[0].depsgraph
 
     def evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
-        return obj.evaluated_get(self.depsgraph)
+        return self._twins.get(obj, obj).evaluated_get(self.depsgraph)
+
+    def _stand_in(self, obj: bpy.types.Object) -> bpy.types.Object:
+        """What the stage holds for the object: usually the object itself."""
+        if self._geometry and obj.soft_body is not None:  # all its evaluations share one state
+            self._twins[obj] = twin = obj.copy()
+            twin.hide_viewport = False
+            self._made.append(twin)
+            return twin
+        if self._geometry or not (len(obj.modifiers) or _may_be_disabled(obj)):
+            return obj
+        empty = bpy.data.objects.new(f"{_NAME} {obj.session_uid}", None)
+        self._made.append(empty)
+        empty.constraints.new("COPY_TRANSFORMS").target = obj
+        return empty
 
     def _dependent_on(self, objects: Iterable[bpy.types.Object]) -> bpy.types.Object:
         """Blender evaluates a disabled object only if a visible one needs it."""

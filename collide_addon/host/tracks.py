@@ -60,7 +60,7 @@ class Tracks:
     def advance(self, scene: bpy.types.Scene, start: int, seconds: float) -> None:
         """Samples for about that long. The objects must be as authored."""
         worlds, first = [], self.done
-        with Stage(scene, [*self.objects, *self.field_objects]) as stage:
+        with Stage(scene, [*self.objects, *self.field_objects], geometry=False) as stage:
             stage.go(start)
             evaluated = [stage.evaluated(obj) for obj in self.objects]
             signs = [(obj.scale * obj.delta_scale)[:] for obj in evaluated]

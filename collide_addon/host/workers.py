@@ -139,8 +139,9 @@ class Job:
     def receive(self, take: Callable[[records.Record], None]) -> None:
         """Passes on the new replies, then raises if no more will come."""
         for record in self.reader.arrivals():
-            if "error" in record.values:
+            if "trace" in record.values:
                 print(record.values["trace"], file=sys.stderr)
+            if "error" in record.values:
                 raise CollideError(f"Collide's engine failed: {record.values['error']}")
             take(record)
         self.worker.check()

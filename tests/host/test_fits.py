@@ -131,6 +131,20 @@ def test_sampling_animation_leaves_the_scene_alone(scene):
     assert (scene.frame_current, paddle.location.y, frames, len(bpy.data.scenes)) == (7, 5, [], 1)
 
 
+def test_sampling_leaves_blenders_own_caches_alone(scene):
+    drifter(location=(0, 9, 9))
+    add("plane", size=9, location=(0, 0, -0.5)).modifiers.new("", "COLLISION")
+    sheets = [add("grid", role, x_subdivisions=3, y_subdivisions=3) for role in (None, "COLLIDER")]
+    for sheet in sheets:
+        sheet.modifiers.new("", "SOFT_BODY")
+        sheet.soft_body.use_goal = False
+        key_linear(sheet, "location", {1: (0, 0, 0), 20: (1, 0, 0)})
+    for frame in range(1, 20):
+        scene.frame_end += frame == 8
+        at(frame, sheets[0])
+    assert_same(*map(surface_points, sheets))
+
+
 def test_objects_that_share_a_mesh_and_proportions_share_a_fit(scene):
     first = add("monkey")
     others = [first.copy() for _ in range(4)]

@@ -111,6 +111,16 @@ def test_a_thrown_body_leaves_the_hand(grip):
     assert all(constraint.enabled for constraint in cube.constraints)
 
 
+@pytest.mark.parametrize("keyed", [False, True])
+def test_assigning_the_frame_moves_bodies_as_it_moves_keyed_objects(scene, keyed):
+    cube = drifter()
+    if keyed:
+        key_linear(cube, "location", {1: (0, 0, 0), 30: (5, 2, 0)})
+    start = now(cube)
+    scene.frame_current = 25
+    assert_same(now(cube), drifted(start, 1.0))
+
+
 def test_sub_frames_follow_a_parabola_and_a_fast_spin():
     ball, _ = dropped_ball(height=50.0)
     ball.collide.spin = (0, 0, 200.0)  # more than a turn in each frame
