@@ -15,12 +15,13 @@ from . import changes
 from .result import Result
 
 MOST_BODIES = 50
-MOST_IMPACTS = 1000
+MOST_IMPACTS = 150
 
 
 def traced_objects(selected: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Not crowds, whose paths would hide them."""
     dynamic = (obj for obj in selected if changes.role_of(obj) == "DYNAMIC")
-    return list(islice(dynamic, MOST_BODIES))
+    return list(islice((obj for obj in dynamic if not obj.collide.use_instances), MOST_BODIES))
 
 
 class Trace:
@@ -28,8 +29,7 @@ class Trace:
 
     def __init__(self, result: Result, objects: Sequence[bpy.types.Object]) -> None:
         self.result = result
-        owned = (body for obj in objects for body in result.bodies_of(obj))
-        self._bodies = np.fromiter(islice(owned, MOST_BODIES), int)
+        self._bodies = np.array([body for obj in objects for body in result.bodies_of(obj)], int)
         self._is_traced = np.zeros(len(result.dynamic), bool)
         self._is_traced[self._bodies] = True
         self._frames = 0

@@ -42,17 +42,20 @@ def _draw_fit(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     obj = context.object
     column = layout.box().column(align=True)
     column.scale_y = 0.8
-    if object_fit := fits.current_fit(obj):
+    shape = sessions.resolved_shape(context.scene, obj)
+    if obj.collide.use_instances:
+        column.label(text="Each instance is a body")
+    elif object_fit := fits.current_fit(obj):
         fit = object_fit.fit
         leaves = count_of(len(fit.leaves), "leaf", "leaves")
         column.label(text=f"{leaves}, {count_of(fit.levels, 'level')}")
         column.label(text=f"Worst overshoot {fit.worst_overshoot:.2%}")
         column.label(text=f"Mean overshoot {fit.mean_overshoot:.2%}")
     else:
-        column.label(text="No spheres fitted")
+        column.label(text="No spheres needed" if shape else "No spheres yet")
     if context.scene.collide.response == "AABB":
         column.label(text="Touches by its box")
-    elif not (shape := sessions.resolved_shape(context.scene, obj)):
+    elif not shape:
         column.label(text="Shape not chosen yet")
     else:
         chosen = "Auto chose" if obj.collide.shape == "AUTO" else "Touches by"
