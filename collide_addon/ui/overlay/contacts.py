@@ -15,7 +15,7 @@ from .view import View
 from .volumes import Volumes
 
 _ARROW_LENGTH = 1.6  # times the object's radius
-_ARROW_PIXELS = (50.0, 140.0)  # but no shorter or longer than this
+_ARROW_PIXELS = (70.0, 140.0)  # but no shorter or longer than this
 
 
 class ContactLayer:
