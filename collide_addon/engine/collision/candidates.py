@@ -38,7 +38,8 @@ def offer(
         candidate.gap = gap
         candidate.first_radius = first_radius
         candidate.second_radius = second_radius
-        raise_shield(bench, anchor, normal, gap)
+        if bench.shielding:
+            raise_shield(bench, anchor, normal, gap)
 
 
 @inline

@@ -43,7 +43,7 @@ def convex_solid(vertices: np.ndarray, triangles: np.ndarray) -> Solid | None:
     stride = -(-len(triangles) // _MOST_PLANES)
     outside = ((vertices - middle) @ normals[::stride].T).max(axis=0) - heights[::stride]
     # A dent matters in proportion to the solid's thickness, not only its length.
-    if outside.max() > min(3 * SIMPLIFY * size, 0.05 * heights.min()):
+    if outside.max() > min(2 * SIMPLIFY * size, 0.05 * heights.min()):
         return None
 
     one, other = sides.pairs.T // 3

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ..jit import inline, routine
-from ..vector import Vec, dot, length, unit, vec
-from .candidates import offer, thin_out
+from ..vector import Vec, dot, length, vec
+from .blocks import touch_blocks
+from .candidates import thin_out
+from .cones import look_past
 from .polytopes import touch_polytopes
 from .poses import (
     Placement,
@@ -21,7 +23,7 @@ from .poses import (
 )
 from .separation import Couple, along
 from .shields import is_shielded
-from .tables import MOST_CANDIDATES, MOST_CONTACTS, MOST_CORNERS, SPHERES, Geometry
+from .tables import MESH, MOST_CANDIDATES, MOST_CONTACTS, NO_BLOCK, SPHERES, Geometry
 from .triangles import touch_sphere_triangle
 
 
@@ -40,6 +42,29 @@ def _box_gap(node: Any, other: Any, placement: Placement) -> float:
     return largest(absolute(offset) - half)
 
 
+@inline
+def _is_shielded(
+    geometry: Geometry, bench: Any, a: Any, b: Any, placement: Placement, first_round: bool
+) -> bool:
+    """Whether a node of the first body and a box of the second lie behind a known contact."""
+    centre, radius = placed(placement, vec(a.centre)), a.radius * placement.scale
+    for shield in range(bench.shield_count):
+        normal = row_of(bench.shield_normals, shield)
+        gap = dot(centre - vec(b.centre), normal) - dot(absolute(normal), vec(b.half))
+        if first_round:
+            gap -= radius
+        elif a.child < 0 and b.child < 0:
+            couple = Couple(geometry.pieces[a.piece], geometry.pieces[b.piece], placement)
+            gap = along(geometry.points, couple, normal).gap
+        else:
+            own = absolute(transposed_times(placement.basis, normal))
+            gap -= dot(own, vec(a.half)) * placement.scale
+        gap -= bench.first_margin + bench.second_margin
+        if is_shielded(bench, shield, gap, centre, radius):
+            return True
+    return False
+
+
 @routine
 def descend(
     geometry: Geometry,
@@ -53,6 +78,8 @@ def descend(
     """Gathers candidates between two bodies, the first at `placement` in the second's frame."""
     nodes, pieces, stack = geometry.nodes, geometry.pieces, bench.stack
     first_round, second_round = first.kind <= SPHERES, second.kind <= SPHERES
+    use_cones = not (first_round or bench.parting)
+    bench.shielding = not second_round and (first_round or second.kind == MESH)
     reverse = inverted(placement)
     padding = bench.first_margin + bench.second_margin  # leaves include theirs
     stack[0, 0] = first.root
@@ -76,42 +103,43 @@ def descend(
             if not gap <= bench.margin:
                 clearance = min(clearance, gap)
                 break
-            shielded = False
-            for shield in range(bench.shield_count):
-                normal = row_of(bench.shield_normals, shield)
-                gap_along = dot(offset, normal) - padding
-                gap_along -= b.radius if second_round else dot(absolute(normal), vec(b.half))
-                if first_round:
-                    gap_along -= radius
-                elif a.child < 0 and b.child < 0:
-                    couple = Couple(pieces[a.piece], pieces[b.piece], placement)
-                    gap_along = along(geometry.points, couple, normal).gap - padding
-                else:
-                    own = absolute(transposed_times(placement.basis, normal))
-                    gap_along -= dot(own, vec(a.half)) * placement.scale
-                if is_shielded(bench, shield, gap_along, centre, radius):
-                    shielded = True
+            if second_round:
+                split_a, split_b = a.block == NO_BLOCK, b.block == NO_BLOCK
+            else:
+                split_a, split_b = a.child >= 0, b.child >= 0
+                if use_cones and look_past(a, b, placement, offset, radius + b.radius):
+                    clearance = min(clearance, bench.margin)
                     break
-            if shielded:
-                break
+                if _is_shielded(geometry, bench, a, b, placement, first_round):
+                    break
             # The nearer child goes first, so that it can shield the other.
-            if a.child >= 0 and (b.child < 0 or radius > b.radius):
+            if split_a and (not split_b or radius > b.radius):
                 across = vec(nodes[a.child + 1].centre) - vec(nodes[a.child].centre)
                 nearer = int(dot(times(placement.basis, across), offset) < 0.0)
                 i = a.child + nearer
                 stack[depth, 0], stack[depth, 1] = a.child + 1 - nearer, j
                 depth += 1
-            elif b.child >= 0:
+            elif split_b:
                 across = vec(nodes[b.child + 1].centre) - vec(nodes[b.child].centre)
                 nearer = int(dot(across, offset) > 0.0)
                 j = b.child + nearer
                 stack[depth, 0], stack[depth, 1] = i, b.child + 1 - nearer
                 depth += 1
             else:
-                if bench.candidate_count > MOST_CANDIDATES - MOST_CORNERS:
+                if bench.candidate_count > MOST_CANDIDATES // 2:
                     thin_out(bench, candidates, MOST_CONTACTS)
                 if second_round:
-                    offer(bench, candidates, centre, unit(offset), gap, radius, b.radius)
+                    blocks, around = geometry.blocks, placed(reverse, vec(b.centre))
+                    reach = b.radius * reverse.scale
+                    touch_blocks(
+                        bench,
+                        candidates,
+                        blocks[a.block],
+                        blocks[b.block],
+                        placement,
+                        around,
+                        reach,
+                    )
                 elif first_round:
                     was = placed(clear, vec(a.centre))
                     triangle = pieces[b.piece]

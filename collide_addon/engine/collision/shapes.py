@@ -9,8 +9,21 @@ import numpy as np
 
 from ..geometry.clean import area_vectors, drop_loose, lengths
 from ..geometry.topology import components, sides_of
+from .cones import EVERY_WAY, set_cones, triangle_cones
 from .convex import Solid, convex_solid
-from .tables import CONVEX, FACE, MESH, NODE, PIECE, POINT, SPHERES, Geometry
+from .tables import (
+    BLOCK,
+    BLOCK_SIZE,
+    CONVEX,
+    FACE,
+    MESH,
+    NO_BLOCK,
+    NODE,
+    PIECE,
+    POINT,
+    SPHERES,
+    Geometry,
+)
 from .tree import build_tree
 
 _MOST_SOLIDS = 256  # a shape with more parts has only its largest ones tested for convexity
@@ -36,6 +49,7 @@ def _only(nodes: np.ndarray | None = None, points: np.ndarray | None = None) -> 
         np.zeros(0, PIECE),
         np.zeros(0, FACE),
         np.zeros(0, POINT) if points is None else _points(points),
+        np.zeros(0, BLOCK),
     )
 
 
@@ -46,20 +60,23 @@ def _concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def join(parts: Sequence[Geometry]) -> tuple[Geometry, np.ndarray]:
-    """One geometry holding all, and where each part's nodes, pieces, faces and points begin."""
+    """One geometry holding all, and where each part begins in each table."""
     parts = [*parts] or [_only()]
     counts = np.array([[len(table) for table in part] for part in parts])
     starts = np.cumsum(counts, axis=0) - counts
-    nodes, pieces, faces, points = (_concatenate(tables) for tables in zip(*parts, strict=True))
+    nodes, pieces, faces, points, blocks = (
+        _concatenate(tables) for tables in zip(*parts, strict=True)
+    )
     for_nodes, for_pieces, for_faces = (np.repeat(starts, counts[:, i], axis=0) for i in range(3))
     nodes["child"] += np.where(nodes["child"] >= 0, for_nodes[:, 0], 0)
     nodes["piece"] += for_nodes[:, 1]
+    nodes["block"] += np.where(nodes["block"] != NO_BLOCK, for_nodes[:, 4], 0)
     pieces["first_face"] += for_pieces[:, 2]
     pieces["first_point"] += for_pieces[:, 3]
-    pieces["ring_start"] += for_pieces[:, 3:]
-    pieces["ring_end"] += for_pieces[:, 3:]
+    pieces["ring_start"] += for_pieces[:, 3:4]
+    pieces["ring_end"] += for_pieces[:, 3:4]
     faces["first_point"] += for_faces[:, 3]
-    return Geometry(nodes, pieces, faces, points), starts
+    return Geometry(nodes, pieces, faces, points, blocks), starts
 
 
 def outline_hull(points: np.ndarray) -> Hull:
@@ -69,9 +86,23 @@ def outline_hull(points: np.ndarray) -> Hull:
 
 def sphere_hull(leaves: np.ndarray) -> Hull:
     radii = leaves[:, 3]
-    return Hull(
-        _only(build_tree(leaves[:, :3], np.repeat(radii[:, None], 3, axis=1), radii)), SPHERES
-    )
+    nodes = build_tree(leaves[:, :3], np.repeat(radii[:, None], 3, axis=1), radii)
+    children, pieces = nodes["child"].tolist(), nodes["piece"].tolist()
+    below = [[piece] for piece in pieces]
+    for index in reversed(range(len(nodes))):
+        if children[index] >= 0:
+            below[index] = below[children[index]] + below[children[index] + 1]
+    tops = [0]
+    while large := [top for top in tops if len(below[top]) > BLOCK_SIZE]:
+        tops = [top for top in tops if top not in large]
+        tops += [children[top] + side for top in large for side in (0, 1)]
+    blocks = np.zeros(len(tops), BLOCK)
+    for block, top in zip(blocks, tops, strict=True):
+        count = len(below[top])
+        block.x[:count], block.y[:count], block.z[:count], block.r[:count] = leaves[below[top]].T
+        block.used = (1 << count) - 1
+    nodes["block"][tops] = range(len(tops))
+    return Hull(_only(nodes)._replace(blocks=blocks), SPHERES)
 
 
 def surface_hull(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> Hull:
@@ -80,7 +111,8 @@ def surface_hull(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> H
     corners = vertices[triangles]
     low, high = corners.min(axis=1), corners.max(axis=1)
     every = np.arange(len(triangles))
-    surface_tree = _tree_over(low, high, every)
+    cones = triangle_cones(vertices, triangles)
+    surface_tree = _tree_over(low, high, cones, every)
     solids, in_solid = ([], every < 0) if hollow else _find_solids(vertices, triangles)
     if not solids:
         return Hull(sheet._replace(nodes=surface_tree), MESH)
@@ -89,15 +121,19 @@ def surface_hull(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> H
     tree = _tree_over(
         np.vstack([low[loose], *(solid.vertices.min(axis=0) for solid in solids)]),
         np.vstack([high[loose], *(solid.vertices.max(axis=0) for solid in solids)]),
+        np.vstack([cones[loose], [(0.0, 0.0, 1.0, EVERY_WAY)] * len(solids)]),
         np.concatenate([loose, len(triangles) + np.arange(len(solids))]),
     )
     parts = [_only(tree), sheet._replace(nodes=surface_tree), *map(_solid_piece, solids)]
     return Hull(join(parts)[0], CONVEX if len(tree) == 1 else MESH, len(tree), tuple(solids))
 
 
-def _tree_over(low: np.ndarray, high: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+def _tree_over(
+    low: np.ndarray, high: np.ndarray, cones: np.ndarray, pieces: np.ndarray
+) -> np.ndarray:
     halves = (high - low) / 2
     nodes = build_tree(low + halves, halves, lengths(halves))
+    set_cones(nodes, cones)
     nodes["piece"] = pieces[nodes["piece"]]
     return nodes
 

@@ -15,7 +15,7 @@ FIXED, DRIVEN, DORMANT, FREE = range(4)
 MOST_CORNERS = 64  # of one face
 MOST_CONTACTS = 12  # of one pair
 MOST_SHIELDS = 4
-MOST_CANDIDATES = 192  # gathered before they are thinned out
+MOST_CANDIDATES = 320  # they are thinned out whenever half this room is taken
 
 
 def record(**fields: Any) -> np.dtype:
@@ -29,7 +29,21 @@ VECTOR, QUATERNION, MATRIX = ("f8", 3), ("f8", 4), ("f8", 9)
 POINT = record(at=VECTOR)
 
 # A box and a sphere about one centre. A leaf has no child and names its piece.
-NODE = record(centre=VECTOR, half=VECTOR, radius=REAL, child=INDEX, piece=INDEX)
+NODE = record(
+    centre=VECTOR,
+    half=VECTOR,
+    radius=REAL,
+    child=INDEX,
+    piece=INDEX,
+    block=INDEX,  # of the leaf spheres below it, or NO_BLOCK
+    cosine="f4",  # of the spread of the cone that holds its surface's normals
+    sine="f4",
+    axis=("f4", 3),
+)
+NO_BLOCK = -1
+
+BLOCK_SIZE = 32
+BLOCK = record(**dict.fromkeys("xyzr", (REAL, BLOCK_SIZE)), used="i8")  # a bit for each leaf
 
 # A triangle or a convex solid. A triangle's three points are followed by its three wings, the far
 # corners of the neighbours across its edges; `ring` holds each corner's adjacent vertices.
@@ -54,6 +68,7 @@ class Geometry(NamedTuple):
     pieces: np.ndarray
     faces: np.ndarray
     points: np.ndarray
+    blocks: np.ndarray
 
 
 BODY = record(
@@ -177,6 +192,7 @@ BENCH = record(
     candidate_count=INDEX,
     work="i8",  # a deterministic measure of time spent, in units of about one sphere test
     longest_lever=REAL,  # on which turning can bring the surfaces together
+    shielding=FLAG,  # there is enough surface to search for shields to pay
     shield_count=INDEX,
     shield_normals=(REAL, (MOST_SHIELDS, 3)),
     shield_points=(REAL, (MOST_SHIELDS, 3)),

@@ -28,7 +28,7 @@ LEAF_SPACING = 0.08
 POINT_SPACING = 2e-3
 
 # The true surface is simplified until it strays this far, as a share of its box's diagonal.
-SIMPLIFY = 1e-3
+SIMPLIFY = 2e-3
 
 # Radians that a pair in reach of each other may turn before their contacts are found again.
 TURN = 0.25
