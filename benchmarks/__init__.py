@@ -8,4 +8,5 @@ BENCHMARKS = (
     "crowds",
     "bake",
     "overlay",
+    "editing",
 )  # fmt: skip

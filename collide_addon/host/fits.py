@@ -12,8 +12,8 @@ import numpy as np
 
 from ..engine import messages
 from ..engine.fitting.hierarchy import Fit
-from . import changes, dependencies, fit_store, placements, workers
-from .errors import CollideError, Note
+from . import changes, dependencies, fit_store, readings, workers
+from .errors import CollideError
 from .fit_batch import FitBatch, Request
 from .forms import Form
 from .placements import Placement
@@ -40,15 +40,6 @@ class ObjectFit(NamedTuple):
         return self.form.surface[1]
 
 
-class _Reading(NamedTuple):
-    form: Form
-    scale: float
-    edit_count: int  # `changes.edit_count` at the time
-
-
-_readings: dict[int, _Reading] = {}  # by the object's session_uid
-
-
 class FitTask:
     """The Fit button. Nothing in the file changes until every fit is done."""
 
@@ -62,7 +53,7 @@ class FitTask:
         self._crowds = {obj.session_uid for obj in roots if obj.collide.use_instances}
         self._settings = {"max_spheres": max_spheres, "tolerance": tolerance}
         roots = [obj for obj in roots if not obj.collide.use_instances]
-        found, notes = _read(roots, bpy.context.scene)
+        found, notes = readings.read(roots, bpy.context.scene)
         self.problems = [note.text for note in notes]
         self.fitted: list[str] = []
         self._wanted = {}
@@ -169,19 +160,19 @@ def request_for(placement: Placement) -> Request:
 
 def current_fit(obj: bpy.types.Object) -> ObjectFit | None:
     """The fit that the object has now, if any. It is safe to call while drawing."""
-    reading = _current_reading(obj)
+    reading = readings.current(obj)
     return None if reading is None else _find(obj, reading)
 
 
 def current_form(obj: bpy.types.Object) -> Form | None:
     """The object's surface, fitted or not. It is safe to call while drawing."""
-    reading = _current_reading(obj)
+    reading = readings.current(obj)
     return None if reading is None or reading.form.problem else reading.form
 
 
 def require_fit(obj: bpy.types.Object) -> ObjectFit:
     """Fits the object if need be, and waits. Raises CollideError if it cannot be fitted."""
-    reading, problem = _fresh_reading(obj)
+    reading, problem = readings.fresh(obj)
     if reading is None:
         raise CollideError(problem)
     if (found := _find(obj, reading)) is not None:
@@ -208,7 +199,7 @@ def write_fit(obj: bpy.types.Object, fit: Fit) -> None:
     sharers = [obj]
     for other in bpy.data.objects if obj.data is not None and obj.data.users > 1 else ():
         if other.data == obj.data and other != obj and other.library is None:
-            reading = _readings.get(other.session_uid) or _fresh_reading(other)[0]
+            reading = readings.last(other) or readings.fresh(other)[0]
             theirs = reading and _find(other, reading)
             if theirs and theirs.fit is before.fit and theirs.edited == (fit_store.EDITED in other):
                 sharers.append(other)
@@ -224,20 +215,6 @@ def world_spheres(obj: bpy.types.Object, found: ObjectFit, level: int = -1) -> n
     spheres = found.fit.spheres(level, obj.collide.radius_scale, obj.collide.margin / scale)
     centres = spheres[:, :3] @ matrix[:3, :3].T + matrix[:3, 3]
     return np.column_stack([centres, spheres[:, 3] * scale])
-
-
-def note_readings(found: Iterable[Placement], refused: Iterable[bpy.types.Object] = ()) -> None:
-    for obj in refused:
-        _readings.pop(obj.session_uid, None)
-    for each in found:
-        _readings[each.obj.session_uid] = _Reading(each.form, each.scale, changes.edit_count)
-    if len(_readings) > 2 * len(bpy.data.objects):
-        for uid in _readings.keys() - {obj.session_uid for obj in bpy.data.objects}:
-            del _readings[uid]
-
-
-def forget() -> None:
-    _readings.clear()
 
 
 def store(
@@ -267,11 +244,11 @@ def _keys_in_use() -> set[str]:
     return {
         fit_store.key_for(reading.form, obj.collide.max_spheres, obj.collide.tolerance)
         for obj in bpy.data.objects
-        if (reading := _readings.get(obj.session_uid))
+        if (reading := readings.last(obj))
     }
 
 
-def _find(obj: bpy.types.Object, reading: _Reading) -> ObjectFit | None:
+def _find(obj: bpy.types.Object, reading: readings.Reading) -> ObjectFit | None:
     form, scale, _ = reading
     if form.problem:
         return None
@@ -284,34 +261,3 @@ def _find(obj: bpy.types.Object, reading: _Reading) -> ObjectFit | None:
     with contextlib.suppress(fit_store.Unreadable):
         fit = fit or fit_store.load(fit_store.owner_of(obj), key)
     return None if fit is None else ObjectFit(fit, form, scale)
-
-
-def _current_reading(obj: bpy.types.Object) -> _Reading | None:
-    # A window's timer keeps the readings fresh, and drawing may change nothing.
-    return _fresh_reading(obj)[0] if bpy.app.background else _readings.get(obj.session_uid)
-
-
-def _fresh_reading(obj: bpy.types.Object) -> tuple[_Reading | None, str]:
-    """Or None, and why."""
-    if obj.collide.use_instances:
-        return None, f"{obj.name} is a crowd, so it has no spheres of its own"
-    bpy.context.view_layer.update()  # counts any pending edit
-    reading = _readings.get(obj.session_uid)
-    if reading is None or reading.edit_count != changes.edit_count or not obj.visible_get():
-        scene = bpy.context.scene if obj.visible_get() else next(iter(obj.users_scene), None)
-        if notes := _read([obj], scene or bpy.context.scene)[1]:
-            return None, notes[0].text
-    return _readings[obj.session_uid], ""
-
-
-def _read(
-    objects: Sequence[bpy.types.Object], scene: bpy.types.Scene
-) -> tuple[list[Placement], list[Note]]:
-    parts = placements.parts_of(objects, changes.objects_in_play(scene))
-    involved = {*objects, *(part for members in parts.values() for part in members)}
-    involved |= {ancestor for obj in objects for ancestor in dependencies.ancestors(obj)}
-    reader = placements.Reader(scene, parts)
-    with changes.own_writes(scene), placements.as_authored(list(involved)):
-        found = reader.read(objects)
-    note_readings(found, objects)
-    return found, reader.notes

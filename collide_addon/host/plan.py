@@ -14,7 +14,17 @@ import numpy as np
 
 from ..engine import messages
 from ..engine.model import Snapshot
-from . import bake_record, bodies, changes, dependencies, fits, holds, placements, shapes, workers
+from . import (
+    bake_record,
+    bodies,
+    changes,
+    dependencies,
+    holds,
+    placements,
+    readings,
+    shapes,
+    workers,
+)
 from .bodies import Member
 from .crowds.members import Reading, read_crowds
 from .dependencies import Key
@@ -116,7 +126,7 @@ class Planner:
         found = reader.read([obj for obj in roster.bodies if not obj.collide.use_instances])
         memory.crowds = read_crowds(self._scene, roster.bodies, memory.crowds, reader.dependencies)
         memory.sources = reader.sources
-        fits.note_readings(found, roster.listed)
+        readings.keep(found, roster.listed)
         self.notes += reader.notes
         self._plan_tracks(found, reader.dependencies)
         keys: set[Key] = set()

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import bpy
 from mathutils import Matrix
 
-from . import changes, fits, handlers, holds, matrices, workers
+from . import changes, handlers, holds, matrices, readings, workers
 from .crowds import mover
 from .errors import CollideError, Note
 from .result import Result
@@ -178,7 +178,7 @@ def forget_objects() -> None:
 def close_all() -> None:
     global _last_shown
     forget_objects()
-    fits.forget()
+    readings.forget()
     while _sessions:
         _sessions.popitem()[1].close()
     _last_shown = None

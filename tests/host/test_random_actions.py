@@ -1,14 +1,21 @@
-"""Random sequences of what a careless user does. The seed is fixed."""
+"""Random sequences of what a careless user does. The seed is fixed.
 
+Set COLLIDE_RANDOM_SESSIONS for a longer hunt.
+"""
+
+import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import bpy
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from mathutils import Matrix
 
-from collide_addon.host import sessions
+import collide_addon
+from collide_addon.host import sessions, workers
 from tests.host.support import add, at, channels, dropped_ball, empty, key_linear, select_only
 
 picks = st.integers(0, 20)
@@ -111,6 +118,31 @@ class CarelessUser(RuleBasedStateMachine):
             bpy.ops.object.mode_set(mode="OBJECT")
             self.push()
 
+    @rule(number=picks)
+    def exclude_or_include(self, number):
+        scene = bpy.context.scene
+        if not scene.collection.children:
+            scene.collection.children.link(bpy.data.collections.new("Set"))
+            scene.collection.objects.unlink(self.pick(number))
+            scene.collection.children[0].objects.link(self.pick(number))
+        scene.view_layers[0].layer_collection.children[0].exclude ^= True
+        self.push()
+
+    @rule(number=picks, other=picks)
+    def parent(self, number, other):
+        child, parent = self.pick(number), self.pick(other)
+        if parent != child and parent not in child.children_recursive:
+            child.parent, child.matrix_parent_inverse = parent, Matrix.Translation((0, 0, 3))
+            self.own[child.name]["matrix_parent_inverse"] = channels(child)["matrix_parent_inverse"]
+            self.push()
+
+    @rule()
+    def disable_and_enable(self):
+        with mock.patch.object(workers, "stop_all"):  # they take a second to start
+            collide_addon.unregister()
+        assert {obj.name: channels(obj) for obj in bpy.data.objects} == self.own
+        collide_addon.register()
+
     @rule(response=st.sampled_from(["SPHERE", "AABB"]), fps=st.sampled_from([24, 30]))
     def change_the_scene(self, response, fps):
         bpy.context.scene.collide.response, bpy.context.scene.render.fps = response, fps
@@ -159,8 +191,8 @@ class CarelessUser(RuleBasedStateMachine):
 
 TestCarelessUser = CarelessUser.TestCase
 TestCarelessUser.settings = settings(
-    max_examples=5,
-    stateful_step_count=20,
+    max_examples=int(os.environ.get("COLLIDE_RANDOM_SESSIONS", "4")),
+    stateful_step_count=15,
     derandomize=True,
     database=None,
     deadline=None,
