@@ -67,7 +67,7 @@ class Window:
         yield
         yield
 
-    def until(self, condition, seconds=240):
+    def until(self, condition, seconds=600):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "waited too long"

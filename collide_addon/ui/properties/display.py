@@ -40,7 +40,7 @@ class DisplaySettings(bpy.types.PropertyGroup):
         FloatProperty,
         "Opacity",
         "How much the spheres or boxes hide what is behind them",
-        default=0.5,
+        default=0.65,
         min=0.0,
         max=1.0,
         subtype="FACTOR",
