@@ -45,7 +45,7 @@ def examples(path: str) -> None:
     clips = [_clip(example, *timing) for example, timing in CLIPS.items()]
     frames = [pictures.tiled(tiles, columns=3) for tiles in zip(*clips)]
     # One palette and no dithering, so that what stands still is stored once.
-    palette = pictures.tiled(frames[::12], columns=1).quantize(200, Image.Quantize.MAXCOVERAGE, 3)
+    palette = pictures.tiled(frames[::12], columns=1).quantize(255, kmeans=3)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(path, save_all=True, append_images=rest, duration=1000 / FPS, loop=0, optimize=True)
 

@@ -77,7 +77,7 @@ def _rails(
 
 
 def billiards(stage: Stage) -> None:
-    radius, pitch = 0.04, 0.0401  # as in a real rack, the balls do not quite touch
+    radius = 0.04
     paint([stage.prop(meshes.plane(60.0, 60.0), (0.0, 0.0, -0.1))], PAPER)
     cloth = stage.collider(meshes.box(2.1, 1.1, 0.1), (0.0, 0.0, -0.05), friction=1.0)
     paint([cloth], (0.01, 0.25, 0.12))
@@ -86,11 +86,11 @@ def billiards(stage: Stage) -> None:
     ball = meshes.ball(radius)
     places = [(row, 2 * place - row) for row in range(5) for place in range(row + 1)]
     rack = [
-        stage.body(ball, (0.35 + row * pitch * math.sqrt(3.0), across * pitch, radius), **ivory)
+        stage.body(ball, (0.35 + row * radius * math.sqrt(3.0), across * radius, radius), **ivory)
         for row, across in places
     ]
     paint_rainbow(rack, 15)
-    cue = stage.body(ball, (-0.8, 0.1, radius), velocity=(6.0, -0.5, 0.0), **ivory)
+    cue = stage.body(ball, (-0.8, 0.1, radius), velocity=(7.0, -0.62, 0.0), **ivory)
     paint([cue], (0.95, 0.95, 0.9))
     shoot(stage, (0.0, -0.03, 0.0), (0.0, -2.0, 2.9))
 
