@@ -13,8 +13,9 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from . import bake_record, fields
+from . import actions, bake_record, fields
 from .dependencies import Key, key_of
+from .gravity import gravity_keys, gravity_of
 from .timeline import timeline_of
 
 edit_count = 0  # grows with every edit, of anything
@@ -212,13 +213,19 @@ def _settings(scene: bpy.types.Scene) -> str:
     """As text, in which NaN equals itself."""
     settings, world = scene.collide, scene.rigidbody_world
     own = settings.preview, settings.response, settings.motion, settings.quality
-    gravity = scene.use_gravity, scene.gravity[:]
+    gravity = gravity_of(scene), len(gravity_keys(scene))
     return repr((own, timeline_of(scene), gravity, world is not None and world.enabled))
 
 
 def _surroundings(scene: bpy.types.Scene) -> str:
     """What the objects are evaluated in. Drivers may read the scene's custom properties."""
-    numbers = [item for item in scene.items() if isinstance(item[1], int | float)]
+    drivers = scene.animation_data.drivers if scene.animation_data else ()
+    animated = {curve.data_path for curve in (*actions.curves_of(scene), *drivers)}
+    numbers = [
+        (name, value)
+        for name, value in scene.items()
+        if isinstance(value, int | float) and animated.isdisjoint((name, f'["{name}"]'))
+    ]
     rate = scene.render.fps, scene.render.fps_base
     return repr((timeline_of(scene)[:2], rate, layer_of(scene).name, numbers))
 

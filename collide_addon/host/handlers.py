@@ -224,9 +224,20 @@ def _tick() -> float | None:
         _State.missed_edits = False
     if _State.reading_time > _NOTICEABLE and time.monotonic() - _State.last_edit < _LULL:
         return _TICK
-    scenes = {window.scene for window in bpy.data.window_managers[0].windows}
-    busy = [_work_on(scene) for scene in scenes]
+    busy = [_work_on(scene) for scene in _scenes_on_show()]
     return _TICK if any(busy) else None
+
+
+def _scenes_on_show() -> list[bpy.types.Scene]:
+    """Of two that share a body only the first, as each would take the other's poses for edits."""
+    from .changes import role_of
+
+    scenes: list[bpy.types.Scene] = []
+    for scene in dict.fromkeys(window.scene for window in bpy.data.window_managers[0].windows):
+        shared = (obj for other in scenes for obj in set(scene.objects) & set(other.objects))
+        if not any(role_of(obj) == "DYNAMIC" for obj in shared):
+            scenes.append(scene)
+    return scenes
 
 
 def _work_on(scene: bpy.types.Scene) -> bool:

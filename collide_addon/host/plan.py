@@ -30,6 +30,7 @@ from .crowds.members import Reading, read_crowds
 from .dependencies import Key
 from .errors import CollideError, Note
 from .fit_batch import FitBatch
+from .gravity import gravity_keys, gravity_of
 from .placements import Placement, Source
 from .posing import Poser
 from .roster import Roster
@@ -92,11 +93,15 @@ class Planner:
         self._scene, self._roster, self._memory, self._frames = scene, roster, memory, frames
         self._timeline = timeline_of(scene)
         self.notes = list(roster.notes)
+        if gravity_keys(scene):
+            self.notes.append(Note("", "Gravity is keyed; only its value at the start is used"))
 
     def steps(self, hidden: set[bpy.types.Object]) -> Generator[Progress, None, Plan]:
         with holds.lifted(self._roster.objects):
             with bake_record.as_before_bake(self._roster.objects):
                 members = self._read(hidden)
+            if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
+                raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
             poser = Poser(self._scene, members)
         chooser = shapes.Chooser(self.notes)
         deadline = time.monotonic() + _SLICE
@@ -110,16 +115,14 @@ class Planner:
         if len(chooser.choices) < len(members):
             members = [member for member in members if member.obj in chooser.choices]
             with holds.lifted(self._roster.objects):
-                poser = Poser(self._scene, members)
+                if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
+                raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
+            poser = Poser(self._scene, members)
         chooser.keep_rooms_hollow(members)
         return self._assemble(members, chooser, poser)
 
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
         roster, memory = self._roster, self._memory
-        if len(roster.bodies) > MAX_BODIES:
-            raise CollideError(
-                f"There are {len(roster.bodies):,} bodies; the limit is {MAX_BODIES:,}"
-            )
         watch = changes.watch_of(self._scene)
         memory.drop_edited(watch)
         reader = placements.Reader(self._scene, roster.parts, memory.sources)
@@ -201,7 +204,7 @@ class Planner:
             shapes=distinct,
             bodies=table,
             frame_duration=timeline.frame_duration,
-            gravity=scene.gravity[:] if scene.use_gravity else (0.0, 0.0, 0.0),
+            gravity=gravity_of(scene),
             reflect_only=scene.collide.motion == "REFLECT",
             use_boxes=scene.collide.response == "AABB",
             quality=scene.collide.quality,

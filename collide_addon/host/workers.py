@@ -18,7 +18,7 @@ from . import folders
 from .errors import CollideError
 
 COMPILED = importlib.util.find_spec("numba") is not None
-SILENCE_LIMIT = 20.0  # s without a pulse, after which a busy worker is taken to hang
+SILENCE_LIMIT = 15.0  # s without a pulse, after which a busy worker is taken to hang
 _EXIT_WAIT = 1.0  # s
 _CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"
 

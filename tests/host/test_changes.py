@@ -5,7 +5,7 @@ import pytest
 from mathutils import Matrix
 
 from collide_addon.host import actions, roster, sessions
-from tests.host.support import add, at, drifter, dropped_ball, empty, key_linear, select_only
+from tests.host.support import add, at, drifter, dropped_ball, empty, key_linear, notes, select_only
 
 
 def keyed_floor(ball, floor):
@@ -173,6 +173,20 @@ def test_playing_is_no_edit(scene, readings):
         at(frame, ball)
         bpy.context.view_layer.update()
     assert len(readings) == 1
+
+
+def test_the_scenes_own_animation_is_no_edit(scene, readings):
+    ball, floor = dropped_ball(height=50.0)
+    driver(ball, floor)
+    for frame, gravity, height in ((1, -2.0, 0.0), (25, -9.0, 3.0)):
+        scene.gravity.z, scene["height"] = gravity, height
+        for path in ("gravity", '["height"]'):
+            scene.keyframe_insert(path, frame=frame)
+    heights = [at(frame, ball).translation.z for frame in (25, 13, 25)]
+    assert heights == pytest.approx([49, 49.75, 49])
+    assert len(readings) == 1
+    assert "Gravity is keyed" in notes()
+    assert sessions.wait(scene).snapshot.tracks[0, -1, 2] == 3
 
 
 def test_edits_elsewhere_and_saving_leave_the_result_alone(scene, readings, tmp_path):

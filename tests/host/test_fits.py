@@ -167,6 +167,16 @@ def test_a_changed_mesh_is_fitted_again_and_the_old_fit_goes():
     assert len(monkey.data[fit_store.AUTOMATIC]["fits"]) == 1
 
 
+def test_edit_mode_gives_the_mesh_being_edited():
+    cube = add("cube")
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.transform.resize(value=(3, 1, 1))
+    fits.fit_objects([cube], 8).wait()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert fits.current_fit(cube) is not None
+    assert_wraps(cube)
+
+
 def test_cancelling_changes_nothing():
     monkey = add("monkey")
     task = fits.fit_objects([monkey], 13)

@@ -57,3 +57,11 @@ def test_the_fit_of_a_linked_mesh_is_saved_with_the_local_object(library, tmp_pa
     assert local.data.library is not None
     assert "collide_fits" in local
     assert_same(api.spheres(local), before)
+
+
+def test_reloading_the_library_in_mid_flight(library):
+    at(20, bring(library, "Куб", link=True))
+    bpy.data.libraries[0].reload()
+    body = bpy.context.scene.objects[0]
+    assert_same(at(25, body).translation, VELOCITY)
+    assert at(1, body).translation.length == 0
