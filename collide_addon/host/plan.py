@@ -115,9 +115,7 @@ class Planner:
         if len(chooser.choices) < len(members):
             members = [member for member in members if member.obj in chooser.choices]
             with holds.lifted(self._roster.objects):
-                if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
-                raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
-            poser = Poser(self._scene, members)
+                poser = Poser(self._scene, members)
         chooser.keep_rooms_hollow(members)
         return self._assemble(members, chooser, poser)
 
