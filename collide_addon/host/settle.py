@@ -22,9 +22,9 @@ _FPS = 24
 _STILL_FRAMES = 12  # in a row, to count as rest
 _STILL = 1e-4  # share of its size by which a resting body moves in those frames
 _LOOK_AHEAD = 48  # frames
-# Left alone, a ball would bounce and roll for ever.
-_ROLLING_RESISTANCE = 0.05
-_ANGULAR_DAMPING = 1.0  # 1/s
+# Left alone, a ball would roll for ever. Unlike rolling resistance, damping holds nothing in a pose
+# that it would leave once the real simulation starts.
+_ANGULAR_DAMPING = 3.0  # 1/s
 
 
 class SettleTask:
@@ -153,7 +153,6 @@ def _dropping(snapshot: Snapshot, dropped: np.ndarray, gravity: tuple[float, ...
         bodies[name] = 0
     bodies["track"] = NO_TRACK
     bodies["dynamic"][dropped] = True
-    bodies["rolling_resistance"] = np.maximum(bodies["rolling_resistance"], _ROLLING_RESISTANCE)
     bodies["angular_damping"] = np.maximum(bodies["angular_damping"], _ANGULAR_DAMPING)
     return Snapshot(
         snapshot.shapes,

@@ -155,6 +155,17 @@ def test_settle_lays_the_selection_down_and_leaves_the_rest(scene, length):
     assert cube.collide.velocity.x == 50 * length
 
 
+def test_a_settled_heap_stays_as_it_is(stage):
+    stage.collider(meshes.cup(2, 3, 3))
+    shapes = meshes.cube(0.6), meshes.suzanne(1)
+    places = [(i % 2 * 1.1 - 0.5, i // 2 % 2 * 1.1 - 0.5, 1 + i // 4 * 1.2) for i in range(12)]
+    select(*(stage.body(shapes[i % 2], at, (i, 2 * i, 0)) for i, at in enumerate(places)))
+    bpy.ops.collide.settle()
+    result = sessions.wait(stage.scene)
+    assert result.centres(1)[result.dynamic, 2].max() < 2
+    assert result.centres(25) == pytest.approx(result.centres(1), abs=0.01)
+
+
 def test_settle_moves_a_child_in_the_world(stage):
     stage.floor()
     parent = stage.body(meshes.cube(1), (0, 0, 2), (0.2, 0, 0.5))

@@ -14,6 +14,7 @@ from .lines import Lines, arrow
 from .view import View
 from .volumes import Volumes
 
+_RESTING = 0.02  # radii a second: a smaller change of velocity is no reflection
 _ARROW_LENGTH = 1.6  # times the object's radius
 _ARROW_PIXELS = (70.0, 140.0)  # but no shorter or longer than this
 
@@ -60,9 +61,11 @@ class ContactLayer:
             point, normal = each.contacts[0].point, each.contacts[0].normal
             least, most = float(view.pixel_size(np.array(point))) * np.array(_ARROW_PIXELS)
             length = min(max(_ARROW_LENGTH * each.size, least), most)
+            is_hit = (each.reflected - each.incoming).length > _RESTING * each.size
+            length *= 1.0 if is_hit else 0.35  # or a pile would bristle with normals
             head = 0.15 * length
             normals += arrow(point, point + normal * length, towards_eye, head)
-            if each.reflected != each.incoming:
+            if is_hit:
                 before, after = (v.normalized() * length for v in (each.incoming, each.reflected))
                 incoming += arrow(point - before, point, towards_eye, head)
                 reflected += arrow(point, point + after, towards_eye, head)

@@ -34,7 +34,7 @@ class PathLayer:
                 radii = view.pixel_size(self._impacts)[:, None] * _MARKER_PIXELS
                 markers = Volumes(self._impacts, radii, np.array(colours.IMPACT))
                 markers.draw(view.matrix, view.projection, 1.0, on_top=True)
-        if COLLIDE_GGT_velocity.poll(context) and context.space_data.show_gizmo:
+        if COLLIDE_GGT_velocity.poll(context):
             tail, tip = arrow_of(context.scene, context.object)
             head = float(view.pixel_size(np.array(tip))) * _ARROW_HEAD_PIXELS
             Lines(arrow(tail, tip, Vector(view.matrix[2][:3]), head)).draw(colours.VELOCITY, 2.5)
