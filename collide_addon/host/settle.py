@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import time
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from .timeline import timeline_of
 _FPS = 24
 _STILL_FRAMES = 12  # in a row, to count as rest
 _STILL = 1e-4  # share of its size by which a resting body moves in those frames
+_KEPT = 5e-3  # the same share, by which it may move after a fresh start
 _LOOK_AHEAD = 48  # frames
 # Left alone, a ball would roll for ever. Unlike rolling resistance, damping holds nothing in a pose
 # that it would leave once the real simulation starts.
@@ -42,6 +44,7 @@ class SettleTask:
         self._wanted = {obj.session_uid for obj, reason in reasons.items() if not reason}
         self._scene_uid = scene.session_uid
         self._run: Run | None = None
+        self._frame = 0  # of that run
         self._body_of: dict[int, int] = {}  # by the object's session_uid
         sessions.retry(scene)
 
@@ -81,13 +84,24 @@ class SettleTask:
             self._begin(scene, result)
             if not self._body_of:
                 return True
-        self._run.poll(min(self.done + _LOOK_AHEAD, self.total))
-        while self.done < self._run.last:
-            self.done += 1
-            if self.done == self.total or self._travel().max() < _STILL:
+        self._run.poll(min(self._frame + _LOOK_AHEAD, self._frame + self.total - self.done))
+        while self._frame < self._run.last:
+            self._frame, self.done = self._frame + 1, self.done + 1
+            rests = self._frame >= _STILL_FRAMES and self._travel(_STILL_FRAMES) < _STILL
+            if self.done == self.total or (rests and self._travel(self._frame) < _KEPT):
                 self._commit(scene)
                 return True
+            if rests:
+                self._drop_again()
+                break
         return False
+
+    def _drop_again(self) -> None:
+        """A heap can rest on stresses that a fresh start lacks, so its poses are tried afresh."""
+        snapshot, bodies = self._run.snapshot, self._run.snapshot.bodies.copy()
+        bodies["position"][self._bodies], bodies["rotation"][self._bodies] = self._poses()
+        self._run.close()
+        self._run, self._frame = Run(dataclasses.replace(snapshot, bodies=bodies)), 0
 
     def _begin(self, scene: bpy.types.Scene, result: Result) -> None:
         for obj in scene.objects:
@@ -104,22 +118,22 @@ class SettleTask:
         self._sizes = extents[rows["shape"]] * rows["scale"]
         self._run = Run(_dropping(snapshot, self._bodies, scene.gravity[:]))
 
-    def _travel(self) -> np.ndarray:
-        """How far each body has lately moved or turned, as a share of its size."""
-        if self.done < _STILL_FRAMES:
-            return np.full(len(self._bodies), np.inf)
-        now, then = (
-            self._run.frame(self.done - i).states[self._bodies] for i in (0, _STILL_FRAMES)
-        )
+    def _travel(self, frames: int) -> float:
+        """The most that a body has moved or turned in the last frames, as a share of its size."""
+        now, then = (self._run.frame(self._frame - i).states[self._bodies] for i in (0, frames))
         moved = np.linalg.norm(now["position"] - then["position"], axis=1) / self._sizes
-        return moved + np.linalg.norm(now["rotation"] - then["rotation"], axis=1)
+        return float((moved + np.linalg.norm(now["rotation"] - then["rotation"], axis=1)).max())
+
+    def _poses(self) -> tuple[np.ndarray, np.ndarray]:
+        """The dropped bodies' origins and rotations."""
+        states = self._run.frame(self._frame).states[self._bodies]
+        turns = rotations.normalized(states["rotation"].astype(float))
+        return states["position"] - rotations.rotate(turns, self._run.centres[self._bodies]), turns
 
     def _commit(self, scene: bpy.types.Scene) -> None:
         run, bodies = self._run, self._bodies
-        states = run.frame(self.done).states[bodies]
-        turns = rotations.normalized(states["rotation"].astype(float))
-        origins = states["position"] - rotations.rotate(turns, run.centres[bodies])
-        poses = dict(zip(self._body_of, matrices.compose(origins, turns, self._linears[bodies])))
+        states = run.frame(self._frame).states[bodies]
+        poses = dict(zip(self._body_of, matrices.compose(*self._poses(), self._linears[bodies])))
         # Faster than after a fall of its own size, a body has found nothing to lie on.
         falling = np.linalg.norm(states["velocity"], axis=1) ** 2 > (
             2.0 * scene.gravity.length * self._sizes
