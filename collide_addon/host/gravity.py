@@ -15,7 +15,8 @@ def gravity_keys(scene: bpy.types.Scene) -> list[bpy.types.FCurve]:
 
 def gravity_of(scene: bpy.types.Scene) -> tuple[float, float, float]:
     """If it is keyed, as at the first frame: the current frame must not decide a result."""
-    values = {"gravity": list(scene.gravity), "use_gravity": [scene.use_gravity]}
+    values: dict[str, list[float]]
+    values = {"gravity": list(scene.gravity[:]), "use_gravity": [scene.use_gravity]}
     for curve in gravity_keys(scene):
         values[curve.data_path][curve.array_index] = curve.evaluate(timeline_of(scene).start)
     x, y, z = values["gravity"] if values["use_gravity"][0] else (0.0, 0.0, 0.0)

@@ -15,6 +15,7 @@ import bpy
 from . import actions
 
 _NAME = ".Collide Stage"
+_FRAME_PATHS = {"frame_current", "frame_current_final", "frame_float"}
 
 
 class Stage:
@@ -37,8 +38,7 @@ class Stage:
             self._scene = bpy.data.scenes.new(_NAME)
             self._made: list[bpy.types.ID] = [self._scene]
             undo.callback(bpy.data.batch_remove, self._made)
-            self._scene.render.fps = self._original.render.fps
-            self._scene.render.fps_base = self._original.render.fps_base
+            self._impersonate(undo)
             for obj in self._objects:
                 self._scene.collection.objects.link(self._stand_in(obj))
             if self._geometry and (disabled := list(filter(_may_be_disabled, self._objects))):
@@ -55,6 +55,26 @@ class Stage:
 
     def evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
         return self._twins.get(obj, obj).evaluated_get(self.depsgraph)
+
+    def _impersonate(self, undo: ExitStack) -> None:
+        """Drivers may read the scene's frame or its keyed custom properties. Only ours change."""
+        original, stage = self._original, self._scene
+        stage.render.fps, stage.render.fps_base = original.render.fps, original.render.fps_base
+        for name, value in original.items():
+            if isinstance(value, int | float):
+                stage[name] = value
+        keyed = {
+            each.data_path for each in actions.curves_of(original) if each.data_path[:1] == "["
+        }
+        if keyed:
+            actions.assign_action(stage, *actions.assigned_action(original))
+        for user in bpy.data.user_map(subset=[original])[original] - {original}:
+            animation = getattr(user, "animation_data", None)
+            for curve in animation.drivers if animation else ():
+                for target in (each for var in curve.driver.variables for each in var.targets):
+                    if target.id == original and target.data_path in keyed | _FRAME_PATHS:
+                        undo.callback(setattr, target, "id", original)
+                        target.id = stage
 
     def _stand_in(self, obj: bpy.types.Object) -> bpy.types.Object:
         """What the stage holds for the object: usually the object itself."""

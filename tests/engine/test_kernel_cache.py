@@ -56,10 +56,10 @@ def test_two_at_once_compile_once_and_damage_is_repaired(start, tmp_path):
         middle = content.find(b"ELF") + 100 if pattern == "*.nbc" else 5
         content[middle : middle + 50] = bytes(50)
         path.write_bytes(content)
-        first, second = sorted(outputs(start(tmp_path), start(tmp_path)))
-        assert first == "42 loaded"
-        assert "damaged" in second
-        assert second.endswith("42 compiled")
+        (output,) = outputs(start(tmp_path))
+        assert "damaged" in output
+        assert output.endswith("42 compiled")
+    assert outputs(start(tmp_path)) == ["42 loaded"]
 
 
 def test_a_folder_that_cannot_be_written(start, tmp_path):

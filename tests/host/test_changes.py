@@ -189,6 +189,15 @@ def test_the_scenes_own_animation_is_no_edit(scene, readings):
     assert sessions.wait(scene).snapshot.tracks[0, -1, 2] == 3
 
 
+def test_a_driver_that_reads_the_scenes_frame(scene, readings):
+    ball, floor = dropped_ball()
+    driver(ball, floor)
+    target = floor.animation_data.drivers[0].driver.variables[0].targets[0]
+    target.data_path = "frame_current"
+    assert sessions.wait(scene).snapshot.tracks[0, :9:4, 2].tolist() == [1, 2, 3]
+    assert (target.id, at(7, floor).translation.z, len(readings)) == (scene, 7, 1)
+
+
 def test_edits_elsewhere_and_saving_leave_the_result_alone(scene, readings, tmp_path):
     ball, _ = dropped_ball()
     camera = empty()
