@@ -11,8 +11,8 @@ import pytest
 from pytest import approx
 from worlds import SHAPES, body, collider, crowd, place, run, snapshot, surface
 
-from collide_addon.engine.geometry.mass import mass_properties
 from collide_addon.engine.dynamics.rotations import rotate
+from collide_addon.engine.geometry.mass import mass_properties
 from collide_addon.scenes import meshes
 
 FLOOR = collider(surface(meshes.plane(60, 60)))
@@ -141,11 +141,19 @@ def test_bodies_that_start_through_each_other_and_the_floor_ease_apart(name):
     assert len(run(world, 0)[0].overlaps) == 0
 
 
-def test_without_numba_the_same_source_gives_the_same_motion():
+@pytest.mark.parametrize("mode", [{}, {"reflect_only": True}, {"use_boxes": True}])
+def test_without_numba_the_same_source_gives_the_same_motion(mode):
     items = [
-        body(shape, (2 * i, 0, 0.6), spin=(1, 2, 0)) for i, shape in enumerate(SHAPES.values())
+        body(shape, (2 * i, 0, 0.6), spin=(1, 2, 0), velocity=(0, 0, -1))
+        for i, shape in enumerate(SHAPES.values())
     ]
-    world = snapshot([*items, FLOOR])
+    pair = [
+        body(SHAPES["beads"], (0, 9, 3), dormant=True),
+        body(SHAPES["beads"], (0.1, 9.03, 3.4), rotation=(0.99, 0.07, 0.1, 0), velocity=(0, 0, -2)),
+    ]
+    lift = np.array([[(0, -9, z, 1, 0, 0, 0) for z in (5, 5.1, 5.2)]])
+    lone_lift = collider(SHAPES["cube"], track=0)
+    world = snapshot([*items, *pair, lone_lift, FLOOR], tracks=lift, **mode)
     script = (
         "import pickle, sys; sys.modules['numba'] = None\n"
         "from collide_addon.engine.dynamics.simulation import Simulation\n"

@@ -1,5 +1,7 @@
 """Snapshots made straight from the scene library's meshes, and brute-force measures of them."""
 
+from itertools import pairwise
+
 import bpy  # noqa: F401  (the library's meshes need bmesh, which bpy brings)
 import numpy as np
 
@@ -12,7 +14,7 @@ FPS = 24
 
 
 def surface(geometry, leaves=()):
-    fans = [(f[0], b, c) for f in geometry.faces for b, c in zip(f[1:], f[2:])]
+    fans = [(f[0], b, c) for f in geometry.faces for b, c in pairwise(f[1:])]
     return Shape(geometry.vertices, np.array(fans), np.array(leaves, float).reshape(-1, 4))
 
 

@@ -85,7 +85,7 @@ class BroadPhase:
     def __init__(self, bodies: np.ndarray, use_boxes: bool) -> None:
         self.world = World(bodies, np.zeros(0, PAIR), np.zeros(0, CONTACT))
         self.live = np.zeros(0, np.int32)  # rows of world.pairs, ordered by their bodies
-        self._keys = np.zeros(0, np.int64)  # lower body << 32 | higher body, for each live pair
+        self.keys = np.zeros(0, np.int64)  # lower body << 32 | higher body, for each live pair
         self._use_boxes = use_boxes
         self._pairs_used = self._contacts_used = self._updates = 0
         self._found = np.zeros(8 * len(bodies), np.int64)
@@ -110,16 +110,16 @@ class BroadPhase:
             self._found = np.zeros(2 * count, np.int64)
         bounds["moved"] = False
 
-        unchanged = ~(moved[self._keys >> 32] | moved[self._keys & 0xFFFFFFFF])
-        keys = np.sort(np.concatenate([self._keys[unchanged], self._found[:count]]))
-        at = np.searchsorted(self._keys, keys)
-        is_new = np.append(self._keys, -1)[at] != keys
-        self._keys, self.live = keys, np.append(self.live, np.int32(0))[at]
+        unchanged = ~(moved[self.keys >> 32] | moved[self.keys & 0xFFFFFFFF])
+        keys = np.sort(np.concatenate([self.keys[unchanged], self._found[:count]]))
+        at = np.searchsorted(self.keys, keys)
+        is_new = np.append(self.keys, -1)[at] != keys
+        self.keys, self.live = keys, np.append(self.live, np.int32(0))[at]
         if is_new.any():
             self._add_pairs(is_new)
 
     def _add_pairs(self, is_new: np.ndarray) -> None:
-        keys, kinds = self._keys[is_new], self._kinds
+        keys, kinds = self.keys[is_new], self._kinds
         low, high = keys >> 32, keys & 0xFFFFFFFF
         in_order = kinds[low] <= kinds[high]
         first, second = np.where(in_order, low, high), np.where(in_order, high, low)

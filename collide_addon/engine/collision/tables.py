@@ -229,9 +229,10 @@ class World(NamedTuple):
 BOUNDS = record(
     centre=VECTOR,  # a sphere and a box around it at the step's start
     radius=REAL,
+    reach=REAL,  # how far outside them it may go
+    state=INDEX,
     low=VECTOR,
     high=VECTOR,
-    reach=REAL,  # how far outside them it may go
     roomy_low=VECTOR,  # a larger box, which lasts for several steps
     roomy_high=VECTOR,
     groups="u4",

@@ -6,7 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..collision.tables import BALL, DORMANT, DRIVEN, FREE, World
-from ..collision.tolerances import LOOK_AHEAD, OVERLAP, TOUCH
+from ..collision.tolerances import OVERLAP, TOUCH
 from ..jit import inline, routine
 from ..vector import ZERO, Vec, cross, dot, length, vec
 from . import tuning
@@ -22,7 +22,7 @@ class Forecast(NamedTuple):
     strikes_ahead: int  # pairs, within the horizon
     bounce: float  # their mean
     lasting: int  # contacts that need the solver
-    woke: bool  # a dormant body has been hit
+    rousing: float  # s until a dormant body is hit
 
 
 @inline
@@ -94,9 +94,9 @@ def _predict(contact: Any, pair: Any, first: Any, second: Any, rules: Rules) -> 
 
 
 @routine
-def forecast(world: World, links: Any, rules: Rules, horizon: float, exact: bool) -> Forecast:
+def forecast(world: World, links: Any, rules: Rules, horizon: float) -> Forecast:
     bodies, pairs, contacts = world
-    trusted, next_strike, bounce, woke = math.inf, math.inf, 0.0, False
+    trusted, next_strike, bounce, rousing = math.inf, math.inf, 0.0, math.inf
     strikes_now = strikes_ahead = lasting = 0
     for link in links:
         pair = pairs[link]
@@ -114,32 +114,12 @@ def forecast(world: World, links: Any, rules: Rules, horizon: float, exact: bool
         pair.settled = pair.settled or least_gap > -tuning.SETTLED * pair.scale_length
         if soonest > horizon:
             continue
-        if soonest == 0.0 or not exact:
-            for body in (first, second):
-                if body.state == DORMANT:
-                    body.state, body.struck, woke = FREE, True, True
-        if first.state == FREE or second.state == FREE or soonest > 0.0:
-            strikes_now += soonest == 0.0
-            strikes_ahead += 1
-            bounce += max(first.bounce, second.bounce)
-            if soonest > 0.0:
-                next_strike = min(next_strike, soonest)
+        if first.state == DORMANT or second.state == DORMANT:
+            rousing = min(rousing, soonest)
+        strikes_now += soonest == 0.0
+        strikes_ahead += 1
+        bounce += max(first.bounce, second.bounce)
+        if soonest > 0.0:
+            next_strike = min(next_strike, soonest)
     bounce /= max(strikes_ahead, 1)
-    return Forecast(trusted, next_strike, strikes_now, strikes_ahead, bounce, lasting, woke)
-
-
-@routine
-def spread_waking(world: World, links: Any) -> None:
-    """Frees the dormant bodies that touch one just freed, so that none is left hanging."""
-    bodies, pairs, contacts = world
-    spreading = True
-    while spreading:
-        spreading = False
-        for link in links:
-            pair = pairs[link]
-            first, second = bodies[pair.first], bodies[pair.second]
-            sleeper, other = (first, second) if first.state == DORMANT else (second, first)
-            if sleeper.state == DORMANT and other.struck:
-                for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
-                    if contacts[index].gap < LOOK_AHEAD * pair.scale_length:
-                        sleeper.state, sleeper.struck, spreading = FREE, True, True
+    return Forecast(trusted, next_strike, strikes_now, strikes_ahead, bounce, lasting, rousing)

@@ -7,17 +7,18 @@ from typing import Any, NamedTuple
 
 from ..collision.boxes import fit_box
 from ..collision.narrow import Outlook, update_contacts
-from ..collision.poses import chord, put_quat, quat
 from ..collision.tables import DORMANT, FREE, Geometry, Workbench, World
 from ..jit import kernel, routine
 from ..vector import ZERO, length, put, vec
 from . import tuning
 from .flight import fly
-from .forecast import forecast, spread_waking
+from .forecast import forecast
 from .impacts import resolve_impacts
 from .islands import Islands
-from .lasting import Pace, keep_forces, load_lasting, move_as_solved, rebound, solve_lasting
+from .lasting import keep_forces, load_lasting, move_as_solved, rebound, solve_lasting
 from .log import log_impacts
+from .pace import pace_of
+from .rest import note_rest, rouse
 from .rows import load_movers
 from .tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, Log, Rules, Solver
 
@@ -31,31 +32,6 @@ class Scratch(NamedTuple):
     workbench: Workbench
     solver: Solver
     log: Log
-
-
-@routine
-def _pace_of(bodies: Any, members: Any, rules: Rules) -> Pace:
-    smallest, pull, mass, lightness, sweep_speed = math.inf, 0.0, 0.0, 0.0, 0.0
-    for member in members:
-        body = bodies[member]
-        sweep_speed = max(sweep_speed, length(vec(body.spin)) * body.swing)
-        if body.dynamic:
-            smallest, pull = min(smallest, body.radius), max(pull, length(vec(body.acceleration)))
-            mass, lightness = mass + 1.0 / body.lightness, max(lightness, body.lightness)
-    natural_times = rules.duration * math.sqrt(pull / smallest)  # in this step
-    stiffening = 1.0 if rules.reflect_only else tuning.STIFFENING * math.sqrt(mass * lightness)
-    affordable = max(tuning.FEWEST_SUBSTEPS, tuning.SUBSTEP_BUDGET / math.sqrt(len(members)))
-    wanted = (
-        max(tuning.FEWEST_SUBSTEPS, rules.quality * natural_times / tuning.SUBSTEP) * stiffening
-    )
-    spans = min(rules.quality * natural_times / tuning.STEP, affordable / tuning.FEWEST_SUBSTEPS)
-    ease_apart = max(
-        tuning.EASE_APART * math.sqrt(pull * smallest), tuning.EASE_APART_PER_SECOND * smallest
-    )
-    if rules.reflect_only or rules.use_boxes:
-        ease_apart += 2.0 * sweep_speed  # contacts cannot slow the spin, so they must outrun it
-    substeps = math.floor(min(wanted, affordable))
-    return Pace(rules.duration / substeps, rules.duration / max(math.floor(spans), 1), ease_apart)
 
 
 @routine
@@ -78,19 +54,6 @@ def _move(
         body.travel = max(body.travel, moved + min(body.turned, 2.0) * body.swing)
         if rules.use_boxes:
             fit_box(points, body)
-
-
-@routine
-def _note_rest(body: Any, duration: float) -> None:
-    moved = length(vec(body.position) - vec(body.rest_position))
-    moved += chord(quat(body.rotation), quat(body.rest_rotation)) * body.radius
-    at_ease = body.supported or length(vec(body.velocity)) + length(vec(body.spin)) == 0.0
-    if moved < tuning.REST_DISTANCE * body.radius and at_ease:
-        body.rest_time += duration
-    else:
-        body.rest_time = 0.0
-        put(body.rest_position, vec(body.position))
-        put_quat(body.rest_rotation, quat(body.rotation))
 
 
 @kernel
@@ -119,7 +82,8 @@ def step_islands(
         if max(tally.last_knot, tally.last_impact) > len(log.knots):
             return done
 
-        pace = _pace_of(bodies, members, rules)
+        island = Island(members, links)
+        pace = pace_of(bodies, members, rules)
         allowance = min(tuning.EXACT_WORK, tuning.EXACT_WORK_PER_BODY * len(members))
         bench.work = 0
         elapsed, splits, retries, exact, current, at_once = 0.0, 0, 0, True, True, False
@@ -129,26 +93,20 @@ def step_islands(
                 outlook = Outlook(remaining, rules.use_boxes, at_once)
                 update_contacts(geometry, world, workbench, links, outlook)
             current = False
-            ahead = forecast(world, links, rules, remaining, exact)
-            if ahead.woke:
-                spread_waking(world, links)
-                for member in members:
-                    if bodies[member].struck:
-                        put(bodies[member].acceleration, vec(bodies[member].latent_acceleration))
-                        bodies[member].struck = False
-                continue
-
+            ahead = forecast(world, links, rules, remaining)
             cost = _WORK_PER_BODY * len(members) + _WORK_PER_PAIR * len(links)
             cost += _WORK_PER_LASTING_CONTACT * ahead.lasting
             bench.work += cost
             bounce = 1.0 if rules.reflect_only else ahead.bounce
             budget = allowance * (1.0 + tuning.ELASTIC_BONUS * bounce**4) - bench.work
-            if exact and ahead.strikes_ahead > 0 and 2 * cost * ahead.strikes_ahead > budget:
-                exact, current = False, True
+            exact = exact and (ahead.strikes_ahead == 0 or 2 * cost * ahead.strikes_ahead <= budget)
+            soon = 0.0 if exact else remaining
+            if ahead.rousing <= soon:
+                rouse(world, island, soon)
                 continue
             strikes = ahead.strikes_now > 0 and (exact or rules.reflect_only)
             if strikes and retries < _RETRIES_AT_ONE_INSTANT:
-                island, budget = Island(members, links), max(budget, allowance)
+                budget = max(budget, allowance)
                 bench.work += resolve_impacts(world, island, solver, log, rules, elapsed, budget)
                 retries += 1
                 continue
@@ -183,5 +141,5 @@ def step_islands(
 
         for member in members:
             bodies[member].crowded = not exact
-            _note_rest(bodies[member], rules.duration)
+            note_rest(bodies[member], rules.duration)
     return len(chosen)

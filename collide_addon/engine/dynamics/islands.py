@@ -12,8 +12,8 @@ from ..collision.poses import absolute, largest, mat, times, turned_box
 from ..collision.tables import BALL, DORMANT, DRIVEN, FIXED, FREE, Geometry, World
 from ..collision.tolerances import LOOK_AHEAD
 from ..jit import inline, kernel, routine
-from ..vector import ZERO, Vec, length, put, vec
-from . import tuning
+from ..vector import ZERO, Vec, dot, length, put, vec
+from .rest import is_restless
 from .tables import Rules
 
 _ONES = Vec(1.0, 1.0, 1.0)
@@ -30,10 +30,11 @@ class Islands(NamedTuple):
     links: np.ndarray
     leader: np.ndarray  # per body, while islands are found
     number: np.ndarray  # per leader
+    near: np.ndarray  # each pair that could meet, then one of its simulated bodies
 
 
 def new_islands(bodies: int, pairs: int) -> Islands:
-    sizes = (bodies + 2, bodies, bodies + 2, pairs, bodies, bodies)
+    sizes = (bodies + 2, bodies, bodies + 2, pairs, bodies, bodies, 2 * pairs)
     return Islands(*(np.zeros(size, np.int32) for size in sizes))
 
 
@@ -48,13 +49,6 @@ def _make_room(box: Any, radius: float) -> None:
         box.moved = True
 
 
-@inline
-def _is_restless(body: Any) -> bool:
-    pull = length(vec(body.acceleration))
-    natural_time = math.sqrt(body.radius / pull) if pull > 0.0 else 0.0
-    return bool(body.rest_time < max(tuning.REST_TIME, tuning.REST_NATURAL_TIMES * natural_time))
-
-
 @kernel
 def plan_step(geometry: Geometry, bodies: Any, bounds: Any, rules: Rules) -> int:
     """Bounds each body's motion. Returns how many bodies want to move."""
@@ -63,7 +57,8 @@ def plan_step(geometry: Geometry, bodies: Any, bounds: Any, rules: Rules) -> int
         body, box = bodies[index], bounds[index]
         put(body.acceleration, vec(body.latent_acceleration) if body.state == FREE else ZERO)
         body.slot, body.travel, body.turned = 0, 0.0, 0.0
-        box.pending = body.state == DRIVEN or (body.state == FREE and _is_restless(body))
+        box.pending = body.state == DRIVEN or (body.state == FREE and is_restless(body))
+        box.state = body.state
         wanting += box.pending
         position = vec(body.position)
         middle, half = position, _ONES * body.radius
@@ -115,7 +110,8 @@ def _leader_of(leader: Any, body: int) -> int:
 @inline
 def _could_meet(a: Any, b: Any) -> bool:
     reach = a.reach + b.reach
-    if length(vec(a.centre) - vec(b.centre)) > a.radius + b.radius + reach:
+    offset = vec(a.centre) - vec(b.centre)
+    if dot(offset, offset) > (a.radius + b.radius + reach) ** 2:
         return False
     middles = vec(a.low) + vec(a.high) - vec(b.low) - vec(b.high)
     sides = vec(a.high) - vec(a.low) + vec(b.high) - vec(b.low)
@@ -124,27 +120,31 @@ def _could_meet(a: Any, b: Any) -> bool:
 
 @kernel
 def find_islands(
-    world: World, live: Any, bounds: Any, islands: Islands, step: int, again: bool
+    world: World, live: Any, keys: Any, bounds: Any, islands: Islands, step: int, again: bool
 ) -> int:
     """Lists the islands that must take the step, and puts the others to sleep.
 
     Called `again` in one step, it lists only those that have gained a pair.
     """
     bodies, pairs, _ = world
-    member_starts, members, link_starts, links, leader, number = islands
+    member_starts, members, link_starts, links, leader, number, near = islands
     for index in range(len(bodies)):
         leader[index], number[index] = index, _NO_ISLAND
-    for link in live:
-        pair = pairs[link]
-        first, second = bodies[pair.first].state, bodies[pair.second].state
-        if max(first, second) >= DORMANT and _could_meet(bounds[pair.first], bounds[pair.second]):
+    near_count = 0
+    for index in range(len(keys)):
+        low, high = keys[index] >> 32, keys[index] & 0xFFFFFFFF
+        one, other = bounds[low], bounds[high]
+        if max(one.state, other.state) >= DORMANT and _could_meet(one, other):
+            pair, simulated = pairs[live[index]], low if one.state >= DORMANT else high
             if again and pair.near_step != step:
-                bounds[pair.first if first >= DORMANT else pair.second].pending = True
+                bounds[simulated].pending = True
             # A pair that was not being watched may have moved in any way since.
             pair.known = pair.known and pair.near_step >= step - 1
             pair.near_step = step
-            if min(first, second) != FIXED:
-                a, b = _leader_of(leader, pair.first), _leader_of(leader, pair.second)
+            near[2 * near_count], near[2 * near_count + 1] = live[index], simulated
+            near_count += 1
+            if min(one.state, other.state) != FIXED:
+                a, b = _leader_of(leader, low), _leader_of(leader, high)
                 leader[max(a, b)] = min(a, b)
 
     count = 0
@@ -164,15 +164,14 @@ def find_islands(
                 if filling:
                     members[member_starts[island + 1]] = index
                 member_starts[island + 2 - filling] += 1
-            elif bodies[index].state == FREE and not again:
+            elif filling and bounds[index].state == FREE and not again:
                 put(bodies[index].velocity, ZERO)
                 put(bodies[index].spin, ZERO)
-        for link in live:
-            pair = pairs[link]
-            island = max(number[leader[pair.first]], number[leader[pair.second]])
-            if pair.near_step == step and island != _NO_ISLAND:
+        for index in range(near_count):
+            island = number[leader[near[2 * index + 1]]]
+            if island != _NO_ISLAND:
                 if filling:
-                    links[link_starts[island + 1]] = link
+                    links[link_starts[island + 1]] = near[2 * index]
                 link_starts[island + 2 - filling] += 1
         for index in range(2, count + 2 if not filling else 0):
             member_starts[index] += member_starts[index - 1]

@@ -7,7 +7,7 @@ added, so that overlaps part without gaining energy.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..collision.poses import compose, quat, rotation_by
 from ..collision.tables import FREE, World
@@ -16,16 +16,9 @@ from ..jit import routine
 from ..vector import ZERO, dot, length, put, vec
 from . import tuning
 from .flight import decayed_time, tumble, turn_to
+from .pace import Pace
 from .rows import load_row, nudge, present_gap, push, relative_velocity, sweep, twist
 from .tables import Rules, Solver
-
-
-class Pace(NamedTuple):
-    """How finely an island's lasting contacts are solved."""
-
-    substep: float  # s
-    longest_span: float  # s between two looks at its contacts
-    ease_apart: float  # m/s
 
 
 @routine

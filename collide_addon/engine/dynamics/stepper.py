@@ -104,7 +104,13 @@ class Stepper:
             rows = 2 * len(world.contacts) + 1
             self._scratch = [s._replace(solver=new_solver(bodies, rows)) for s in self._scratch]
         return find_islands(
-            world, self._broad.live, self._bounds, self._islands, self._number, again
+            world,
+            self._broad.live,
+            self._broad.keys,
+            self._bounds,
+            self._islands,
+            self._number,
+            again,
         )
 
     def _share(self, threads: int, work: Callable[[int], None]) -> None:
