@@ -106,6 +106,12 @@ class Fit:
             return self.overshoots
         return np.maximum.reduceat(self.overshoots[self.hierarchy.order], starts)
 
+    def parents(self, level: int) -> np.ndarray:
+        """For each sphere of a level from 1 on, the index of the one above it."""
+        starts = self._starts(level)
+        places = np.argsort(self.hierarchy.order) if starts is None else starts
+        return np.searchsorted(self.hierarchy.starts[level - 1], places, side="right") - 1
+
     def _starts(self, level: int) -> np.ndarray | None:
         level = max(level + self.levels, 0) if level < 0 else level
         return self.hierarchy.starts[level] if level < self.levels - 1 else None

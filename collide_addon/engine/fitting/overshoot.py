@@ -9,6 +9,7 @@ import numpy as np
 from ..geometry.nearest import squared_distance
 from ..jit import inline, kernel, routine
 from ..vector import Vec, unit
+from . import scatter
 from .surface import CAP, Surface, distance_to, is_inside, row
 
 _CLIMBS = 24  # steps from each sphere's worst point towards a worse one
@@ -17,9 +18,7 @@ _CLIMBS = 24  # steps from each sphere's worst point towards a worse one
 def measure_overshoot(surface: Surface, spheres: np.ndarray) -> tuple[np.ndarray, float]:
     """The worst overshoot on each sphere, and the mean by area."""
     count = int(np.clip(20_000 / len(spheres), 64 + 8 * math.sqrt(len(spheres)), 2000))
-    heights = 1 - (2 * np.arange(count) + 1) / count
-    angles, widths = np.arange(count) * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - heights**2)
-    directions = np.column_stack([widths * np.cos(angles), widths * np.sin(angles), heights])
+    directions = scatter.on_sphere(count)
     tallies = np.zeros((len(spheres), 3))
     face = int(np.argmax(surface.kinds != CAP))
     _measure(surface, spheres, directions, face, np.zeros(len(spheres), np.int64), tallies)

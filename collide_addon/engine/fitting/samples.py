@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.clean import area_vectors, lengths
+from . import scatter
 from .boxes import BoxTree, box_tree, curve_codes
 from .surface import CAP, SHEET, Surface, find_inside
 
 _SCATTER = 3  # points scattered for each one that is kept
 _LIFT = 1e-4  # a point is buried if it is still inside this far above its face
-_GOLDEN = (5**0.5 - 1) / 2
 UNSEEN = 0.02  # the weight of a point that must be covered but is no part of the outer surface
 
 
@@ -51,7 +51,7 @@ class Sampler:
         """About `count` points: the sharpest in each cell of a grid, so that tips are kept."""
         # A surface passes through about 1.5 cells for each cell face's worth of area.
         spacing = max(np.sqrt(1.5 * self._areas.sum() / count), 1 / count)
-        on_faces, faces = self._on_faces(_SCATTER * count)
+        on_faces, faces = scatter.on_faces(*self._surface[:2], self._areas, _SCATTER * count)
         buried = np.zeros(len(faces), bool)
         find_inside(self._surface, on_faces + _LIFT * self._normals[faces], buried)
         on_edges, sharpness = self._on_edges(spacing, _SCATTER * count)
@@ -74,29 +74,14 @@ class Sampler:
         weights = np.where(seen > 0, 1.0, UNSEEN)
         return Samples(points, normals, weights, box_tree(points, points, 8), float(spacing))
 
-    def _on_faces(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Points spread by area along a low-discrepancy sequence, and their faces."""
-        faces, depths = _spread(self._areas, count)
-        out, across = np.sqrt(depths)[:, None], (np.arange(count) * _GOLDEN % 1)[:, None]
-        a, b, c = self._surface.vertices[self._surface.triangles[faces].T]
-        return a + out * (b - a + across * (c - b)), faces
-
     def _on_edges(self, spacing: float, most: int) -> tuple[np.ndarray, np.ndarray]:
         """The vertices and points along long edges, which wires need, and how sharp each is."""
         vertices = self._surface.vertices
         points, sharpness = [vertices[self._real_vertices]], [self._sharpness[self._real_vertices]]
         sizes = self._edge_lengths * (self._edge_lengths > spacing)
         if count := min(int(sizes.sum() / spacing), most):
-            edges, shares = _spread(sizes, count)
+            edges, shares = scatter.along(sizes, count)
             start, end = self._edges[edges].T
             points.append(vertices[start] + shares[:, None] * (vertices[end] - vertices[start]))
             sharpness.append(0.5 * np.minimum(self._sharpness[start], self._sharpness[end]))
         return np.concatenate(points), np.concatenate(sharpness)
-
-
-def _spread(sizes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Even steps through things laid end to end: which thing each lands in, and how far in."""
-    totals = np.cumsum(sizes)
-    along = (np.arange(count) + 0.5) / count * totals[-1]
-    things = np.searchsorted(totals, along)
-    return things, np.clip(1 - (totals[things] - along) / sizes[things], 0, 1)

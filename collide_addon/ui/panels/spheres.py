@@ -1,0 +1,109 @@
+"""The list of the active object's leaves, with the tools that edit and export them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..properties.spheres import active_leaf
+from .base import draw_message
+from .body import BodySection
+
+
+class COLLIDE_UL_spheres(bpy.types.UIList):
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        _data: Any,
+        _item: Any,
+        _icon: int,
+        _settings: Any,
+        _property: str,
+        index: int,
+    ) -> None:
+        from ...host import sphere_edits
+
+        found, units = active_leaf(context.object)[0], context.scene.unit_settings
+        radius = sphere_edits.radius_of(found, index) * units.scale_length
+        row = layout.split(factor=0.25, align=True)
+        row.label(text=str(index))
+        row = row.split(factor=0.58, align=True)
+        row.label(text=bpy.utils.units.to_string(units.system, "LENGTH", radius, precision=3))
+        row.label(text=f"{found.fit.overshoots[index]:.1%}")
+
+    def draw_filter(self, _context: bpy.types.Context, layout: bpy.types.UILayout) -> None:
+        layout.prop(self, "use_filter_sort_alpha", text="Worst First", toggle=True, icon="NONE")
+
+    def filter_items(self, context: bpy.types.Context, _data: Any, _property: str) -> Any:
+        if not self.use_filter_sort_alpha:
+            return [], []
+        overshoots = active_leaf(context.object)[0].fit.overshoots
+        return [], (-overshoots).argsort(kind="stable").argsort().tolist()
+
+
+class COLLIDE_PT_spheres(BodySection, bpy.types.Panel):
+    bl_label = "Spheres"
+    bl_order = 4
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        if _uncovered(context.object):
+            self.layout.label(icon="ERROR")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, obj = self.split_layout(), context.object
+        found, _ = active_leaf(obj)
+        if found is None:
+            draw_message(layout, context, "Press Fit Spheres to get spheres to edit", "INFO")
+            return
+        if share := _uncovered(obj):
+            amount = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
+            draw_message(layout, context, f"{amount} of the surface is uncovered", "ERROR")
+        if found.edited:
+            draw_message(layout, context, "Edited by hand. Fit Spheres starts afresh", "INFO")
+        if obj.collide.shape == "MESH":
+            draw_message(layout, context, "With the Mesh shape, spheres do not touch", "INFO")
+
+        settings = obj.collide.spheres
+        _draw_list(layout, context, len(found.fit.leaves))
+        column = layout.column()
+        column.enabled = obj.library is None
+        column.prop(settings, "radius")
+        column.prop(settings, "centre")
+        column = column.column(align=True)
+        column.use_property_split = False
+        column.prop(settings, "use_viewport", icon="RESTRICT_SELECT_OFF")
+        row = column.row(align=True)
+        row.operator_menu_enum("collide.mirror_sphere", "axis", text="Mirror")
+        row.operator_menu_enum("collide.symmetrise_spheres", "direction", text="Mirror All")
+        column = layout.column(align=True)
+        column.operator("collide.spheres_to_objects", icon="SPHERE")
+        column.operator("collide.export_spheres", text="Export JSON", icon="EXPORT")
+
+
+def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, count: int) -> None:
+    manager, settings = context.window_manager, context.object.collide.spheres
+    rows = manager.collide_sphere_rows
+    while len(rows) > count:
+        rows.remove(len(rows) - 1)
+    while len(rows) < count:
+        rows.add()
+    column = layout.column(align=True)
+    column.label(text="Leaf, radius and overshoot")
+    column.template_list(
+        "COLLIDE_UL_spheres", "", manager, "collide_sphere_rows", settings, "index", rows=4
+    )
+    row = column.row(align=True)
+    row.operator("collide.add_sphere", text="Add", icon="ADD")
+    row.operator("collide.delete_sphere", text="Delete", icon="REMOVE")
+
+
+def _uncovered(obj: bpy.types.Object) -> float:
+    from ...host import sphere_edits
+
+    found, _ = active_leaf(obj)
+    return sphere_edits.uncovered(obj, found) if found else 0.0
+
+
+CLASSES = (COLLIDE_UL_spheres, COLLIDE_PT_spheres)
