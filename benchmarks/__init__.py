@@ -2,6 +2,7 @@
 
 BENCHMARKS = (
     "startup",
+    "fit",
     "pit",
     "replay",
     "triangles",

@@ -14,6 +14,7 @@ import bpy
 
 # A panel comes after its parent.
 MODULES = (
+    "properties.spheres",
     "properties.body",
     "properties.display",
     "properties.outputs",
@@ -38,6 +39,9 @@ MODULES = (
     "operators.examples",
     "panels.crowds",
     "panels.conversion",
+    "operators.spheres",
+    "panels.spheres",
+    "sphere_gizmo",
 )
 
 _teardown = ExitStack()

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ..geometry.nearest import squared_distance
-from ..jit import inline, kernel, routine
+from ..jit import kernel, routine
 from ..vector import Vec, unit
 from . import scatter
 from .surface import CAP, Surface, distance_to, is_inside, row

@@ -25,7 +25,10 @@ class Samples(NamedTuple):
 
 
 class Sampler:
-    """Gives samples of one surface at any density."""
+    """Gives samples of one surface at any density.
+
+    It chooses them among marks: rows of position, normal and sharpness.
+    """
 
     def __init__(self, surface: Surface) -> None:
         self._surface = surface
@@ -41,7 +44,8 @@ class Sampler:
         )
         # Round an inner vertex, those that follow it in its faces are those that precede it.
         on_rim = np.bincount(start, end, count) != np.bincount(end, start, count)
-        self._sharpness = 1 - lengths(np.stack(sums, axis=1)) / np.maximum(area, 1e-300) + on_rim
+        normals = np.stack(sums, axis=1) / np.maximum(area, 1e-300)[:, None]
+        self._vertices = np.column_stack([surface.vertices, normals, 1 - lengths(normals) + on_rim])
         self._real_vertices = np.flatnonzero(area)
         once = (start < end) | on_rim[start]
         self._edges = np.stack([start[once], end[once]], axis=1)
@@ -52,36 +56,40 @@ class Sampler:
         # A surface passes through about 1.5 cells for each cell face's worth of area.
         spacing = max(np.sqrt(1.5 * self._areas.sum() / count), 1 / count)
         on_faces, faces = scatter.on_faces(*self._surface[:2], self._areas, _SCATTER * count)
-        buried = np.zeros(len(faces), bool)
-        find_inside(self._surface, on_faces + _LIFT * self._normals[faces], buried)
-        on_edges, sharpness = self._on_edges(spacing, _SCATTER * count)
-        points = np.concatenate([on_faces, on_edges])
-        ranks = np.concatenate([1e-3 * (np.arange(len(faces)) * 2**0.5 % 1), sharpness])
+        ranks = 1e-3 * (np.arange(len(faces)) * 2**0.5 % 1)
+        on_faces = np.column_stack([on_faces, self._normals[faces], ranks])
+        marks = np.concatenate([on_faces, self._on_edges(spacing, _SCATTER * count)])
+        ranks = marks[:, 6]
 
-        codes = curve_codes(points, spacing)
+        codes = curve_codes(marks[:, :3], spacing)
         order = np.argsort(codes, kind="stable")
         is_first = np.diff(codes[order], prepend=-1) != 0
-        starts, cells = np.flatnonzero(is_first), np.empty(len(points), int)
+        starts, cells = np.flatnonzero(is_first), np.empty(len(marks), int)
         cells[order] = np.cumsum(is_first) - 1
         sharpest = np.flatnonzero(ranks == np.maximum.reduceat(ranks[order], starts)[cells])
-        points = points[sharpest[np.unique(cells[sharpest], return_index=True)[1]]]
+        marks = marks[sharpest[np.unique(cells[sharpest], return_index=True)[1]]]
 
+        points, buried = marks[:, :3].copy(), self._is_buried(on_faces)
         facing = self._normals[faces] * ((self._surface.kinds[faces] != SHEET) & ~buried)[:, None]
         *sums, seen = (
             np.bincount(cells[: len(faces)], column, len(points)) for column in (*facing.T, ~buried)
         )
         normals = np.stack(sums, axis=1) / np.maximum(seen, 1)[:, None]
-        weights = np.where(seen > 0, 1.0, UNSEEN)
+        weights = np.where((seen > 0) & ~self._is_buried(marks), 1.0, UNSEEN)
         return Samples(points, normals, weights, box_tree(points, points, 8), float(spacing))
 
-    def _on_edges(self, spacing: float, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """The vertices and points along long edges, which wires need, and how sharp each is."""
-        vertices = self._surface.vertices
-        points, sharpness = [vertices[self._real_vertices]], [self._sharpness[self._real_vertices]]
+    def _is_buried(self, marks: np.ndarray) -> np.ndarray:
+        buried = np.zeros(len(marks), bool)
+        find_inside(self._surface, marks[:, :3] + _LIFT * marks[:, 3:6], buried)
+        return buried
+
+    def _on_edges(self, spacing: float, most: int) -> np.ndarray:
+        """Marks at the vertices and along long edges, which wires need."""
+        marks = [self._vertices[self._real_vertices]]
         sizes = self._edge_lengths * (self._edge_lengths > spacing)
         if count := min(int(sizes.sum() / spacing), most):
             edges, shares = scatter.along(sizes, count)
-            start, end = self._edges[edges].T
-            points.append(vertices[start] + shares[:, None] * (vertices[end] - vertices[start]))
-            sharpness.append(0.5 * np.minimum(self._sharpness[start], self._sharpness[end]))
-        return np.concatenate(points), np.concatenate(sharpness)
+            start, end = self._vertices[self._edges[edges].T]
+            marks.append(start + shares[:, None] * (end - start))
+            marks[1][:, 6] = 0.5 * np.minimum(start[:, 6], end[:, 6])
+        return np.concatenate(marks)

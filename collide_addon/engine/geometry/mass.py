@@ -29,8 +29,8 @@ def mass_properties(vertices: np.ndarray, triangles: np.ndarray) -> MassProperti
     solid = solid_of(vertices - middle, triangles)
     closed = np.concatenate([solid.triangles[solid.is_solid], solid.caps])
     moments = _solid_moments(solid.vertices, closed)
-    if not solid.is_solid.all():
-        moments += _sheet_moments(solid.vertices, triangles[~solid.is_solid], thickness)
+    if solid.is_sheet.any():
+        moments += _sheet_moments(solid.vertices, triangles[solid.is_sheet], thickness)
     if not _is_physical(moments):  # a surface that passes through itself can have negative mass
         moments = _sheet_moments(solid.vertices, triangles, thickness)
     centre, spread = _centre_and_spread(moments)

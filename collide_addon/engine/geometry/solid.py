@@ -22,7 +22,8 @@ _PLUG_BUDGET = 2_000_000  # and no more than keeps holes times faces below this
 class Solid(NamedTuple):
     vertices: np.ndarray  # the mesh's own, then one in the middle of each hole
     triangles: np.ndarray  # the mesh's faces in order; those of solid parts face away from matter
-    is_solid: np.ndarray  # per face; the others are sheets
+    is_solid: np.ndarray  # per face
+    is_sheet: np.ndarray  # per face: in a part with open edges. The rest are walls between solids
     caps: np.ndarray  # extra faces that close the holes of solid parts
 
 
@@ -50,7 +51,9 @@ def solid_of(vertices: np.ndarray, triangles: np.ndarray, fill_cavities: bool = 
     if np.count_nonzero(solid) > 1 and not fill_cavities:
         turn ^= _cavities(vertices, faces, owners, np.abs(volume) * solid)
     faces = np.where(turn[owners, None], faces[:, ::-1], faces)
-    return Solid(vertices, faces[: len(parts)], solid[parts], faces[len(parts) :][solid[cap_parts]])
+    sheet = ~solid & (np.bincount(cap_parts, is_gap, count) > 0)
+    caps = faces[len(parts) :][solid[cap_parts]]
+    return Solid(vertices, faces[: len(parts)], solid[parts], sheet[parts], caps)
 
 
 def solid_angles(corners: np.ndarray) -> np.ndarray:

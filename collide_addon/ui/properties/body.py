@@ -12,6 +12,7 @@ from bpy.props import (
 )
 
 from .setting import edited, setting
+from .spheres import SphereSettings
 
 GROUP_COUNT = 20
 DYNAMIC_BOUNCE = 0.5
@@ -238,6 +239,8 @@ class BodySettings(bpy.types.PropertyGroup):
     lock_rotation: setting(
         BoolVectorProperty, "Lock Rotation", "Never turn about this world axis", subtype="XYZ"
     )
+
+    spheres: PointerProperty(type=SphereSettings, override={"LIBRARY_OVERRIDABLE"})
 
 
 CLASSES = (BodySettings,)

@@ -13,9 +13,6 @@ from bpy.props import (
 
 from .setting import view_setting
 
-# The leaves live in the stored fit, so overrides must not compare or copy these views of them.
-_VIEW: Any = {"options": set(), "override": {"NO_COMPARISON"}}
-
 
 def active_leaf(obj: bpy.types.Object) -> tuple[Any, int]:
     """The object's current fit or None, and an index that is within it."""
@@ -61,7 +58,7 @@ class SphereSettings(bpy.types.PropertyGroup):
         step=1,
         get=_get_centre,
         set=lambda self, value: _set(self, centre=value),
-        **_VIEW,
+        options=set(),
     )
     radius: FloatProperty(
         name="Radius",
@@ -72,7 +69,7 @@ class SphereSettings(bpy.types.PropertyGroup):
         step=1,
         get=_get_radius,
         set=lambda self, value: _set(self, radius=value),
-        **_VIEW,
+        options=set(),
     )
 
 
