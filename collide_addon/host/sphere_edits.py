@@ -1,7 +1,7 @@
 """Changes an object's leaves by hand. Whatever cannot be done raises CollideError.
 
-Centres are in the object's own coordinates, like its vertices. Radii are true lengths, before radius
-scale and margin.
+Centres are in the object's own coordinates, like its vertices. Radii are true lengths, before
+radius scale and margin.
 """
 
 from __future__ import annotations

@@ -15,9 +15,9 @@ from mathutils import Matrix
 from . import fits
 from .errors import CollideError
 from .fits import ObjectFit
+from .placements import SPHERE_MARK
 
 FORMAT_VERSION = 1
-MARK = "collide_sphere"  # on each object made here, so that it is never taken for part of a body
 
 
 def make_objects(
@@ -34,7 +34,7 @@ def make_objects(
         sphere.parent, sphere.matrix_parent_inverse = obj, to_object
         sphere.location, sphere.scale = centre, (radius,) * 3
         sphere.empty_display_type = "SPHERE"
-        sphere[MARK] = True
+        sphere[SPHERE_MARK] = True
         collection.objects.link(sphere)
     return list(collection.objects)
 
@@ -64,8 +64,8 @@ def describe(obj: bpy.types.Object) -> dict[str, Any]:
         )
     return {
         "name": obj.name,
-        "location": list(frame.translation),
-        "rotation": list(frame.to_quaternion()),
+        "location": frame.translation[:],
+        "rotation": frame.to_quaternion()[:],
         "levels": levels,
     }
 

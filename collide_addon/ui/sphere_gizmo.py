@@ -48,7 +48,7 @@ class COLLIDE_OT_drag_sphere(bpy.types.Operator):
         self._hit = self._handles.at(self._start)
         if self._hit is None:
             return {"PASS_THROUGH"}
-        context.object.collide.spheres.index = self._hit.index
+        context.object.collide.spheres.index = self._hit.leaf
         context.window_manager.modal_handler_add(self)
         context.area.tag_redraw()
         return {"RUNNING_MODAL"}
@@ -88,10 +88,10 @@ class COLLIDE_OT_drag_sphere(bpy.types.Operator):
         centre, radius = Vector(handles.spheres[index, :3]), handles.spheres[index, 3]
         before, after = (handles.point_under(pixel, centre) for pixel in (self._start, self._end))
         if part == OUTLINE:
-            return (*centre, radius * (after - centre).length / (before - centre).length)
+            return (*centre[:], radius * (after - centre).length / (before - centre).length)
         if part == BODY:
-            return (*(centre + after - before), radius)
-        return (*(centre + handles.slide(centre, part, self._start, self._end)), radius)
+            return (*(centre + after - before)[:], radius)
+        return (*(centre + handles.slide(centre, part, self._start, self._end))[:], radius)
 
     def _store(self, obj: bpy.types.Object) -> None:
         from ..host import sphere_edits
@@ -129,7 +129,7 @@ class COLLIDE_GT_sphere(bpy.types.Gizmo):
         if is_editing(context):
             handles = Handles(context)
             sphere = COLLIDE_OT_drag_sphere.dragged or handles.spheres[handles.active]
-            is_valid = self.hovered and self.hovered.index < len(handles.spheres)
+            is_valid = self.hovered and self.hovered.leaf < len(handles.spheres)
             handles.draw(sphere, self.hovered if is_valid and self.is_highlight else None)
 
 

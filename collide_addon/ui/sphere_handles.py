@@ -1,8 +1,8 @@
-"""Where the active sphere's handles are in a viewport: what the pointer is on, and how they look."""
+"""The active sphere's handles in a viewport: what the pointer is on, and how they look."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -31,7 +31,7 @@ _HOVERED = (1.0, 1.0, 1.0, 1.0)
 
 
 class Hit(NamedTuple):
-    index: int
+    leaf: int
     part: str
 
 
@@ -76,10 +76,10 @@ class Handles:
     def draw(self, sphere: np.ndarray, hovered: Hit | None) -> None:
         """`sphere` is where the active one is, or is being dragged to."""
         centre, radius = Vector(sphere[:3]), float(sphere[3])
-        if hovered and hovered.part == BODY and hovered.index != self.active:
-            *other, size = self.spheres[hovered.index]
+        if hovered and hovered.part == BODY and hovered.leaf != self.active:
+            *other, size = self.spheres[hovered.leaf]
             Lines(self._outline(Vector(other), size)).draw(_HOVERED, 1.0)
-        shapes = {OUTLINE: self._outline(centre, radius)}
+        shapes: dict[str, Any] = {OUTLINE: self._outline(centre, radius)}
         head, towards_eye = _ARROW_HEAD * self._pixel_size(centre), self._turn @ AXES["Z"]
         for part, (tail, tip) in self._arrows(centre, radius).items():
             shapes[part] = arrow(tail, tip, towards_eye, head)
@@ -99,7 +99,9 @@ class Handles:
     def _outline(self, centre: Vector, radius: float) -> np.ndarray:
         angles = np.linspace(0, 2 * np.pi, 65).repeat(2)[1:-1]
         plane = np.array(self._turn.to_matrix())[:, :2]
-        return np.array(centre) + radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ plane.T
+        return (
+            np.array(centre) + radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ plane.T
+        )
 
     def _pixel_of(self, point: Vector) -> Vector | None:
         return view3d_utils.location_3d_to_region_2d(self._region, self._data, point)

@@ -74,12 +74,12 @@ def distances_to(mesh, points):
 def covers(spheres, mesh):
     """Quarters faces until each lies in one sphere. False once a corner is found outside all."""
     corners = mesh[0][mesh[1]]
-    for _ in range(14):
+    for _ in range(12):
         inside = np.linalg.norm(corners[:, :, None] - spheres[:, :3], axis=3) <= spheres[:, 3]
         if not inside.any(axis=2).all():
             return False
         corners = corners[~inside.all(axis=1).any(axis=1)]
         if len(corners) == 0:
             break
-        corners = quartered(corners[:: 1 + len(corners) * len(spheres) // 500_000])
+        corners = quartered(corners[:: 1 + len(corners) * len(spheres) // 100_000])
     return True

@@ -32,7 +32,7 @@ class Coverage:
     def uncovered(self, spheres: np.ndarray) -> float:
         """The share of the area that no sphere covers. A bare vertex is enough to be above 0."""
         bare = ~is_within(self._points, spheres, self._slack)
-        return float(max(np.count_nonzero(bare & self._by_area), bare.any()) / _AREA_POINTS)
+        return max(int((bare & self._by_area).sum()), int(bare.any())) / _AREA_POINTS
 
 
 def is_within(points: np.ndarray, spheres: np.ndarray, slack: float) -> np.ndarray:

@@ -65,7 +65,7 @@ def _search(
             if is_last or worst.max() * _CAUTION <= tolerance:
                 return leaves, worst, mean
             optimism = worst.max() * _CAUTION / estimate
-        poor = np.count_nonzero(layout.overshoots * optimism > 0.8 * tolerance)
+        poor = int((layout.overshoots * optimism > 0.8 * tolerance).sum())
         wanted = min(count + poor, math.ceil(planned * _FASTEST_GROWTH))
         spare_rounds -= planned == most
         planned = min(max(wanted, math.ceil(planned * _SLOWEST_GROWTH)), most)

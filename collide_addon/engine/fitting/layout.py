@@ -41,7 +41,9 @@ class Layout:
         if self._refine_samples(count):
             self._settle(1)
         if count > _LATE * self._most:  # thin tips can look better to the samples than they are
-            self._typical = self._harden(self.spheres, self._cells, sliced(self._surface, count), _LOOK)
+            self._typical = self._harden(
+                self.spheres, self._cells, sliced(self._surface, count), _LOOK
+            )
         owners, points, cells = self._cells.owners, self._samples.points, self._cells
         sizes = np.bincount(owners, minlength=len(self.spheres))
         worst = np.argsort(-cells.areas * cells.overshoots**4, kind="stable")
@@ -110,7 +112,7 @@ def _parting_planes(spread: np.ndarray, support: np.ndarray) -> np.ndarray:
     """For each cell, the plane (normal, offset) that parts the directions to its points.
 
     It lies across the way in which the points that hold the radius out are spread more widely than
-    the rest. So a band round a limb becomes two bands, where the longest axis would give two halves.
+    the rest. So a band round a limb becomes two bands, where its longest axis would give two arcs.
     """
     mean, by_area = _mean_and_covariance(spread)
     floor = 0.1 * np.trace(by_area, axis1=1, axis2=2) + 1e-9

@@ -22,7 +22,7 @@ from .surface import put_row, row
 
 _DEEP_BIAS = 1.5  # how much more the points deepest in a sphere count: trades mean for worst
 _DAMPING = 0.3
-# Limits on a step. A sphere that bulges through the far side in one step takes over the cells there.
+# Limits on a step. A sphere that bulges through the far side takes over the cells there.
 _BULGE_OVER_OVERSHOOT = 0.6
 _STEP_OVER_RADIUS = 0.3
 _LEAST = 1e-6  # length, as a share of the diagonal
@@ -119,7 +119,7 @@ def _weigh_samples(samples: Samples, spheres: np.ndarray, cells: Cells, bias: fl
         offset = row(samples.points, index) - row(spheres, sphere)
         distance = length(offset) + 1e-12
         u, normal = offset * (1.0 / distance), row(samples.normals, index)
-        depth = bias * max(spheres[sphere, 3] - distance, 0.0)
+        depth = bias * max(spheres[sphere, 3] - distance, 0.0) if area > UNSEEN else 0.0
         weight, facing = area * (1.0 + depth * depth * depth), dot(u, normal)
         _add(cells.spread, sphere, u, weight, 1.0)
         put_row(cells.normals, sphere, row(cells.normals, sphere) + normal * weight)

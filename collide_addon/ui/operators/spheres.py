@@ -124,7 +124,7 @@ class COLLIDE_OT_spheres_to_objects(bpy.types.Operator):
         return _conclude(self, done or "", problems)
 
 
-class COLLIDE_OT_export_spheres(bpy.types.Operator, ExportHelper):
+class COLLIDE_OT_export_spheres(bpy.types.Operator, ExportHelper):  # type: ignore[misc]
     """Save every level of the selected objects' spheres as JSON"""
 
     bl_idname = "collide.export_spheres"
