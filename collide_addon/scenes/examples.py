@@ -40,6 +40,8 @@ def responses(stage: Stage) -> LastStep:
             obj.select_set(obj in by_box)
         bpy.ops.collide.bake(only_selected=True)
         stage.scene.collide.response = "SPHERE"
+        for ball in by_box:  # their predicted paths would be those of the live response
+            ball.select_set(False)
 
     return bake_the_left_table
 

@@ -179,6 +179,25 @@ def test_nothing_is_left_behind_in_a_saved_file_or_a_former_crowd(stage, tmp_pat
     assert np.array_equal(shown(crowd), start)
 
 
+def test_a_crowd_deleted_in_flight_leaves_no_poses_in_the_file(stage, tmp_path):
+    crowd = make_crowd(stage, [stage.prop(CUBE)])
+    go_to(stage, 1.0)
+    bpy.data.objects.remove(crowd)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "crowd.blend"))
+    assert bpy.data.objects.keys() == ["Box"]
+
+
+def test_a_file_written_in_flight_opens_at_the_start(stage, tmp_path):
+    """As an autosave does, this writes with no handler called."""
+    start = shown(make_crowd(stage, [stage.prop(CUBE)]))
+    go_to(stage, 1.0)
+    bpy.data.libraries.write(str(tmp_path / "autosave.blend"), {stage.scene})
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "autosave.blend"))
+    for frame in (1, 13):
+        bpy.context.scene.frame_set(frame)
+        assert np.array(shown(bpy.data.objects["Crowd"])) == fallen(start, (frame - 1) / 24)
+
+
 def test_a_crowd_duplicated_in_flight_goes_its_own_way(stage):
     crowd = make_crowd(stage, [stage.prop(CUBE)])
     start = np.array(shown(crowd))

@@ -56,10 +56,14 @@ def attach(obj: bpy.types.Object, poses: bpy.types.Mesh, frames: range | None = 
 def detach(obj: bpy.types.Object) -> None:
     """Removes the modifier, and its data unless a duplicate of the object still uses that."""
     if modifier := find(obj):
-        group, store = modifier.node_group, _store_of(modifier.node_group)
         obj.modifiers.remove(modifier)
-        if not group.users:
-            bpy.data.batch_remove([group, store, store.data] if store else [group])
+        _remove_unused_groups()
+
+
+def _remove_unused_groups() -> None:
+    for group in [each for each in bpy.data.node_groups if PROPERTY in each and not each.users]:
+        store = _store_of(group)
+        bpy.data.batch_remove([group, store, store.data] if store else [group])
 
 
 def rest(obj: bpy.types.Object) -> None:
@@ -77,6 +81,7 @@ def detach_previews() -> None:
     for obj in [obj for obj in bpy.data.objects if len(obj.modifiers) and not obj.library]:
         if not bake_record.is_baked(obj):
             detach(obj)
+    _remove_unused_groups()  # those of deleted crowds
 
 
 @contextmanager
