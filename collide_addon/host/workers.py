@@ -19,6 +19,8 @@ from .errors import CollideError
 
 COMPILED = importlib.util.find_spec("numba") is not None
 SILENCE_LIMIT = 15.0  # s without a pulse, after which a busy worker is taken to hang
+_SILENT = "Collide's worker stopped responding"
+_PIPE_CAPACITY = 4000 if os.name == "nt" else 16_000  # bytes; a write beyond it would wait
 _EXIT_WAIT = 1.0  # s
 _CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"
 
@@ -58,21 +60,30 @@ class Worker:
         self.notice = ""
         self.failure: CollideError | None = None
         self._silence = Silence()
+        self._unanswered = 0  # bytes sent since the last pulse
         with contextlib.ExitStack() as undo:
             try:
                 self.folder = folders.new_worker_folder()
                 undo.callback(shutil.rmtree, self.folder, ignore_errors=True)
                 self._pulses = records.Reader(self.folder / messages.PULSE_FILE)
                 undo.callback(self._pulses.close)
-                self.process = _launch(kind, self.folder)
+                # Blender dies of SIGPIPE if it writes to a pipe that nobody has open for reading,
+                # so it keeps that end too.
+                self._pipe = os.pipe()
+                for end in self._pipe:
+                    undo.callback(os.close, end)
+                self.process = _launch(kind, self.folder, self._pipe[0])
             except OSError as error:
                 raise NoWorker(f"Collide's worker cannot start: {error}") from error
             undo.pop_all()
 
     def send(self, *words: object) -> None:
+        line = " ".join(map(str, words)).encode() + b"\n"
+        self._unanswered += len(line)
+        if self._unanswered > _PIPE_CAPACITY:
+            self.abandon(WorkerLost(_SILENT))
         if self.failure is None:
-            with contextlib.suppress(OSError):  # it has died, which `check` reports
-                self.process.stdin.write(" ".join(map(str, words)).encode() + b"\n")
+            os.write(self._pipe[1], line)
 
     def check(self) -> None:
         """Reads the worker's pulses, and raises if it has died or hangs."""
@@ -81,22 +92,26 @@ class Worker:
                 self.ready, self.compiling = pulse.values["ready"], pulse.values["compiling"]
                 self.notice = pulse.values["notice"]
                 self._silence.reset()
+                self._unanswered = 0
             if self.process.poll() is not None:
                 self.abandon(self._cause_of_exit())
             elif self._silence.seconds() > SILENCE_LIMIT:
-                self.abandon(WorkerLost("Collide's worker stopped responding"))
+                self.abandon(WorkerLost(_SILENT))
         if self.failure is not None:
             raise self.failure.with_traceback(None)
 
     def abandon(self, failure: CollideError) -> None:
         """Ends the process and deletes its files. Its jobs fail with `failure`."""
+        if self.failure is not None:
+            return
         self.failure = failure
         if _workers.get(self.kind) is self:
             del _workers[self.kind]
         self._pulses.close()
         self.process.kill()
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):  # it is past caring
-            self.process.stdin.close()
+        for end in self._pipe:
+            os.close(end)
+        with contextlib.suppress(subprocess.TimeoutExpired):  # it is past caring
             self.process.wait(_EXIT_WAIT)
         folders.remove(self.folder)
 
@@ -194,7 +209,7 @@ def _cannot_write(folder: Path, reason: object) -> NoWorker:
     )
 
 
-def _launch(kind: str, folder: Path) -> subprocess.Popen[bytes]:
+def _launch(kind: str, folder: Path, commands: int) -> subprocess.Popen[bytes]:
     # -P keeps scripts in the current folder from being imported in place of libraries.
     command = [sys.executable, "-P", "-m", "collide_addon.engine.worker", kind, str(folder)]
     environment = dict(os.environ, PYTHONPATH=_import_path(), OPENBLAS_NUM_THREADS="1")
@@ -206,8 +221,7 @@ def _launch(kind: str, folder: Path) -> subprocess.Popen[bytes]:
     with (folder / messages.LOG_FILE).open("wb") as log:
         return subprocess.Popen(
             command,
-            bufsize=0,
-            stdin=subprocess.PIPE,
+            stdin=commands,
             stdout=log,
             stderr=log,
             env=environment,

@@ -106,6 +106,20 @@ def test_an_engine_that_never_finishes_a_frame(scene, fake_worker, monkeypatch):
     assert not workers.running()
 
 
+@posix_only
+def test_commands_to_a_dead_worker_neither_kill_nor_block_blender(fake_worker):
+    """The Blender program, unlike Python, does not ignore SIGPIPE."""
+    fake_worker("pass")
+    worker, signals = workers.start(messages.FITTING), []
+    worker.process.wait()
+    previous = signal.signal(signal.SIGPIPE, lambda *given: signals.append(given))
+    for number in range(20_000):  # more than any pipe holds
+        worker.send("cancel", number)
+    signal.signal(signal.SIGPIPE, previous)
+    assert not signals
+    assert isinstance(worker.failure, workers.WorkerLost)
+
+
 def test_no_python_to_start(scene, monkeypatch):
     cube = drifter()
     monkeypatch.setattr(workers, "_workers", {})
