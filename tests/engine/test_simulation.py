@@ -178,3 +178,16 @@ def test_a_face_that_starts_flush_with_the_floor_lifts_off_it(geometry, floor_fi
     heights = [(f.states["position"] - start.centres)[int(floor_first), 2] for f in frames]
     assert max(heights) == approx(2**2 / (2 * 9.81), abs=0.005)
     assert heights[-1] == approx(0, abs=0.0015)
+
+
+@pytest.mark.parametrize("tile", [meshes.plane(1, 3), meshes.box(1, 3, 0.2).moved((0, 0, -0.1))])
+@pytest.mark.parametrize("name", ["ball", "cube"])
+def test_a_body_slides_over_a_floor_of_separate_tiles(name, tile):
+    """Resting a hair deep in one tile, it used to trip over the side of the next."""
+    shape = surface(tile)
+    slider = body(
+        SHAPES[name], (0, 0, 0.3), velocity=(4, 0, 0), friction=0.0, rotation=(1, 0, 0, 0.1)
+    )
+    _, frames = run(snapshot([slider, *(collider(shape, (x, 0, 0)) for x in range(10))]), 48)
+    assert frames[-1].states["velocity"][0] == approx([4, 0, 0], abs=0.02)
+    assert [frame.states["position"][0, 2] for frame in frames] == approx([0.3] * 49, abs=0.002)

@@ -9,13 +9,21 @@ from ..jit import inline, routine
 from ..vector import Vec, cross, dot, put, vec
 from .shields import raise_shield
 from .tables import MOST_CANDIDATES, MOST_CONTACTS
-from .tolerances import REUSE, TOUCH
+from .tolerances import LEAN, REUSE, TOUCH
 
 
 @inline
 def coming_shift(bench: Any, point: Vec) -> Vec:
     """How a point of the first body is about to move."""
     return vec(bench.shift) + cross(vec(bench.turn), point - vec(bench.centre))
+
+
+@inline
+def _would_trip(bench: Any, normal: Vec) -> bool:
+    """Whether a contact with the next floor tile opposes the motion along the floor."""
+    floor, shift = vec(bench.floor), vec(bench.shift)
+    across = normal - floor * dot(normal, floor)
+    return dot(across, across) > LEAN * LEAN and dot(shift, across) < 0.0
 
 
 @routine
@@ -28,8 +36,8 @@ def offer(
     first_radius: float,
     second_radius: float,
 ) -> None:
-    if gap > bench.margin:
-        bench.clearance = min(bench.clearance, gap)
+    if gap > bench.margin or (bench.level and _would_trip(bench, normal)):
+        bench.clearance = min(bench.clearance, max(gap, bench.margin))
     elif bench.candidate_count < MOST_CANDIDATES:
         candidate = candidates[bench.candidate_count]
         bench.candidate_count += 1

@@ -21,9 +21,10 @@ from .poses import (
     transposed_times,
     turned_box,
 )
-from .separation import Couple, along
+from .separation import Couple, along, farthest
 from .shields import is_shielded
 from .tables import MESH, MOST_CANDIDATES, MOST_CONTACTS, NO_BLOCK, SPHERES, Geometry
+from .tolerances import FLUSH
 from .triangles import touch_sphere_triangle
 
 
@@ -80,6 +81,8 @@ def descend(
     first_round, second_round = first.kind <= SPHERES, second.kind <= SPHERES
     use_cones = not (first_round or bench.parting)
     bench.shielding = not second_round and (first_round or second.kind == MESH)
+    floor = vec(bench.floor)
+    on_floor = dot(floor, floor) > 0.0
     reverse = inverted(placement)
     padding = bench.first_margin + bench.second_margin  # leaves include theirs
     stack[0, 0] = first.root
@@ -143,11 +146,17 @@ def descend(
                 elif first_round:
                     was = placed(clear, vec(a.centre))
                     triangle = pieces[b.piece]
+                    if on_floor:
+                        height = dot(centre - farthest(geometry.points, triangle, floor), floor)
+                        bench.level = abs(height - radius - padding) < FLUSH * bench.unit
                     touch_sphere_triangle(
                         geometry, bench, candidates, triangle, centre, was, radius
                     )
                 else:
                     couple = Couple(pieces[a.piece], pieces[b.piece], placement)
+                    if on_floor:
+                        height = along(geometry.points, couple, floor).gap
+                        bench.level = abs(height - padding) < FLUSH * bench.unit
                     touch_polytopes(geometry, bench, candidates, couple, clear)
                 break
     bench.work += visits

@@ -9,8 +9,9 @@ from ..jit import inline, routine
 from ..vector import ZERO, Vec, dot, length, put, unit, vec
 from .poses import Placement, mat, times, unplaced
 from .tables import BALL, CONVEX, SPHERES
-from .tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING
+from .tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING, SKIN
 
+_MOST_PUSHES = 8
 _SAME_PATCH = 0.7  # cosine between two normals that one force can pass between
 # Shares of the leaves' radii. Contacts that deep, or pushing against the deepest, can't be trusted.
 _KNOTTED_DEPTH, _OPPOSED_DEPTH = 0.75, 0.25
@@ -49,6 +50,24 @@ def drop_contradictions(bench: Any, candidates: Any) -> None:
     for i in range(bench.candidate_count):
         if dot(vec(candidates[i].normal), vec(bench.way_back)) < -0.5:
             candidates[i].gap = max(candidates[i].gap, bench.margin)
+
+
+@routine
+def way_out(bench: Any, candidates: Any) -> Vec:
+    """A move of the first body that uncrosses all surfaces and crosses none, or zero."""
+    move, room = ZERO, 0.5 * SKIN * bench.unit
+    for _ in range(_MOST_PUSHES):
+        worst, way = 0.5 * room, ZERO
+        for i in range(bench.candidate_count):
+            candidate = candidates[i]
+            normal = vec(candidate.normal)
+            apart = candidate.gap + candidate.first_radius + candidate.second_radius
+            if apart + dot(move, normal) < worst:
+                worst, way = apart + dot(move, normal), normal
+        if dot(way, way) == 0.0:
+            return move
+        move += way * (room - worst)
+    return ZERO
 
 
 @routine

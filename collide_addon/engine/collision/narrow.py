@@ -6,7 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, kernel, routine
-from ..vector import ZERO, Quat, Vec, cross, length, put, unit, vec
+from ..vector import ZERO, Quat, Vec, cross, dot, length, put, unit, vec
 from . import tolerances
 from .boxes import touch_boxes
 from .candidates import thin_out
@@ -19,6 +19,7 @@ from .manifold import (
     refresh_contacts,
     squared_up,
     untangle,
+    way_out,
 )
 from .poses import Placement, basis_of, chord, compose, inverse, mat, put_quat, quat
 from .poses import transposed_times as into
@@ -93,6 +94,12 @@ def _aim(
     put(bench.turn, into(basis, spin) * horizon)
     bench.longest_lever = 2.0 * min(first.swing, second.radius) * shrink
     put(bench.centre, centre)
+    floor = ZERO
+    if length(vec(pair.load)) == 0.0 and (first.supported or second.supported):
+        on_top = first.supported and (not second.supported or dot(vec(first.support), offset) > 0.0)
+        floor = into(basis, unit(vec(first.support) if on_top else -vec(second.support)))
+    put(bench.floor, floor)
+    bench.level = False
     put(bench.hint, ZERO)
     put(bench.way_back, ZERO)
     bench.margin, bench.unit = margin * shrink, pair.scale_length * shrink
@@ -156,10 +163,13 @@ def _find_contacts(
     descend(geometry, bench, candidates, first, second, placement, clear)
     if bench.parting:
         untangle(pair, bench, candidates, first, second)
+    lift, is_clear = ZERO, True
     if bench.crossed and not pair.tangled:
         drop_contradictions(bench, candidates)
-    else:
-        put(pair.clear_position, position)
+        lift = way_out(bench, candidates) * second.scale
+        is_clear = length(lift) > 0.0
+    if is_clear:
+        put(pair.clear_position, position + lift)
         put_quat(pair.clear_rotation, rotation)
         pair.cleared = True
     thin_out(bench, candidates, pair.capacity)

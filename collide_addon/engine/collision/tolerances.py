@@ -22,6 +22,8 @@ PRISE = 2e-3
 OVERLAP = 0.01
 # Leaf spheres stand proud of the mesh, so they may start this deep and count as touching.
 OVERLAP_OF_SPHERES = 0.08
+# A piece that rises no more than this above the floor that a body is on is more of that floor.
+FLUSH = 3e-3
 # Leaf contacts closer together than this add stiffness and no support.
 LEAF_SPACING = 0.08
 # Points of true surfaces closer together than this are one point.

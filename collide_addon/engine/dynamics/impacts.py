@@ -10,8 +10,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..collision.poses import each_times
-from ..collision.tables import FREE, World
-from ..collision.tolerances import TOUCH
+from ..collision.tables import CONVEX, FREE, World
+from ..collision.tolerances import FLUSH, TOUCH
 from ..jit import inline, routine
 from ..vector import ZERO, Vec, cross, dot, length, put, unit, vec
 from .log import log_impacts, log_knot
@@ -30,8 +30,13 @@ def _load_touching(world: World, links: Any, solver: Solver) -> int:
     for link in links:
         pair = pairs[link]
         first, second = bodies[pair.first], bodies[pair.second]
-        for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
-            if contacts[index].gap <= 2.0 * TOUCH * pair.scale_length and not pair.tangled:
+        own = range(pair.first_contact, pair.first_contact + pair.contact_count)
+        limit = 2.0 * TOUCH * pair.scale_length
+        for index in own:
+            if contacts[index].gap <= limit and first.kind >= CONVEX:
+                limit = FLUSH * pair.scale_length  # a face that lands all but flat lands as one
+        for index in own:
+            if contacts[index].gap <= limit and not pair.tangled:
                 row = solver.rows[count]
                 load_row(row, solver.movers, pair, contacts[index], first, second)
                 row.pair, row.contact = link, index

@@ -103,6 +103,7 @@ def solve_lasting(
         )
         put(mover.warm_velocity, ZERO)
         put(mover.warm_spin, ZERO)
+        put(body.support, ZERO)
     brisk = rules.reflect_only or rules.use_boxes
     damping = tuning.BRISK_DAMPING_RATIO if brisk else tuning.DAMPING_RATIO
 
@@ -159,7 +160,12 @@ def keep_forces(
         trace = tuning.SIDEWAYS_WEIGHT * length(vec(body.acceleration))
         trace += TOUCH * pair.scale_length / rules.duration**2
         if contact.force * body.lightness > trace:
-            put(pair.load, vec(pair.load) + vec(row.normal) * contact.force)
+            force = vec(row.normal) * contact.force
+            put(pair.load, vec(pair.load) + force)
+            if first.state == FREE:
+                put(first.support, vec(first.support) + force)
+            if second.state == FREE:
+                put(second.support, vec(second.support) - force)
 
 
 @routine
@@ -167,23 +173,36 @@ def rebound(world: World, solver: Solver, count: int, substep: float) -> None:
     """Gives impacts that the solver has absorbed their bounce, a little late."""
     bodies, pairs, contacts = world
     movers, rows, _ = solver
-    bouncing = 0
+    bouncing = start = 0
+    absorbed = missing = 0.0
     for index in range(count):
         row = rows[index]
-        contact = contacts[row.contact]
+        contact, pair = contacts[row.contact], pairs[row.pair]
         if contact.strikes and row.total > 0.0:
-            pair, a, b = pairs[row.pair], movers[row.first], movers[row.second]
             bounce = max(bodies[pair.first].bounce, bodies[pair.second].bounce)
-            short_by = bounce * contact.speed - dot(relative_velocity(row, a, b), vec(row.normal))
-            # Poisson's rule, but a load that the contact carried besides must not come back too.
-            extra = max(min(bounce * row.total, 2.0 * row.normal_mass * short_by), 0.0)
-            row.fastest, row.least_impulse = contact.speed, extra
-            row.total += extra
-            bouncing += extra > 0.0
+            speed = dot(
+                relative_velocity(row, movers[row.first], movers[row.second]), vec(row.normal)
+            )
+            row.fastest = contact.speed
+            absorbed += row.total
+            missing += row.normal_mass * max(bounce * contact.speed - speed, 0.0)
+        if index + 1 < count and rows[index + 1].pair == row.pair:
+            continue
+        if missing > 0.0:
+            # Poisson's rule, but a load that the pair carried besides must not come back too.
+            # One share for all its contacts keeps a flat landing flat.
+            bounce = max(bodies[pair.first].bounce, bodies[pair.second].bounce)
+            share = min(bounce, 2.0 * missing / absorbed)
+            for other in range(start, index + 1):
+                if rows[other].fastest > 0.0:
+                    rows[other].least_impulse = share * rows[other].total
+                    bouncing += 1
+        start, absorbed, missing = index + 1, 0.0, 0.0
     for index in range(count if bouncing > 0 else 0):
         row = rows[index]
         if row.least_impulse > 0.0:
             push(row, movers[row.first], movers[row.second], vec(row.normal) * row.least_impulse)
+            row.total += row.least_impulse
             row.impulse += row.least_impulse
             row.least_impulse = row.impulse
     # Whatever stands behind the bouncing bodies takes the recoil.
