@@ -8,7 +8,6 @@ import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 
-import bmesh
 import bpy
 import numpy as np
 
@@ -93,6 +92,8 @@ def _shards(count: int) -> Iterator[list[str]]:
 
 
 def _fit_shards(random: np.random.Generator, count: int) -> float:
+    import bmesh  # exists only once bpy is imported
+
     bpy.ops.wm.read_homefile(use_empty=True)
     for _ in range(count):
         hull, mesh = bmesh.new(), bpy.data.meshes.new("Shard")

@@ -57,14 +57,6 @@ class COLLIDE_PT_spheres(BodySection, bpy.types.Panel):
         if found is None:
             draw_message(layout, context, "Press Fit Spheres to get spheres to edit", "INFO")
             return
-        if share := _uncovered(obj):
-            amount = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
-            draw_message(layout, context, f"{amount} of the surface is uncovered", "ERROR")
-        if found.edited:
-            draw_message(layout, context, "Edited by hand. Fit Spheres starts afresh", "INFO")
-        if obj.collide.shape == "MESH":
-            draw_message(layout, context, "With the Mesh shape, spheres do not touch", "INFO")
-
         settings = obj.collide.spheres
         _draw_list(layout, context, len(found.fit.leaves))
         column = layout.column()
@@ -77,6 +69,16 @@ class COLLIDE_PT_spheres(BodySection, bpy.types.Panel):
         row = column.row(align=True)
         row.operator_menu_enum("collide.mirror_sphere", "axis", text="Mirror")
         row.operator_menu_enum("collide.symmetrise_spheres", "direction", text="Mirror All")
+
+        # Below the controls, which must not move from under the pointer as these come and go.
+        if share := _uncovered(obj):
+            amount = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
+            draw_message(layout, context, f"{amount} of the surface is uncovered", "ERROR")
+        if found.edited:
+            draw_message(layout, context, "Edited by hand. Fit Spheres starts afresh", "INFO")
+        if obj.collide.shape == "MESH":
+            draw_message(layout, context, "With the Mesh shape, spheres do not touch", "INFO")
+
         column = layout.column(align=True)
         column.operator("collide.spheres_to_objects", icon="SPHERE")
         column.operator("collide.export_spheres", text="Export JSON", icon="EXPORT")
