@@ -5,17 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.clean import lengths
+from ..jit import COMPILED
 from .cells import cell_corners
 from .relax import Cells, new_cells, relax
 from .samples import Sampler
 from .surface import Surface, sliced
 
-_SAMPLES_EACH = 70
-_FEWEST_SAMPLES, _MOST_SAMPLES = 600, 400_000
+# Uncompiled, a slightly looser fit is better than three times the wait.
+_SAMPLES_EACH, _FINISHING_STEPS = (70, 16) if COMPILED else (24, 5)
+_FEWEST_SAMPLES, _MOST_SAMPLES = 9 * _SAMPLES_EACH, 400_000
 _SOFTNESS = 0.15  # while growing, as a share of the typical overshoot
 _STEPS_APART = 2  # after a split, for each half to find its own part
 _STEPS_TOGETHER = 6  # and then for all to settle
-_HARDENING = np.geomspace(0.15, 0.015, 16).tolist()  # the softness of each finishing step
+_HARDENING = np.geomspace(0.15, 0.015, _FINISHING_STEPS).tolist()  # the softness of each
 _LATE = 0.6  # from this share of the spheres on, the exact surface decides which are split,
 _LOOK = [0.08, 0.08]  # after steps this soft
 _TIGHTENINGS = 3

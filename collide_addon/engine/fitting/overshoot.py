@@ -7,17 +7,18 @@ import math
 import numpy as np
 
 from ..geometry.nearest import squared_distance
-from ..jit import kernel, routine
+from ..jit import COMPILED, kernel, routine
 from ..vector import Vec, unit
 from . import scatter
 from .surface import CAP, Surface, distance_to, is_inside, row
 
+_POINTS = 20_000 if COMPILED else 4_000  # on all the spheres together, unless they are many
 _CLIMBS = 24  # steps from each sphere's worst point towards a worse one
 
 
 def measure_overshoot(surface: Surface, spheres: np.ndarray) -> tuple[np.ndarray, float]:
     """The worst overshoot on each sphere, and the mean by area."""
-    count = int(np.clip(20_000 / len(spheres), 64 + 8 * math.sqrt(len(spheres)), 2000))
+    count = int(np.clip(_POINTS / len(spheres), 64 + 8 * math.sqrt(len(spheres)), 2000))
     directions = scatter.on_sphere(count)
     tallies = np.zeros((len(spheres), 3))
     face = int(np.argmax(surface.kinds != CAP))
