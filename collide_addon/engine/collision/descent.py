@@ -7,7 +7,7 @@ from typing import Any
 from ..jit import inline, routine
 from ..vector import Vec, dot, length, vec
 from .blocks import touch_blocks
-from .candidates import thin_out
+from .candidates import coming_shift, thin_out
 from .cones import look_past
 from .polytopes import touch_polytopes
 from .poses import (
@@ -27,6 +27,8 @@ from .tables import MESH, MOST_CANDIDATES, MOST_CONTACTS, NO_BLOCK, SPHERES, Geo
 from .tolerances import FLUSH
 from .triangles import touch_sphere_triangle
 
+_DEFLECTION = 0.25  # share of a motion that other contacts may turn any way within a step
+
 
 @inline
 def _beyond(offset: Vec, half: Vec) -> float:
@@ -41,6 +43,19 @@ def _box_gap(node: Any, other: Any, placement: Placement) -> float:
     offset = placed(placement, vec(node.centre)) - vec(other.centre)
     half = turned_box(placement.basis, vec(node.half)) * placement.scale + vec(other.half)
     return largest(absolute(offset) - half)
+
+
+@inline
+def _stays_clear(
+    bench: Any, gap: float, centre: Vec, offset: Vec, radius: float, radii: float
+) -> bool:
+    """Whether two nodes, moving as they are, can't close their gap."""
+    shift = coming_shift(bench, centre)
+    closing, distance = length(shift), length(offset)
+    if distance > radii:
+        aside = closing * (radii / distance + _DEFLECTION)
+        closing = min(closing, max(aside - dot(shift, offset) / distance, _DEFLECTION * closing))
+    return bool(gap > bench.slack + closing + length(vec(bench.turn)) * radius)
 
 
 @inline
@@ -101,8 +116,9 @@ def descend(
             elif first_round:
                 gap = _beyond(offset, vec(b.half)) - radius - padding
             else:
-                gap = max(_box_gap(a, b, placement), _box_gap(b, a, reverse) * placement.scale)
-                gap -= padding
+                gap = _box_gap(a, b, placement) - padding
+                if gap <= bench.margin:
+                    gap = max(gap, _box_gap(b, a, reverse) * placement.scale - padding)
             if not gap <= bench.margin:
                 clearance = min(clearance, gap)
                 break
@@ -110,6 +126,13 @@ def descend(
                 split_a, split_b = a.block == NO_BLOCK, b.block == NO_BLOCK
             else:
                 split_a, split_b = a.child >= 0, b.child >= 0
+                if (
+                    use_cones
+                    and gap > bench.slack
+                    and _stays_clear(bench, gap, centre, offset, radius, radius + b.radius)
+                ):
+                    bench.skipped = min(bench.skipped, gap)
+                    break
                 if use_cones and look_past(a, b, placement, offset, radius + b.radius):
                     clearance = min(clearance, bench.margin)
                     break

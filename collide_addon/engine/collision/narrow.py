@@ -106,7 +106,9 @@ def _aim(
     bench.first_margin, bench.second_margin = first.margin * shrink, second.margin * shrink
     leaves = first.kind == SPHERES or second.kind == SPHERES
     bench.spacing = tolerances.LEAF_SPACING if leaves else tolerances.POINT_SPACING
-    bench.clearance = math.inf
+    falling = max(length(vec(first.acceleration)), length(vec(second.acceleration))) * horizon**2
+    bench.slack = tolerances.LOOK_AHEAD * bench.unit + 0.5 * falling * shrink
+    bench.clearance = bench.skipped = math.inf
     bench.crossed = False
     bench.parting = pair.tangled or not pair.met
     bench.candidate_count = bench.shield_count = 0
@@ -182,6 +184,7 @@ def _find_contacts(
     pair.clearance = bench.clearance * second.scale
     if pair.contact_count > 0 or pair.clearance == math.inf:
         pair.clearance = margin
+    pair.clearance = min(pair.clearance, bench.skipped * second.scale)
     put(pair.found_position, position)
     put_quat(pair.found_rotation, rotation)
     pair.met, pair.known, pair.stale = True, True, False
@@ -229,10 +232,12 @@ def update_contacts(
         allowed = max(0.25 * pair.least_gap, (tolerances.REUSE if lasting else 1e-6) * size)
         if drift <= allowed and pair.clearance - drift >= min(wanted, 0.75 * farthest):
             refresh_contacts(pair, contacts, first, second)
+            room = pair.clearance - drift
         else:
-            margin, drift = min(wanted + tolerances.LOOK_AHEAD * size, farthest), 0.0
+            margin = min(wanted + tolerances.LOOK_AHEAD * size, farthest)
             _find_contacts(geometry, world, workbench, pair, position, rotation, margin, horizon)
+            room = max(pair.clearance, margin)
         if speed > 0.0:
-            pair.trusted = (pair.clearance - drift) / speed
+            pair.trusted = room / speed
         if pair.contact_count > 0 and turning > 0.0:
             pair.trusted = min(pair.trusted, tolerances.TURN / turning)

@@ -18,6 +18,7 @@ _AS_IS = Placement(Mat(Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0
 _NOWHERE = Separation(ZERO, -math.inf, ZERO)
 _FACING = 0.7  # cosine: a seam's normal this near a face's is replaced by the face's
 _SHEETS_FACING = 0.95  # the same between triangles, where plenty of others are nearby
+_PARALLEL = 0.999  # and between triangles that are still some way apart
 _EDGE_ON = 0.3  # cosine: a face this oblique to the normal supports nothing
 
 
@@ -177,7 +178,8 @@ def touch_polytopes(
         # A neighbour has the nearest point, yet this face may still carry part of the other.
         on_lower = on_lower if seam_below and seam_above else seam_below
         face_normal = lower.normal if on_lower else -upper.normal
-        if dot(face_normal, normal) < (_SHEETS_FACING if sheets else _FACING):
+        facing = _SHEETS_FACING if found.gap < bench.slack else _PARALLEL
+        if dot(face_normal, normal) < (facing if sheets else _FACING):
             return
         normal, on_faces_only = face_normal, True
         upper = _side_facing(faces, first, placement, -normal)
