@@ -1,5 +1,8 @@
 """Gives every test outside `tests/engine` an empty Blender file with the add-on enabled."""
 
+import atexit
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,16 @@ import pytest
 import collide_addon
 
 ENGINE_TESTS = Path(__file__).parent / "engine"
+
+
+def pytest_sessionstart(session):
+    """Blender 4.5 waits for ever at exit if anything still refers to `bpy`, so skip its exit."""
+
+    @atexit.register  # before the add-on's and the tests' own, and so run after them
+    def leave():
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(session.exitstatus)
 
 
 @pytest.fixture(scope="session")
