@@ -22,6 +22,7 @@ class COLLIDE_GGT_velocity(bpy.types.GizmoGroup):
             obj
             and context.mode == "OBJECT"
             and obj.select_get()
+            and not obj.collide.spheres.use_viewport
             and context.scene.collide.display.show_gizmo
         )
 

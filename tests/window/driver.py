@@ -55,7 +55,7 @@ class Window:
                 (self.output / "passed").touch()
             except Exception:
                 traceback.print_exc()
-                self.screenshot("failure")
+                self.screenshot("test_failed")
             with self.context():
                 bpy.ops.wm.quit_blender()
             return None

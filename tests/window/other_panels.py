@@ -1,9 +1,12 @@
 """Chapters of the window test for the rest of the tab."""
 
+import sys
+
 import bpy
 from mathutils import Vector
 
 from .scenery import (
+    addon,
     fitted_monkey,
     go_to,
     is_busy,
@@ -84,6 +87,38 @@ def problems(window):
     }
 
 
+def failure(window):
+    """The worker cannot start. The panel says so, and Try Again recovers."""
+    yield from fitted_monkey(window)
+    executable, sys.executable = sys.executable, str(window.output / "missing")
+    addon("host.workers").stop_all()
+    monkey().collide.bounce = 0.9
+    yield from window.until(
+        lambda: addon("host.sessions").status(bpy.context.scene).state == "ERROR", 30
+    )
+    yield from window.picture("worker_error")
+    sys.executable = executable
+    yield from window.push("collide.retry")
+    yield from window.until(is_ready)
+
+
+def edit_spheres(window):
+    yield from fitted_monkey(window)
+    monkey().collide.spheres.use_viewport = True
+    yield from window.look((-3.6, 0, 3), 5.5, (1.4, 0, 0.4))
+    before = addon("api").spheres(monkey())
+    x, y = window.pixel_of((-4, -0.5, 3.7))
+    yield from window.hold(x, y)
+    for step in (20, 50, 80):
+        yield from window.move(x, y + step)
+    yield from window.release()
+    yield from window.picture("edit_spheres")
+    moves = (addon("api").spheres(monkey()) - before)[:, 2]
+    assert moves[monkey().collide.spheres.index] > 0.1 and (abs(moves) > 1e-5).sum() == 1
+    yield from window.press("Z", ctrl=True)
+    assert (addon("api").spheres(monkey()) == before).all()
+
+
 def convert(window):
     yield from new_file(window)
     with window.context():
@@ -126,4 +161,4 @@ def example(window):
     assert layer("bodies").volumes.count > 64
 
 
-CHAPTERS = (problems, convert, example, every_panel, crowd)
+CHAPTERS = (problems, failure, edit_spheres, convert, example, every_panel, crowd)

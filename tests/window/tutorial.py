@@ -14,7 +14,7 @@ def impacts():
 def throw(window):
     yield from fitted_monkey(window)
     monkey().collide.velocity, monkey().collide.bounce = (3, 0, 3), 0.7
-    yield from window.look((1.2, 0, 2.0), 11.5, (1.33, 0, 0.1))
+    yield from window.look((0.9, 0, 2.0), 10.5, (1.33, 0, 0.1))
     yield from window.until(is_ready)
     yield from window.picture("throw")
     yield from go_to(window, math.ceil(impacts()[0].frame))
