@@ -160,6 +160,15 @@ def test_holes_and_hollows_stay_open(mesh, point, room):
     assert clearance(fit_spheres(*mesh).leaves, point) > room
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_no_sphere_settles_between_thin_legs(seed):
+    """One that touched all four legs covered them cheaply, going by their area alone."""
+    vertices, triangles = shape("chair")
+    turn = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))[0]
+    leaves = fit_spheres(vertices @ turn, triangles).leaves
+    assert clearance(leaves, np.array([0, 0, 0.15]) @ turn) > 0.17
+
+
 def test_faces_buried_in_another_part_cost_little():
     """Being deep inside their spheres, they used to outweigh the outer surface."""
     ball = shape("ball", 1.0)

@@ -22,6 +22,8 @@ from .surface import put_row, row
 
 _DEEP_BIAS = 1.5  # how much more the points deepest in a sphere count: trades mean for worst
 _DAMPING = 0.3
+# A sphere out in the open has some e³ times more skin than the mesh in its cell has area.
+_HOLLOW_COST = 3.0
 # Limits on a step. A sphere that bulges through the far side takes over the cells there.
 _BULGE_OVER_OVERSHOOT = 0.6
 _STEP_OVER_RADIUS = 0.3
@@ -94,6 +96,8 @@ def relax(
                 # A sphere that is worse than most pulls in more, and so sheds points.
                 demand = max(cells.spread[sphere, 3, 3], 1.0) * (0.5 + 0.5 * excess * excess)
                 slack = blur * (2.0 + math.log(cells.support[sphere, 3, 3] / demand))
+                if _is_hollow(cells, sphere):
+                    slack -= _HOLLOW_COST * blur
                 spheres[sphere, 3] = max(reach + slack, 0.3 * reach)
     return typical
 
@@ -147,13 +151,20 @@ def _find_support(
             cells.reach[sphere] = max(reach, distance)
 
 
+@inline
+def _is_hollow(cells: Cells, sphere: int) -> bool:
+    """Whether its centre is out in the open, as between the legs of a chair."""
+    facing = cells.normals[sphere, 3] / cells.spread[sphere, 3, 3]
+    return facing < 0.2 and 0.35 * cells.reach[sphere] < cells.nearest[sphere, 0] < math.inf
+
+
 @routine
 def _estimate_overshoots(cells: Cells) -> float:
     """The reach less the centre's depth below the surface. Returns the mean by area."""
     total = area = 0.0
     for sphere in range(len(cells.reach)):
         reach, depth = cells.reach[sphere], cells.nearest[sphere, 0]
-        if cells.nearest[sphere, 1] <= 0.0:  # outside, or by a sheet
+        if cells.nearest[sphere, 1] <= 0.0 or _is_hollow(cells, sphere):  # outside, or by a sheet
             depth = -min(depth, 0.3 * reach)
         cells.overshoots[sphere] = max(reach - depth, _LEAST)
         total += cells.overshoots[sphere] * cells.areas[sphere]
