@@ -59,7 +59,7 @@ def test_nothing_leaves_a_room_with_walls_of_no_thickness(mode, speed):
     assert max(outermost(world, start, frame) for frame in frames) < 2.5 + 0.03
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), 13, 26, 31, 37])
 def test_energy_never_grows(seed):
     random = np.random.default_rng(seed)
     bodies = crowd(random, 8 if seed % 4 else 64, 2.0)

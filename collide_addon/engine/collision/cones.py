@@ -8,7 +8,7 @@ cone hierarchies). Surfaces have two sides, so a cone stands for its mirror imag
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ..vector import Vec, dot, length, vec
 from .poses import Placement, times
 
 EVERY_WAY = np.pi / 2  # the spread of a cone that holds all directions
-_SLACK = 0.08  # radians; lets in the neighbours that a slight turn would bring into contact
+_SLACK = 0.04  # radians; lets in the neighbours that a slight turn would bring into contact
 
 
 def _angles(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -62,23 +62,37 @@ def set_cones(nodes: np.ndarray, cones: np.ndarray) -> None:
     nodes["axis"], nodes["cosine"], nodes["sine"] = axes, np.cos(spreads), np.sin(spreads)
 
 
-@inline
-def _miss(node: Any, alignment: float, cosine: float, sine: float) -> bool:
-    """Whether a cone, whose axis has that dot product with the node's, misses the node's cone."""
-    return bool(abs(alignment) < node.cosine * cosine - node.sine * sine)
+class Angle(NamedTuple):
+    cosine: float
+    sine: float
 
 
 @inline
-def look_past(first: Any, second: Any, placement: Placement, offset: Vec, radii: float) -> bool:
-    """Whether two nodes, `offset` apart and `radii` in size, cannot be facing each other."""
+def _sum(a: Angle, b: Angle) -> Angle:
+    return Angle(a.cosine * b.cosine - a.sine * b.sine, a.sine * b.cosine + a.cosine * b.sine)
+
+
+@inline
+def _miss(one: Vec, other: Vec, spread: Angle) -> bool:
+    """Whether two lines are more than `spread` apart."""
+    return abs(dot(one, other)) < spread.cosine
+
+
+@inline
+def look_past(
+    first: Any, second: Any, placement: Placement, offset: Vec, radii: float, turn: Angle
+) -> bool:
+    """Whether nodes `offset` apart and `radii` in size can't face each other, even after a turn."""
     first_axis, second_axis = times(placement.basis, vec(first.axis)), vec(second.axis)
-    if _miss(first, dot(first_axis, second_axis), second.cosine, second.sine):
+    first_spread = _sum(Angle(float(first.cosine), float(first.sine)), turn)
+    second_spread = Angle(float(second.cosine), float(second.sine))
+    if _miss(first_axis, second_axis, _sum(first_spread, second_spread)):
         return True
     distance = length(offset)
     if distance <= radii:
         return False
     line, sine = offset * (1.0 / distance), radii / distance
-    cosine = math.sqrt(1.0 - sine * sine)
-    return _miss(first, dot(first_axis, line), cosine, sine) or _miss(
-        second, dot(second_axis, line), cosine, sine
+    view = Angle(math.sqrt(1.0 - sine * sine), sine)
+    return _miss(first_axis, line, _sum(first_spread, view)) or _miss(
+        second_axis, line, _sum(_sum(second_spread, turn), view)
     )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from ..jit import inline, routine
 from ..vector import Vec, dot, length, vec
 from .blocks import touch_blocks
 from .candidates import coming_shift, thin_out
-from .cones import look_past
+from .cones import Angle, look_past
 from .polytopes import touch_polytopes
 from .poses import (
     Placement,
@@ -24,7 +25,7 @@ from .poses import (
 from .separation import Couple, along, farthest
 from .shields import is_shielded
 from .tables import MESH, MOST_CANDIDATES, MOST_CONTACTS, NO_BLOCK, SPHERES, Geometry
-from .tolerances import FLUSH
+from .tolerances import FLUSH, TURN
 from .triangles import touch_sphere_triangle
 
 _DEFLECTION = 0.25  # share of a motion that other contacts may turn any way within a step
@@ -98,6 +99,8 @@ def descend(
     bench.shielding = not second_round and (first_round or second.kind == MESH)
     floor = vec(bench.floor)
     on_floor = dot(floor, floor) > 0.0
+    sine = min(length(vec(bench.turn)), TURN)
+    turn = Angle(math.sqrt(1.0 - sine * sine), sine)
     reverse = inverted(placement)
     padding = bench.first_margin + bench.second_margin  # leaves include theirs
     stack[0, 0] = first.root
@@ -133,7 +136,7 @@ def descend(
                 ):
                     bench.skipped = min(bench.skipped, gap)
                     break
-                if use_cones and look_past(a, b, placement, offset, radius + b.radius):
+                if use_cones and look_past(a, b, placement, offset, radius + b.radius, turn):
                     clearance = min(clearance, bench.margin)
                     break
                 if _is_shielded(geometry, bench, a, b, placement, first_round):

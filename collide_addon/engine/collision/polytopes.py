@@ -9,9 +9,9 @@ from ..jit import inline, routine
 from ..vector import ZERO, Mat, Vec, cross, dot, length, put, unit, vec
 from .candidates import offer
 from .poses import Placement, placed, point_at, times, transposed_times, unplaced
-from .separation import Couple, Separation, along, distance, prise_apart
+from .separation import Couple, Separation, along, distance, prise_apart, shallowest_axis
 from .tables import Geometry
-from .tolerances import PRISE, SKIN, TOUCH
+from .tolerances import LEAN, PRISE, SKIN, TOUCH
 from .triangles import owns_direction, side_crossed_from
 
 _AS_IS = Placement(Mat(Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0)), ZERO, 1.0)
@@ -160,6 +160,10 @@ def touch_polytopes(
             if resting or found.gap <= (0.5 * TOUCH * bench.unit if sheets else 0.0):
                 found = prise_apart(points, bench, couple, guess, lift)
                 bench.crossed = bench.crossed or sheets
+                # Overlaps deepen gradually, so a sudden deep one means that the guess was bad.
+                if not sheets and found.gap < -bench.known_depth - 2.0 * lift:
+                    guess = shallowest_axis(geometry, bench, couple, found)
+                    found = prise_apart(points, bench, couple, guess, lift)
                 if bench.parting:  # any piercing counts, even where neighbours go deeper
                     offer(bench, candidates, found.witness, found.normal, found.gap, 0.0, 0.0)
     if found.gap - padding > bench.margin:
@@ -174,7 +178,9 @@ def touch_polytopes(
     seam_above = _is_triangle(first) and not owns_direction(
         points, first, transposed_times(placement.basis, -normal)
     )
-    if (seam_below or seam_above) and not on_faces_only:
+    # Any point over a face is a true contact, whatever its own neighbours do.
+    on_face = max(dot(lower.normal, normal), -dot(upper.normal, normal)) > 1.0 - LEAN * LEAN
+    if (seam_below or seam_above) and not (on_face or on_faces_only):
         # A neighbour has the nearest point, yet this face may still carry part of the other.
         on_lower = on_lower if seam_below and seam_above else seam_below
         face_normal = lower.normal if on_lower else -upper.normal

@@ -11,12 +11,14 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, routine
-from ..vector import ZERO, Vec, cross, dot, length
-from .poses import Placement, placed, point_at, put_row, row_of, transposed_times
+from ..vector import ZERO, Vec, cross, dot, length, unit, vec
+from .poses import Placement, placed, point_at, put_row, row_of, times, transposed_times
+from .tables import Geometry
 from .triangles import closest_share, closest_weights
 
 _MOST_ITERATIONS = 32
 _MOST_GUESSES = 8
+_MOST_FACES_FOR_EDGES = 40  # the product of both pieces' counts
 _CONVERGED = 1e-9  # relative
 
 
@@ -128,4 +130,44 @@ def prise_apart(
         best = Separation(apart.normal, gap, apart.witness)
         if settled:
             break
+    return best
+
+
+@routine
+def _edge(geometry: Geometry, face: Any, corner: int) -> Vec:
+    start = point_at(geometry.points, face.first_point + corner)
+    return point_at(geometry.points, face.first_point + (corner + 1) % face.point_count) - start
+
+
+@routine
+def shallowest_axis(
+    geometry: Geometry, bench: Any, couple: Couple, known: Separation
+) -> Separation:
+    """Tries every face and, for simple pieces, every two edges: slow, but no guess can mislead it."""
+    first, second, placement = couple
+    best, faces = known, geometry.faces
+    with_edges = first.face_count * second.face_count <= _MOST_FACES_FOR_EDGES
+    for mine in range(first.first_face - 1, first.first_face + first.face_count):
+        for theirs in range(second.first_face - 1, second.first_face + second.face_count):
+            # One before a piece's first face stands for none: then the other's face is the axis.
+            has_mine, has_theirs = mine >= first.first_face, theirs >= second.first_face
+            axes = 1 if has_mine != has_theirs else 0
+            if has_mine and has_theirs and with_edges:
+                axes = faces[mine].point_count * faces[theirs].point_count
+            for index in range(axes):
+                if not has_mine:
+                    axis = vec(faces[theirs].normal)
+                elif not has_theirs:
+                    axis = times(placement.basis, vec(faces[mine].normal))
+                else:
+                    count = faces[mine].point_count
+                    edge = times(placement.basis, _edge(geometry, faces[mine], index % count))
+                    axis = unit(cross(edge, _edge(geometry, faces[theirs], index // count)))
+                for direction in (axis, -axis):
+                    trial = along(geometry.points, couple, direction)
+                    if trial.gap > best.gap:
+                        best = trial
+            bench.work += 8 * axes
+            if has_mine and not with_edges:
+                break
     return best

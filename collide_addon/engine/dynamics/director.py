@@ -21,7 +21,8 @@ class Director:
         self._targets = self._poses_at(self._tracked, 0.0)
         self._place(self._tracked, *self._targets)
         # Whether each track moves on from each sample.
-        self._moves = np.diff(snapshot.tracks, axis=1, append=snapshot.tracks[:, -1:]).any(axis=2)
+        changes = np.diff(snapshot.tracks, axis=1, append=snapshot.tracks[:, -1:])
+        self._moves = np.abs(changes).sum(axis=2) > 0.0
 
     @property
     def steps_per_frame(self) -> int:

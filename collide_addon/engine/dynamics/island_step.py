@@ -93,7 +93,9 @@ def step_islands(
                 outlook = Outlook(remaining, rules.use_boxes, at_once)
                 update_contacts(geometry, world, workbench, links, outlook)
             current = False
-            ahead = forecast(world, links, rules, remaining)
+            ahead = forecast(
+                world, links, rules, remaining, exact and len(links) <= tuning.CAREFUL_PAIRS
+            )
             cost = _WORK_PER_BODY * len(members) + _WORK_PER_PAIR * len(links)
             cost += _WORK_PER_LASTING_CONTACT * ahead.lasting
             bench.work += cost
@@ -113,6 +115,8 @@ def step_islands(
 
             rough = not exact or ahead.strikes_now > 0
             longest = min(ahead.trusted, pace.longest_span) if ahead.lasting > 0 else ahead.trusted
+            if exact and 4 * cost < budget:
+                longest = min(longest, ahead.surprise)
             span = remaining
             if not at_once and longest < remaining * (1.0 - 1e-9):
                 span = remaining / math.ceil(remaining / max(longest, 1e-6 * remaining))

@@ -17,6 +17,7 @@ from ..vector import ZERO, dot, length, put, vec
 from . import tuning
 from .flight import decayed_time, tumble, turn_to
 from .pace import Pace
+from .rest import calm_rocking
 from .rows import load_row, nudge, present_gap, push, relative_velocity, sweep, twist
 from .tables import Rules, Solver
 
@@ -214,7 +215,7 @@ def rebound(world: World, solver: Solver, count: int, substep: float) -> None:
 def move_as_solved(body: Any, mover: Any, rules: Rules, span: float) -> None:
     put(body.position, vec(body.position) + vec(mover.shift))
     if not rules.reflect_only:
-        spin = vec(mover.spin)
+        spin = calm_rocking(body, vec(mover.spin), span)
         put(body.velocity, vec(mover.velocity))
         put(body.spin, tumble(body, spin, span).spin if body.tumbles else spin)
     turn_to(body, compose(rotation_by(vec(mover.turn)), quat(body.rotation)))

@@ -9,7 +9,7 @@ from ..collision.poses import chord, put_quat, quat
 from ..collision.tables import DORMANT, FREE, World
 from ..collision.tolerances import LOOK_AHEAD
 from ..jit import inline, routine
-from ..vector import length, put, vec
+from ..vector import Vec, length, put, vec
 from . import tuning
 from .tables import Island
 
@@ -25,6 +25,22 @@ def note_rest(body: Any, duration: float) -> None:
         body.rest_time = 0.0
         put(body.rest_position, vec(body.position))
         put_quat(body.rest_rotation, quat(body.rotation))
+
+
+@routine
+def calm_rocking(body: Any, spin: Vec, span: float) -> Vec:
+    """Damps the last faint rocking of a body on its supports, which no friction would reach.
+
+    Only a spin that is slowing is damped, so toppling and rolling downhill start unhindered.
+    """
+    rate = math.sqrt(length(vec(body.acceleration)) / body.radius)  # natural times in a second
+    if (
+        body.swing > 0.0
+        and body.friction > 0.0
+        and length(spin) < min(tuning.ROCKING * rate, length(vec(body.spin)))
+    ):
+        return spin * (1.0 / (1.0 + tuning.ROCKING_DAMPING * rate * span))
+    return spin
 
 
 @inline

@@ -39,10 +39,15 @@ ROLLING_PER_STEP = 0.01  # radii, likewise
 EXACT_WORK_PER_BODY = 30_000  # an island may spend this in a step on timing its impacts exactly
 EXACT_WORK = 150_000  # but no more than this
 ELASTIC_BONUS = 30.0  # times as much again at bounce 1, falling off as bounce⁴
+CAREFUL_PAIRS = 64  # a smaller island also shortens its steps where turning bodies nearly touch
 SAFE_WORK = 4_000_000  # past this and SAFE_SPLITS, even fast pairs finish the step in one go
 SAFE_SPLITS = 16
 MOST_REFLECTIONS = 512  # rounds of one simultaneous impact
 MOST_SWEEPS = 200  # over its contacts, in one round
+
+# Rocking slower than this many radians in a natural time dies down at this rate in one.
+ROCKING = 0.1
+ROCKING_DAMPING = 6.0
 
 # An island sleeps once all its bodies have stayed this close to one pose for this long.
 REST_DISTANCE = 2e-3
