@@ -100,9 +100,8 @@ def _aim(
         floor = into(basis, unit(vec(first.support) if on_top else -vec(second.support)))
     put(bench.floor, floor)
     bench.level = False
-    bench.known_depth = (
-        min(max(-pair.least_gap, 0.0), tolerances.LOOK_AHEAD * pair.scale_length) * shrink
-    )
+    deepest = tolerances.LOOK_AHEAD * pair.scale_length if pair.settled else math.inf
+    bench.known_depth = min(max(-pair.least_gap, 0.0), deepest) * shrink
     put(bench.hint, ZERO)
     put(bench.way_back, ZERO)
     bench.margin, bench.unit = margin * shrink, pair.scale_length * shrink

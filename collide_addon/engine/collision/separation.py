@@ -18,7 +18,7 @@ from .triangles import closest_share, closest_weights
 
 _MOST_ITERATIONS = 32
 _MOST_GUESSES = 8
-_MOST_FACES_FOR_EDGES = 40  # the product of both pieces' counts
+_MOST_FACES_FOR_EDGES = 40
 _CONVERGED = 1e-9  # relative
 
 
@@ -143,10 +143,11 @@ def _edge(geometry: Geometry, face: Any, corner: int) -> Vec:
 def shallowest_axis(
     geometry: Geometry, bench: Any, couple: Couple, known: Separation
 ) -> Separation:
-    """Tries every face and, for simple pieces, every two edges: slow, but no guess can mislead it."""
+    """Tries every face, and against a triangle every two edges: slow, but it needs no guess."""
     first, second, placement = couple
     best, faces = known, geometry.faces
-    with_edges = first.face_count * second.face_count <= _MOST_FACES_FOR_EDGES
+    counts = first.face_count, second.face_count
+    with_edges = min(counts) == 1 and max(counts) <= _MOST_FACES_FOR_EDGES
     for mine in range(first.first_face - 1, first.first_face + first.face_count):
         for theirs in range(second.first_face - 1, second.first_face + second.face_count):
             # One before a piece's first face stands for none: then the other's face is the axis.

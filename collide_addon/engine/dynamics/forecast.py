@@ -100,7 +100,7 @@ def _predict(contact: Any, pair: Any, first: Any, second: Any, rules: Rules) -> 
 
 @inline
 def _time_to_surprise(contact: Any, first: Any, second: Any, size: float) -> float:
-    """When an open contact could be slightly shut, at the worst that turning can bend its course."""
+    """When an open contact could be slightly shut, if turning bends its course the most."""
     first_spin = length(vec(first.spin)) if first.swing > 0.0 else 0.0
     second_spin = length(vec(second.spin)) if second.swing > 0.0 else 0.0
     if contact.gap < FLUSH * size or first_spin + second_spin == 0.0:
