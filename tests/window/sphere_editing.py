@@ -9,7 +9,7 @@ from mathutils import Vector
 from tests.window import scenery
 
 
-def edit_spheres(window):
+def drag_spheres(window):
     def spheres():
         return scenery.addon("api").spheres(scenery.monkey())
 
@@ -79,4 +79,4 @@ def edit_spheres(window):
     assert math.isclose(scenery.monkey().collide.spheres.radius, before)
 
 
-CHAPTERS = (edit_spheres,)
+CHAPTERS = (drag_spheres,)
