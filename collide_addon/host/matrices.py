@@ -78,10 +78,19 @@ def compose(positions: np.ndarray, turns: np.ndarray, linears: np.ndarray) -> np
 
 
 def invert(matrices: np.ndarray) -> np.ndarray:
-    """The identity stands in for any that has no inverse."""
-    with np.errstate(invalid="ignore"):
-        invertible = np.abs(np.linalg.det(matrices)) > 0
-    return np.linalg.inv(np.where(invertible[:, None, None], matrices, np.eye(4)))
+    """Inverts affine transforms. The identity stands in for any that has no inverse.
+
+    By cofactors: LAPACK wakes its threads for each matrix, which takes seconds for a few hundred
+    while the worker has the other cores.
+    """
+    x, y, z = np.moveaxis(matrices[:, :3, :3], 2, 0)
+    inverses = np.tile(np.eye(4), (len(matrices), 1, 1))
+    with np.errstate(all="ignore"):
+        rows = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
+        inverses[:, :3, :3] = rows / (rows[:, 0] * x).sum(axis=1)[:, None, None]
+        inverses[:, :3, 3] = -np.einsum("nij,nj->ni", inverses[:, :3, :3], matrices[:, :3, 3])
+    inverses[~np.isfinite(inverses).all(axis=(1, 2))] = np.eye(4)
+    return inverses
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
