@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from pytest import approx
-from worlds import FPS, SHAPES, body, collider, gap, random_rotation, run, snapshot
+from tests.engine.worlds import FPS, SHAPES, body, collider, gap, random_rotation, run, snapshot
 
 from collide_addon.engine.collision.tolerances import SKIN
 from collide_addon.engine.collision.tree import build_tree

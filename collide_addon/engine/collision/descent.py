@@ -5,81 +5,23 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..jit import inline, routine
-from ..vector import Vec, dot, length, vec
+from ..jit import routine
+from ..vector import dot, length, vec
 from .blocks import touch_blocks
-from .candidates import coming_shift, thin_out
+from .candidates import thin_out
 from .cones import Angle, look_past
 from .polytopes import touch_polytopes
 from .poses import (
     Placement,
-    absolute,
     inverted,
-    largest,
     placed,
-    row_of,
     times,
-    transposed_times,
-    turned_box,
 )
+from .pruning import behind_shield, beyond_box, box_gap, stays_clear
 from .separation import Couple, along, farthest
-from .shields import is_shielded
 from .tables import MESH, MOST_CANDIDATES, MOST_CONTACTS, NO_BLOCK, SPHERES, Geometry
 from .tolerances import FLUSH, TURN
 from .triangles import touch_sphere_triangle
-
-_DEFLECTION = 0.25  # share of a motion that other contacts may turn any way within a step
-
-
-@inline
-def _beyond(offset: Vec, half: Vec) -> float:
-    """The distance from a box to a point at `offset` from its centre."""
-    outside = absolute(offset) - half
-    return length(Vec(max(outside.x, 0.0), max(outside.y, 0.0), max(outside.z, 0.0)))
-
-
-@inline
-def _box_gap(node: Any, other: Any, placement: Placement) -> float:
-    """A lower bound on the distance between two nodes' boxes, along the axes of the other's."""
-    offset = placed(placement, vec(node.centre)) - vec(other.centre)
-    half = turned_box(placement.basis, vec(node.half)) * placement.scale + vec(other.half)
-    return largest(absolute(offset) - half)
-
-
-@inline
-def _stays_clear(
-    bench: Any, gap: float, centre: Vec, offset: Vec, radius: float, radii: float
-) -> bool:
-    """Whether two nodes, moving as they are, can't close their gap."""
-    shift = coming_shift(bench, centre)
-    closing, distance = length(shift), length(offset)
-    if distance > radii:
-        aside = closing * (radii / distance + _DEFLECTION)
-        closing = min(closing, max(aside - dot(shift, offset) / distance, _DEFLECTION * closing))
-    return bool(gap > bench.slack + closing + length(vec(bench.turn)) * radius)
-
-
-@inline
-def _is_shielded(
-    geometry: Geometry, bench: Any, a: Any, b: Any, placement: Placement, first_round: bool
-) -> bool:
-    """Whether a node of the first body and a box of the second lie behind a known contact."""
-    centre, radius = placed(placement, vec(a.centre)), a.radius * placement.scale
-    for shield in range(bench.shield_count):
-        normal = row_of(bench.shield_normals, shield)
-        gap = dot(centre - vec(b.centre), normal) - dot(absolute(normal), vec(b.half))
-        if first_round:
-            gap -= radius
-        elif a.child < 0 and b.child < 0:
-            couple = Couple(geometry.pieces[a.piece], geometry.pieces[b.piece], placement)
-            gap = along(geometry.points, couple, normal).gap
-        else:
-            own = absolute(transposed_times(placement.basis, normal))
-            gap -= dot(own, vec(a.half)) * placement.scale
-        gap -= bench.first_margin + bench.second_margin
-        if is_shielded(bench, shield, gap, centre, radius):
-            return True
-    return False
 
 
 @routine
@@ -117,11 +59,11 @@ def descend(
             if second_round:
                 gap = length(offset) - radius - b.radius
             elif first_round:
-                gap = _beyond(offset, vec(b.half)) - radius - padding
+                gap = beyond_box(offset, vec(b.half)) - radius - padding
             else:
-                gap = _box_gap(a, b, placement) - padding
+                gap = box_gap(a, b, placement) - padding
                 if gap <= bench.margin:
-                    gap = max(gap, _box_gap(b, a, reverse) * placement.scale - padding)
+                    gap = max(gap, box_gap(b, a, reverse) * placement.scale - padding)
             if not gap <= bench.margin:
                 clearance = min(clearance, gap)
                 break
@@ -132,14 +74,14 @@ def descend(
                 if (
                     use_cones
                     and gap > bench.slack
-                    and _stays_clear(bench, gap, centre, offset, radius, radius + b.radius)
+                    and stays_clear(bench, gap, centre, offset, radius, radius + b.radius)
                 ):
                     bench.skipped = min(bench.skipped, gap)
                     break
                 if use_cones and look_past(a, b, placement, offset, radius + b.radius, turn):
                     clearance = min(clearance, bench.margin)
                     break
-                if _is_shielded(geometry, bench, a, b, placement, first_round):
+                if behind_shield(geometry, bench, a, b, placement, first_round):
                     break
             # The nearer child goes first, so that it can shield the other.
             if split_a and (not split_b or radius > b.radius):

@@ -6,9 +6,14 @@ import numpy as np
 
 from ..collision.tables import DORMANT, DRIVEN, FIXED, FREE
 from ..model import NO_TRACK, Snapshot
-from .rotations import bases, rotate, slerp, turn_between
+from ..rotations import from_vectors, inverse, multiply, normalized, rotate, to_matrices, to_vectors
 
 _ROUNDING = 1e-9  # frames
+
+
+def _turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The shortest rotations from one to the other, as world axes times radians."""
+    return to_vectors(multiply(end, inverse(start)))
 
 
 class Director:
@@ -41,7 +46,7 @@ class Director:
         if len(driven):
             self._targets = positions, rotations = self._poses_at(driven, end)
             bodies["velocity"][driven] = (positions - bodies["position"][driven]) / seconds
-            bodies["spin"][driven] = turn_between(bodies["rotation"][driven], rotations) / seconds
+            bodies["spin"][driven] = _turn_between(bodies["rotation"][driven], rotations) / seconds
             bodies["state"][driven] = DRIVEN
 
     def arrive(self, frame: float) -> None:
@@ -78,7 +83,7 @@ class Director:
         gap = 1.0 / max(self._snapshot.samples_per_frame, 2)
         (p0, q0), (p1, q1), (p2, q2) = (self._poses_at(chosen, frame - n * gap) for n in (2, 1, 0))
         rate = 0.5 / (gap * self._snapshot.frame_duration)
-        spin = 3 * turn_between(q1, q2) - turn_between(q0, q1)
+        spin = 3 * _turn_between(q1, q2) - _turn_between(q0, q1)
         return (3 * (p2 - p1) - (p1 - p0)) * rate, spin * rate
 
     def _poses_at(self, chosen: np.ndarray, frame: float) -> tuple[np.ndarray, np.ndarray]:
@@ -89,10 +94,11 @@ class Director:
         index = int(sample)
         start = tracks[rows, index].astype(np.float64)
         end = tracks[rows, min(index + 1, last)].astype(np.float64)
-        rotations = slerp(start[:, 3:], end[:, 3:], sample - index)
+        turn = _turn_between(start[:, 3:], end[:, 3:]) * (sample - index)
+        rotations = normalized(multiply(from_vectors(turn), start[:, 3:]))
         origins = start[:, :3] + (end[:, :3] - start[:, :3]) * (sample - index)
         return origins + rotate(rotations, self._centres[chosen]), rotations
 
     def _place(self, chosen: np.ndarray, positions: np.ndarray, rotations: np.ndarray) -> None:
         self._bodies["position"][chosen], self._bodies["rotation"][chosen] = positions, rotations
-        self._bodies["basis"][chosen] = bases(rotations).reshape(-1, 9)
+        self._bodies["basis"][chosen] = to_matrices(rotations).reshape(-1, 9)

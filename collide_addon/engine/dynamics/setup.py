@@ -10,8 +10,8 @@ from ..collision.shapes import join
 from ..collision.tables import BALL, BODY, BOUNDS, Geometry
 from ..geometry.clean import lengths
 from ..model import Snapshot
+from ..rotations import normalized, rotate, to_matrices
 from .forms import Form, FormCache, Use
-from .rotations import bases, rotate
 
 _FORMS = FormCache()
 _ISOTROPIC = 1e-6  # principal moments this alike make a body spin steadily
@@ -70,9 +70,9 @@ def _bodies(
     bodies["scale"], bodies["dynamic"] = scale, given["dynamic"]
 
     centres = np.array([form.centre for form in forms]).reshape(-1, 3)[form_of] * scale[:, None]
-    rotations = given["rotation"] / np.linalg.norm(given["rotation"], axis=1, keepdims=True)
+    rotations = normalized(given["rotation"])
     bodies["position"] = given["position"] + rotate(rotations, centres)
-    bodies["rotation"], bodies["basis"] = rotations, bases(rotations).reshape(-1, 9)
+    bodies["rotation"], bodies["basis"] = rotations, to_matrices(rotations).reshape(-1, 9)
 
     inertias = np.array([form.inertia for form in forms]).reshape(-1, 3, 3)
     moments = np.linalg.eigvalsh(inertias)
