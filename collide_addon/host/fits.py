@@ -164,6 +164,12 @@ def current_fit(obj: bpy.types.Object) -> ObjectFit | None:
     return None if reading is None else _find(obj, reading)
 
 
+def last_fit(obj: bpy.types.Object) -> ObjectFit | None:
+    """The fit that the object had when it was last read. This never reads it again."""
+    reading = readings.last(obj)
+    return None if reading is None else _find(obj, reading)
+
+
 def current_form(obj: bpy.types.Object) -> Form | None:
     """The object's surface, fitted or not. It is safe to call while drawing."""
     reading = readings.current(obj)

@@ -18,7 +18,10 @@ def active_leaf(obj: bpy.types.Object) -> tuple[Any, int]:
     """The object's current fit or None, and an index that is within it."""
     from ...host import fits
 
-    found = fits.current_fit(obj)
+    # While saving, Blender calls the getters to compare an override with its linked original.
+    # Reading an object again writes to it for a moment, which would crash that.
+    is_local = obj.library is None and obj.override_library is None
+    found = fits.current_fit(obj) if is_local else fits.last_fit(obj)
     return found, min(obj.collide.spheres.index, len(found.fit.leaves) - 1) if found else 0
 
 
