@@ -30,8 +30,13 @@ _CALLS_INTO = {
 }
 _SHARED_SOURCES = ("jit.py", "vector.py", "model.py")
 
-# Fused multiply-add only: the other fast-math licences would hide NaN.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "nogil": True}
+_OPTIONS = {
+    "fastmath": {"contract"},  # fused multiply-add only: the other licences would hide NaN
+    "error_model": "numpy",
+    "nogil": True,
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 
 
 @functools.cache
@@ -81,20 +86,12 @@ if COMPILED:
     CacheImpl._locator_classes.insert(0, _CacheLocator)
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def kernel(function: Function) -> Function:
+    """An entry point. It works in the arrays it is given, and so needs no reference counting."""
     if not COMPILED:
         return function
-    return cast(Function, numba.njit(**_OPTIONS, no_cfunc_wrapper=True, **options)(function))
-
-
-def allocating_kernel(function: Function) -> Function:
-    """An entry point that may create arrays."""
-    return _compile(function, cache=CACHE_VARIABLE in os.environ)
-
-
-def kernel(function: Function) -> Function:
-    """An entry point that works in the arrays it is given, and so needs no reference counting."""
-    return _compile(function, cache=CACHE_VARIABLE in os.environ, _nrt=False)
+    flags = {**_OPTIONS, "cache": CACHE_VARIABLE in os.environ}
+    return cast(Function, numba.njit(**flags)(function))
 
 
 def routine(function: Function) -> Function:
@@ -125,5 +122,5 @@ def implement(
     def choose(*types: Any) -> Callable[..., Any] | None:
         return function if accepts(*types) else None
 
-    flags = {**_OPTIONS, "_nrt": False, "no_cfunc_wrapper": True, **options}
+    flags = {**_OPTIONS, **options}
     numba.extending.overload(target, jit_options=flags, strict=False)(choose)

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 from pytest import approx
-from tests.engine.worlds import FPS, SHAPES, body, collider, gap, random_rotation, run, snapshot
 
 from collide_addon.engine.collision.tolerances import SKIN
 from collide_addon.engine.collision.tree import build_tree
+from tests.engine.worlds import FPS, SHAPES, body, collider, gap, random_rotation, run, snapshot
 
 PAIRS = list(itertools.combinations_with_replacement(SHAPES, 2))
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-from tests.engine.worlds import SHAPES, body, collider, crowd, place, run, snapshot, surface
 
 from collide_addon.engine.geometry.mass import mass_properties
 from collide_addon.engine.rotations import rotate
 from collide_addon.scenes import meshes
+from tests.engine.worlds import SHAPES, body, collider, crowd, place, run, snapshot, surface
 
 FLOOR = collider(surface(meshes.plane(60, 60)))
 

@@ -60,8 +60,18 @@ def _tangent_centres(others: np.ndarray) -> np.ndarray:
     squares = (offsets**2).sum(axis=-1)
     padding = np.where(squares > 0, 1e-13 * squares, 1.0)
     gram = offsets @ offsets.swapaxes(-1, -2) + padding[..., None] * np.eye(3)
-    weights = np.linalg.solve(gram, np.stack([(squares - radii**2) / 2, radii], axis=-1))
+    weights = _solve(gram, np.stack([(squares - radii**2) / 2, radii], axis=-1))
     p, q = np.moveaxis(weights.swapaxes(-1, -2) @ offsets, -2, 0)
     pp, pq, qq = (p * p).sum(axis=-1), (p * q).sum(axis=-1), (q * q).sum(axis=-1)
     root = np.sqrt(np.maximum(pq**2 + (1 - qq) * pp, 0)) - pq
     return p + q * np.divide(pp, root, out=np.zeros_like(pp), where=root > 0)[..., None]
+
+
+def _solve(gram: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Gauss-Jordan on positive definite 3×3 systems. LAPACK would wake its threads for each."""
+    rows = np.concatenate([gram, sides], axis=-1)
+    for pivot in range(3):
+        row = rows[..., pivot, :] / rows[..., pivot, pivot, None]
+        rows -= rows[..., :, pivot, None] * row[..., None, :]
+        rows[..., pivot, :] = row
+    return rows[..., 3:]
