@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from ..collision.tables import SPHERES
 from ..jit import routine
 from ..vector import length, vec
 from . import tuning
@@ -22,9 +23,11 @@ class Pace(NamedTuple):
 @routine
 def pace_of(bodies: Any, members: Any, rules: Rules) -> Pace:
     smallest, pull, mass, lightness, sweep_speed = math.inf, 0.0, 0.0, 0.0, 0.0
+    leafy = 0
     for member in members:
         body = bodies[member]
         sweep_speed = max(sweep_speed, length(vec(body.spin)) * body.swing)
+        leafy += body.kind == SPHERES
         if body.dynamic:
             smallest, pull = min(smallest, body.radius), max(pull, length(vec(body.acceleration)))
             mass, lightness = mass + 1.0 / body.lightness, max(lightness, body.lightness)
@@ -36,6 +39,10 @@ def pace_of(bodies: Any, members: Any, rules: Rules) -> Pace:
     if not rules.reflect_only:
         wanted *= tuning.STIFFENING * math.sqrt(mass * lightness)
     affordable = max(tuning.FEWEST_SUBSTEPS, tuning.SUBSTEP_BUDGET / math.sqrt(len(members)))
+    if 2 * leafy < len(members):  # leaves stand proud of their mesh, which hides their sinking
+        affordable = max(
+            affordable, tuning.PILE_SUBSTEPS * min(tuning.LARGE_PILE / len(members), 1.0)
+        )
     spans = min(natural_times / tuning.STEP, affordable / tuning.FEWEST_SUBSTEPS)
     ease_apart = max(
         tuning.EASE_APART * math.sqrt(pull * smallest), tuning.EASE_APART_PER_SECOND * smallest

@@ -15,6 +15,7 @@ TRAVEL_PER_STEP = 0.8  # radii that nine bodies in ten stay under
 # A light body under a heavy load needs stiffer contacts, and stiffness goes with substeps squared.
 STIFFENING = 1.6  # times the substeps, per √(island's mass / its lightest body's)
 SUBSTEP_BUDGET = 250.0  # substeps × √bodies that one island may spend in a step
+PILE_SUBSTEPS, LARGE_PILE = 16, 1000  # or this many, up to that many bodies, where sinking shows
 
 # Lasting contacts are heavily damped springs. To a tall stack's slow sway, a substep's two sweeps
 # feel like a spring that turns √2 radians; the sway only dies down if the real spring is softer.
