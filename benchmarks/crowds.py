@@ -15,6 +15,7 @@ from .playing import fit_and_play, ms, new_stage, play, warm_up
 from .support import Options, print_table
 
 PILE_FRAMES = 100
+LEAST_MEGABYTES = 20  # less is lost among the peaks of starting up
 
 
 class Cost(NamedTuple):
@@ -31,8 +32,9 @@ def run(options: Options) -> None:
         cost = _in_fresh_process(count, PILE_FRAMES)
         growth = ["", ""]
         if last:
-            memory = (cost.memory - base) / max(last.memory - base, 1.0)
-            growth = [f"{cost.first / last.first:.1f}×", f"{memory:.1f}×"]
+            growth[0] = f"{cost.first / last.first:.1f}×"
+            if last.memory - base > LEAST_MEGABYTES:
+                growth[1] = f"{(cost.memory - base) / (last.memory - base):.1f}×"
         rows.append([f"{count:,}", *_times(cost), f"{cost.memory - base:,.0f} MB", *growth])
         last = cost
     header = ["Balls", "First play", "Replay", f"Memory above {base:,.0f} MB"]

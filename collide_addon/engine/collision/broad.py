@@ -1,4 +1,4 @@
-"""The broad phase: keeps the list of pairs whose roomy boxes overlap, and their storage."""
+"""The broad phase: keeps the list of pairs whose roomy bounds overlap, and their storage."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import kernel
-from ..vector import put, vec
+from ..jit import inline, kernel
+from ..vector import dot, put, vec
 from .poses import absolute, largest
 from .tables import BALL, CONTACT, CONVEX, MESH, MOST_CONTACTS, PAIR, SPHERES, World
 from .tree import build_tree
@@ -22,6 +22,13 @@ _CAPACITY[BALL] = _CAPACITY[SPHERES] = 6
 _CAPACITY[BALL, BALL] = 1
 _CAPACITY[SPHERES, MESH] = 8
 _CAPACITY[CONVEX, CONVEX] = 4
+
+
+@inline
+def _may_pair(one: Any, other: Any) -> bool:
+    offset = vec(one.roomy_centre) - vec(other.roomy_centre)
+    near = dot(offset, offset) <= (one.roomy_radius + other.roomy_radius) ** 2
+    return bool(near and (one.dynamic or other.dynamic) and one.groups & other.groups != 0)
 
 
 @kernel
@@ -67,8 +74,7 @@ def find_overlaps(nodes: Any, changed: Any, bounds: Any, stack: Any, keys: Any) 
                     j = b.child
                     stack[depth, 0], stack[depth, 1] = i, j + 1
                 else:
-                    one, other = bounds[a.piece], bounds[b.piece]
-                    if (one.dynamic or other.dynamic) and one.groups & other.groups:
+                    if _may_pair(bounds[a.piece], bounds[b.piece]):
                         if count < len(keys):
                             keys[count] = np.int64(min(a.piece, b.piece)) << 32 | max(
                                 a.piece, b.piece

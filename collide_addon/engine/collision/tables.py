@@ -240,10 +240,12 @@ BOUNDS = record(
     state=INDEX,
     low=VECTOR,
     high=VECTOR,
-    roomy_low=VECTOR,  # a larger box, which lasts for several steps
+    roomy_centre=VECTOR,  # a larger sphere and box, which last for several steps
+    roomy_radius=REAL,
+    roomy_low=VECTOR,
     roomy_high=VECTOR,
     groups="u4",
     dynamic=FLAG,
-    moved=FLAG,  # the larger box has changed
+    moved=FLAG,  # the larger ones have changed
     pending=FLAG,  # the body has yet to take this step
 )

@@ -61,6 +61,14 @@ def _balls_meet(contact: Any, reach: float, velocity: Vec, speed: float) -> floa
 def _predict(contact: Any, pair: Any, first: Any, second: Any, rules: Rules) -> None:
     normal, size = vec(contact.normal), pair.scale_length
     speed = -dot(_contact_velocity(contact, first, second), normal)
+    if (
+        second.kind == BALL
+        and first.crowded
+        and contact.force > 0.0
+        and abs(speed) < contact.gentle
+    ):
+        contact.due, contact.speed, contact.strikes = 0.0, 0.0, False
+        return  # as quiet as last time, like most of a pile
     falling = _free_acceleration(first) - _free_acceleration(second)
     pressing = -dot(falling, normal)
     gap = max(contact.gap, 0.0)

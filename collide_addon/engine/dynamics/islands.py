@@ -18,6 +18,7 @@ from .tables import Rules
 
 _ONES = Vec(1.0, 1.0, 1.0)
 _ROOM = 0.1  # radii around the reach, so that slow bodies keep their pairs for many steps
+_ROUNDING = 1e-9  # radii, so that a body that cannot move never seems to have left its room
 _NO_ISLAND = -1
 
 
@@ -40,10 +41,14 @@ def new_islands(bodies: int, pairs: int) -> Islands:
 
 @routine
 def _make_room(box: Any, radius: float) -> None:
-    """Renews the roomy box if the body could leave it, or rattles around in it."""
+    """Renews the roomy bounds if the body could leave them, or rattles around in them."""
     below, above = vec(box.low) - vec(box.roomy_low), vec(box.roomy_high) - vec(box.high)
-    room = 1.25 * box.reach + _ROOM * radius
-    if max(largest(-below), largest(-above)) > -box.reach or largest(below + above) > 4.0 * room:
+    around = box.roomy_radius - box.radius - length(vec(box.centre) - vec(box.roomy_centre))
+    spare = min(around, -largest(-below), -largest(-above))
+    room = 1.25 * box.reach + _ROOM * radius + _ROUNDING * box.radius
+    if spare < box.reach or largest(below + above) > 4.0 * room:
+        put(box.roomy_centre, vec(box.centre))
+        box.roomy_radius = box.radius + room
         put(box.roomy_low, vec(box.low) - _ONES * room)
         put(box.roomy_high, vec(box.high) + _ONES * room)
         box.moved = True
