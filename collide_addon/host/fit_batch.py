@@ -1,8 +1,9 @@
-"""Has the worker fit many forms at once."""
+"""Has workers fit many forms at once."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -13,6 +14,11 @@ from .forms import Form
 
 # Not those from a file: pressing Fit must replace them, whatever made them.
 _computed: WeakValueDictionary[str, Fit] = WeakValueDictionary()
+
+# Small fits spend half their time in Python, where threads take turns, so a large batch is shared
+# among processes. Each costs a second to start, and about 150 MB.
+FITS_PER_PROCESS = 32
+_MOST_PROCESSES = 12
 
 
 class Request(NamedTuple):
@@ -34,18 +40,21 @@ class FitBatch:
         for key, request in requests.items():
             if (known := request.form.problem or _computed.get(key)) is not None:
                 self.outcomes[key] = known
-        self._job: workers.Job | None = None
+        self._jobs: dict[workers.Job, list[str]] = {}  # with the keys that each was given
         self._restarted = False
 
     @property
     def compiling(self) -> bool:
-        return self._job is not None and self._job.worker.compiling
+        return any(job.worker.compiling for job in self._jobs)
 
     def poll(self) -> bool:
         """True once all are done. Raises CollideError if the worker fails twice."""
         try:
             if len(self.outcomes) < len(self.requests):
-                (self._job or self._submit()).receive(self._take)
+                if not self._jobs:
+                    self._submit()
+                for job in self._jobs:
+                    job.receive(partial(self._take, job))
         except workers.WorkerLost:
             self.close()
             if self._restarted:
@@ -59,25 +68,27 @@ class FitBatch:
         return len(self.outcomes) == len(self.requests)
 
     def close(self) -> None:
-        if self._job is not None:
-            self._job.close()
-            self._job = None
+        while self._jobs:
+            self._jobs.popitem()[0].close()
 
-    def _submit(self) -> workers.Job:
-        self._keys = [key for key in self.requests if key not in self.outcomes]
-        # The largest first, so that the threads finish together.
-        self._keys.sort(key=lambda key: -len(self.requests[key].form.surface[1]))
-        wanted = [self.requests[key] for key in self._keys]
-        values = {"settings": [each[1:] for each in wanted], "threads": preferences.thread_count()}
-        arrays = [array for each in wanted for array in each.form.surface]
-        self._job = workers.Job(messages.FITTING, (values, arrays))
-        return self._job
+    def _submit(self) -> None:
+        keys = [key for key in self.requests if key not in self.outcomes]
+        # The largest first, so that all finish together.
+        keys.sort(key=lambda key: -len(self.requests[key].form.surface[1]))
+        threads = preferences.thread_count()
+        processes = max(1, min(threads, _MOST_PROCESSES, len(keys) // FITS_PER_PROCESS))
+        for process in range(processes):
+            share = keys[process::processes]
+            wanted = [self.requests[key] for key in share]
+            values = {"settings": [each[1:] for each in wanted], "threads": threads // processes}
+            arrays = [array for each in wanted for array in each.form.surface]
+            self._jobs[workers.Job(messages.FITTING, (values, arrays), extra=process > 0)] = share
 
-    def _take(self, record: records.Record) -> None:
-        key = self._keys[record.values["index"]]
+    def _take(self, job: workers.Job, record: records.Record) -> None:
+        key = self._jobs[job][record.values["index"]]
         if "refusal" in record.values:
             self.outcomes[key] = record.values["refusal"]
         else:
-            leaves, overshoots = self._job.reader.arrays(record)
+            leaves, overshoots = job.reader.arrays(record)
             fit = Fit(leaves, overshoots, *record.values["traits"])
             self.outcomes[key] = _computed[key] = fit_store.remember(key, fit)

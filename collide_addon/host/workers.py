@@ -54,8 +54,8 @@ class Silence:
 class Worker:
     """One process, with a temporary folder that it deletes when its input ends."""
 
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, name: str) -> None:
+        self.kind, self._name = kind, name
         self.ready = self.compiling = False
         self.notice = ""
         self.failure: CollideError | None = None
@@ -105,8 +105,8 @@ class Worker:
         if self.failure is not None:
             return
         self.failure = failure
-        if _workers.get(self.kind) is self:
-            del _workers[self.kind]
+        if _workers.get(self._name) is self:
+            del _workers[self._name]
         self._pulses.close()
         self.process.kill()
         for end in self._pipe:
@@ -132,11 +132,11 @@ class Worker:
 
 
 class Job:
-    """A request to a worker, and the replies to it."""
+    """A request to a worker, and the replies to it. An `extra` job has a worker to itself."""
 
-    def __init__(self, kind: str, request: messages.Message) -> None:
-        self.worker = start(kind)
-        self._number = next(_job_numbers)
+    def __init__(self, kind: str, request: messages.Message, extra: bool = False) -> None:
+        self._number, self._extra = next(_job_numbers), extra
+        self.worker = start(kind, f"{kind} {self._number}" if extra else None)
         folder = self.worker.folder
         try:
             records.append(messages.request_file(folder, self._number), *request)
@@ -167,18 +167,21 @@ class Job:
             self._open = False
             self.reader.close()
             self.worker.send("cancel", self._number)
+            if self._extra:
+                self.worker.abandon(WorkerLost("Collide's extra worker is no longer needed"))
             if self.worker.failure is not None:
                 folders.remove(self.worker.folder)  # Windows kept it while the reply was open
 
 
-def start(kind: str) -> Worker:
-    """The worker of that kind, started if none is running."""
-    worker = _workers.get(kind)
+def start(kind: str, name: str | None = None) -> Worker:
+    """The worker of that kind, or the further one of that name, started if it is not running."""
+    name = name or kind
+    worker = _workers.get(name)
     if worker is not None and not (worker.process.poll() is None and worker.folder.is_dir()):
         worker.abandon(WorkerLost("Collide's worker was killed, or its folder was deleted"))
-    if kind not in _workers:
-        _workers[kind] = Worker(kind)
-    return _workers[kind]
+    if name not in _workers:
+        _workers[name] = Worker(kind, name)
+    return _workers[name]
 
 
 def warm_up(kind: str) -> None:

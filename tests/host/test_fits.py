@@ -7,7 +7,7 @@ from mathutils import Matrix
 
 from collide_addon import api
 from collide_addon.engine.fitting.hierarchy import Fit
-from collide_addon.host import fit_store, fits, sessions, workers
+from collide_addon.host import fit_batch, fit_store, fits, preferences, sessions, workers
 from tests.host.support import (
     add,
     assert_same,
@@ -312,3 +312,16 @@ def test_a_file_from_the_first_release_opens_whole(request, monkeypatch):
     assert objects["Child"].matrix_parent_inverse == Matrix.Translation((0, 5, 0))
     assert notes() == ""
     assert_same(at(25, objects["Fitted"]).translation, (0, -2, 1))
+
+
+def test_a_large_batch_is_shared_among_processes_that_end_with_it(monkeypatch):
+    monkeypatch.setattr(fit_batch, "FITS_PER_PROCESS", 2)
+    monkeypatch.setattr(preferences, "thread_count", lambda: 3)
+    cones = [add("cone", vertices=3 + sides, depth=2.345) for sides in range(6)]
+    task = fits.fit_objects(cones, max_spheres=8)
+    task.poll()
+    fitters = [worker for worker in workers.running() if worker.kind == "fitting"]
+    task.wait()
+    assert sorted(worker.process.poll() is None for worker in fitters) == [False, False, True]
+    for cone in cones:
+        assert_wraps(cone)
