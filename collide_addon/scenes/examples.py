@@ -147,9 +147,9 @@ def bowl_of_suzannes(stage: Stage) -> None:
     paint([stage.floor(200.0)], PAPER)
     paint([stage.collider(meshes.bowl(2.6, 0.12))], (0.05, 0.07, 0.12))
     monkeys = []
-    for index, turn in enumerate(piles.random_turns(36)):
+    for index, turn in enumerate(piles.random_turns(28)):
         place = (1.2 * math.cos(2.4 * index), 1.2 * math.sin(2.4 * index), 2.0 + 0.3 * index)
-        monkeys.append(stage.body(meshes.suzanne(1.2), place, turn, bounce=0.3))
+        monkeys.append(stage.body(meshes.suzanne(1.2), place, turn, bounce=0.15))
     paint_rainbow(monkeys)
     shoot(stage, (0.0, 0.0, 1.7), (0.0, -10.0, 8.0))
 
