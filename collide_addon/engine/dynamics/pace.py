@@ -35,7 +35,7 @@ def pace_of(bodies: Any, members: Any, rules: Rules) -> Pace:
         return Pace(rules.duration, rules.duration, 0.0)
 
     natural_times = rules.quality * rules.duration * math.sqrt(pull / smallest)  # in this step
-    wanted = max(tuning.FEWEST_SUBSTEPS, natural_times / tuning.SUBSTEP)
+    wanted = max(tuning.FEWEST_SUBSTEPS * rules.merged, natural_times / tuning.SUBSTEP)
     if not rules.reflect_only:
         wanted *= tuning.STIFFENING * math.sqrt(mass * lightness)
     affordable = max(tuning.FEWEST_SUBSTEPS, tuning.SUBSTEP_BUDGET / math.sqrt(len(members)))
@@ -49,5 +49,5 @@ def pace_of(bodies: Any, members: Any, rules: Rules) -> Pace:
     )
     if rules.reflect_only or rules.use_boxes:
         ease_apart += 2.0 * sweep_speed  # contacts cannot slow the spin, so they must outrun it
-    substeps = math.floor(min(wanted, affordable))
+    substeps = math.floor(min(wanted, affordable * rules.merged))
     return Pace(rules.duration / substeps, rules.duration / max(math.floor(spans), 1), ease_apart)

@@ -45,9 +45,9 @@ class Simulation:
 
     def advance(self) -> Frame:
         knots, impacts, set_aside = [], [], []
-        steps = self._steps_in_frame()
+        steps, merged = self._steps_in_frame()
         for step in range(steps):
-            rules = self._rules(self._frame + step / steps, steps)
+            rules = self._rules(self._frame + step / steps, steps, merged)
             end = self._frame + (step + 1) / steps
             self._director.drive(rules.start, end, rules.duration)
             self._apply_fields(rules)
@@ -59,31 +59,36 @@ class Simulation:
         self._frame += 1
         return self._result(knots, impacts, set_aside)
 
-    def _rules(self, start: float, steps: int) -> Rules:
+    def _rules(self, start: float, steps: int, merged: int) -> Rules:
         snapshot = self._snapshot
         return Rules(
             float(start),
             snapshot.frame_duration / steps,
             1.0 / snapshot.frame_duration,
             float(snapshot.quality),
+            merged,
             bool(snapshot.reflect_only),
             bool(snapshot.use_boxes),
         )
 
-    def _steps_in_frame(self) -> int:
-        """Enough for the typical body. An island with smaller or faster ones divides them again."""
-        if self._snapshot.frame_duration <= 0 or not len(self._dynamic):
-            return 0
+    def _steps_in_frame(self) -> tuple[int, int]:
+        """Enough for the typical body, and how many ordinary steps each stands for.
+
+        An island with smaller or faster bodies divides them again.
+        """
+        seconds, quality = self._snapshot.frame_duration, self._snapshot.quality
+        if seconds <= 0 or not len(self._dynamic):
+            return 0, 1
         haste = lengths(self._bodies["velocity"][self._dynamic]) / self._radii
         rank = int(0.9 * (len(haste) - 1))
-        per_second = max(
-            1.0 / tuning.LONGEST_STEP,
-            self._natural_rate / tuning.STEP,
-            np.partition(haste, rank)[rank] / tuning.TRAVEL_PER_STEP,
-        )
-        steps = min(per_second * self._snapshot.frame_duration, tuning.MOST_STEPS)
+        for_speed = np.partition(haste, rank)[rank] / tuning.TRAVEL_PER_STEP
+        per_second = max(1.0 / tuning.LONGEST_STEP, self._natural_rate / tuning.STEP, for_speed)
         multiple = self._director.steps_per_frame
-        return multiple * max(1, math.ceil(steps * self._snapshot.quality / multiple - 1e-6))
+        wanted = min(per_second * seconds, tuning.MOST_STEPS) * quality
+        steps = multiple * max(1, math.ceil(wanted / multiple - 1e-6))
+        # Finding pairs is most of a calm crowd's cost. Its substeps stay as many.
+        calm = len(haste) > tuning.LARGE_CROWD and 4 * for_speed < per_second
+        return (steps // 2, 2) if calm and steps % (2 * multiple) == 0 else (steps, 1)
 
     def _apply_fields(self, rules: Rules) -> None:
         snapshot, bodies = self._snapshot, self._bodies
@@ -126,10 +131,10 @@ class Simulation:
         return strays
 
     def _start_overlaps(self) -> np.ndarray:
-        steps = self._steps_in_frame()
+        steps, merged = self._steps_in_frame()
         if steps == 0:
             return np.zeros((0, 2), np.int32)
-        links = self._stepper.survey(self._rules(0.0, steps))
+        links = self._stepper.survey(self._rules(0.0, steps, merged))
         _, pairs, contacts = self._stepper.world
         both = np.stack([pairs["first"][links], pairs["second"][links]], axis=1)
         limits = OVERLAP * pairs["scale_length"][links]

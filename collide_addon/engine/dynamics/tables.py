@@ -65,6 +65,7 @@ class Rules(NamedTuple):
     duration: float  # s
     frames_per_second: float  # of simulated time
     quality: float
+    merged: int  # how many ordinary steps this one stands for
     reflect_only: bool
     use_boxes: bool
 

@@ -11,6 +11,7 @@ FEWEST_SUBSTEPS = 4  # in a step
 LONGEST_STEP = 1 / 48  # s
 MOST_STEPS = 32  # in a frame, before the quality setting
 TRAVEL_PER_STEP = 0.8  # radii that nine bodies in ten stay under
+LARGE_CROWD = 2000  # bodies; a larger one takes its steps in twos while it moves slowly enough
 
 # A light body under a heavy load needs stiffer contacts, and stiffness goes with substeps squared.
 STIFFENING = 1.6  # times the substeps, per √(island's mass / its lightest body's)
