@@ -84,17 +84,17 @@ def _size(triangles: int) -> list[str]:
 
 def _shards(count: int) -> Iterator[list[str]]:
     random = np.random.default_rng(0)
-    _fit_shards(random, 1)  # starts the worker
+    _fit_shards(random, 1, 1)  # starts the worker
     for threads in sorted({1, os.cpu_count() or 1}):
-        preferences.preferences().threads = threads
-        seconds = _fit_shards(random, count)
+        seconds = _fit_shards(random, count, threads)
         yield [str(threads), f"{seconds:.1f} s", f"{seconds / count * 1e3:.0f} ms"]
 
 
-def _fit_shards(random: np.random.Generator, count: int) -> float:
+def _fit_shards(random: np.random.Generator, count: int, threads: int) -> float:
     import bmesh  # exists only once bpy is imported
 
     bpy.ops.wm.read_homefile(use_empty=True)
+    preferences.preferences().threads = threads  # a plain checkout's are reset with the file
     for _ in range(count):
         hull, mesh = bmesh.new(), bpy.data.meshes.new("Shard")
         points = random.normal(size=(20, 3)) * random.uniform(0.3, 1.0, 3)
