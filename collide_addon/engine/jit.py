@@ -23,12 +23,12 @@ COMPILED = importlib.util.find_spec("numba") is not None
 _ENGINE = Path(__file__).parent
 # The folders whose kernels each folder's kernels may call.
 _CALLS_INTO = {
-    "geometry": ("geometry",),
-    "fitting": ("geometry", "fitting"),
-    "collision": ("collision",),
-    "dynamics": ("collision", "dynamics"),
+    "geometry": ("maths", "geometry"),
+    "fitting": ("maths", "geometry", "fitting"),
+    "collision": ("maths", "collision"),
+    "stepping": ("maths", "collision", "solver", "stepping"),
 }
-_SHARED_SOURCES = ("jit.py", "vector.py", "model.py")
+_SHARED_SOURCES = ("jit.py", "model.py")
 
 _OPTIONS = {
     "fastmath": {"contract"},  # fused multiply-add only: the other licences would hide NaN

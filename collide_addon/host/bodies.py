@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..engine import rotations
+from ..engine.maths import rotations
 from ..engine.model import NO_TRACK, new_bodies
 from .forms import Form
 from .tracks import SAMPLES_PER_FRAME

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import bpy
 import numpy as np
 
-from ..engine.dynamics.fields import FIELD, NO_FADE, Falloff, Kind, Source
+from ..engine.stepping.fields import FIELD, NO_FADE, Falloff, Kind, Source
 
 _SUPPORTED = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "HARMONIC", "DRAG")
 _SIDES = {"BOTH": 0, "POSITIVE": 1, "NEGATIVE": -1}

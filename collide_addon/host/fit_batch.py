@@ -7,8 +7,8 @@ from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from ..engine import messages, records
 from ..engine.fitting.hierarchy import Fit
+from ..engine.service import messages, records
 from . import fit_store, preferences, workers
 from .forms import Form
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ..engine import messages
 from ..engine.fitting.hierarchy import Fit
+from ..engine.service import messages
 from . import changes, dependencies, fit_store, readings, workers
 from .errors import CollideError
 from .fit_batch import FitBatch, Request

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import bpy
 
-from ..engine import messages
+from ..engine.service import messages
 
 _ABANDONED_AFTER = 3600.0  # s without a pulse; an idle worker sends one every minute
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from mathutils import Matrix
 
-from ..engine import rotations
+from ..engine.maths import rotations
 
 _NOISE = 1e-5  # relative differences below this come from Blender's single precision
 _DIGITS = 5

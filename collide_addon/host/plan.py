@@ -12,8 +12,8 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ..engine import messages
 from ..engine.model import Snapshot
+from ..engine.service import messages
 from . import (
     bake_record,
     bodies,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 
-from ..engine import rotations
+from ..engine.maths import rotations
 from . import actions, bake_record, dependencies, holds, matrices
 from .bodies import Member, numbered
 from .crowds.members import Crowd

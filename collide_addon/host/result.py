@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import bpy
 import numpy as np
 
-from ..engine import messages, playback, rotations
+from ..engine.animation import playback
+from ..engine.maths import rotations
 from ..engine.model import IMPACT, KNOT, Frame
+from ..engine.service import messages
 from . import matrices
 from .run import Run
 

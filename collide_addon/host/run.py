@@ -10,8 +10,8 @@ from collections import OrderedDict
 
 import numpy as np
 
-from ..engine import messages, records
 from ..engine.model import IMPACT, KNOT, STATE, Frame, Snapshot
+from ..engine.service import messages, records
 from . import preferences, workers
 from .errors import CollideError
 

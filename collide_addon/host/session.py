@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..engine import messages
+from ..engine.service import messages
 from . import changes, holds, workers
 from .errors import CollideError, Note
 from .plan import Memory, Plan, Planner, Progress

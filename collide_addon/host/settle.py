@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..engine import rotations
+from ..engine.maths import rotations
 from ..engine.model import NO_TRACK, Snapshot
 from . import bake_record, dependencies, matrices, sessions, workers
 from .errors import CollideError

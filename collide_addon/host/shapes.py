@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ..engine import rotations
 from ..engine.fitting.hierarchy import Fit
+from ..engine.maths import rotations
 from ..engine.model import Shape
 from . import fit_store, fits
 from .bodies import Member

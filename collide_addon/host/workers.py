@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..engine import messages, records
+from ..engine.service import messages, records
 from . import folders
 from .errors import CollideError
 
@@ -214,7 +214,7 @@ def _cannot_write(folder: Path, reason: object) -> NoWorker:
 
 def _launch(kind: str, folder: Path, commands: int) -> subprocess.Popen[bytes]:
     # -P keeps scripts in the current folder from being imported in place of libraries.
-    command = [sys.executable, "-P", "-m", "collide_addon.engine.worker", kind, str(folder)]
+    command = [sys.executable, "-P", "-m", "collide_addon.engine.service.worker", kind, str(folder)]
     environment = dict(os.environ, PYTHONPATH=_import_path(), OPENBLAS_NUM_THREADS="1")
     if sys.flags.ignore_environment:
         environment.pop("PYTHONHOME", None)  # it is meant for another Python

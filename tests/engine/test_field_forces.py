@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from collide_addon.engine.dynamics.fields import FIELD, NO_FADE, Kind, field_accelerations
+from collide_addon.engine.stepping.fields import FIELD, NO_FADE, Kind, field_accelerations
 
 STEP = 1 / 48
 

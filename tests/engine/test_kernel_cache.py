@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from collide_addon.engine import kernel_cache
+from collide_addon.engine.service import kernel_cache
 
-ENGINE = Path(kernel_cache.__file__).parent
+ENGINE = Path(kernel_cache.__file__).parents[1]
 KERNEL = """
 from ..jit import kernel
 
@@ -19,7 +19,7 @@ def double(x):
     return 2 * x
 """
 WORKER = """
-from engine import kernel_cache
+from engine.service import kernel_cache
 kernel_cache.tolerate_faults(print)
 with kernel_cache.exclusive("collision", lambda: None):
     from engine.collision.small import double
@@ -32,6 +32,7 @@ def start(tmp_path_factory):
     """Starts such a process, on a copy of the engine that has no other kernels."""
     root = tmp_path_factory.mktemp("small")
     (root / "engine/collision").mkdir(parents=True)
+    shutil.copytree(ENGINE / "service", root / "engine/service")
     for source in ENGINE.glob("*.py"):
         shutil.copy(source, root / "engine")
     (root / "engine/collision/small.py").write_text(KERNEL)
@@ -70,7 +71,7 @@ def test_a_folder_that_cannot_be_written(start, tmp_path):
 
 
 def test_only_long_unused_kernels_of_other_versions_are_pruned(tmp_path):
-    old, recent, current = (f"dynamics-{digit * 16}" for digit in "012")
+    old, recent, current = (f"stepping-{digit * 16}" for digit in "012")
     for name in (old, recent, current, "notes"):
         (tmp_path / name).mkdir()
         os.utime(tmp_path / name, None if name == recent else (0, 0))

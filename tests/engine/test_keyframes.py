@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from collide_addon.engine.keyframes import reduce, trace
-from collide_addon.engine.rotation_channels import rotation_channels
+from collide_addon.engine.animation.keyframes import reduce, trace
+from collide_addon.engine.animation.rotation_channels import rotation_channels
 
 EULER_ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 AT_REST = {"QUATERNION": (1.0, 0, 0, 0), "AXIS_ANGLE": (0.0, 0, 1, 0)}

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from collide_addon.engine import playback, rotations
+from collide_addon.engine.animation import playback
+from collide_addon.engine.maths import rotations
 from collide_addon.engine.model import IMPACT, KNOT, STATE, Frame
 
 STEP, GRAVITY, FRAME = 0.04, -9.81, 7

@@ -1,7 +1,7 @@
 import numpy as np
 
-from collide_addon.engine import messages, records
 from collide_addon.engine.model import Shape, Snapshot, new_bodies
+from collide_addon.engine.service import messages, records
 
 
 def test_a_record_arrives_whole_or_not_at_all(tmp_path):

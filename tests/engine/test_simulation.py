@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from collide_addon.engine.geometry.mass import mass_properties
-from collide_addon.engine.rotations import rotate
+from collide_addon.engine.maths.rotations import rotate
 from collide_addon.scenes import meshes
 from tests.engine.worlds import SHAPES, body, collider, crowd, place, run, snapshot, surface
 

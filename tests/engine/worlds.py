@@ -5,9 +5,9 @@ from itertools import pairwise
 import bpy  # noqa: F401  (the library's meshes need bmesh, which bpy brings)
 import numpy as np
 
-from collide_addon.engine.dynamics.simulation import Simulation
+from collide_addon.engine.maths.rotations import rotate
 from collide_addon.engine.model import Shape, Snapshot, new_bodies
-from collide_addon.engine.rotations import rotate
+from collide_addon.engine.stepping.simulation import Simulation
 from collide_addon.scenes import meshes
 
 FPS = 24

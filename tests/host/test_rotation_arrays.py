@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from mathutils import Euler, Quaternion
 
-from collide_addon.engine import rotations
+from collide_addon.engine.maths import rotations
 from tests.host.support import assert_same
 
 RIGHT_ANGLES = np.pi / 2 * (np.indices((4, 4, 4)).reshape(3, -1).T - 1)  # gimbal locks, half turns

@@ -14,7 +14,7 @@ import pytest
 
 import collide_addon
 from collide_addon import api
-from collide_addon.engine import messages, records
+from collide_addon.engine.service import messages, records
 from collide_addon.host import fits, folders, preferences, run, sessions, workers
 from collide_addon.host.errors import CollideError
 from tests.host.support import VELOCITY, add, assert_same, at, drifter, notes

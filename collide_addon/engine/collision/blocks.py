@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline, routine
-from ..vector import Vec, dot, length, unit
+from ..maths.transforms import Placement, placed
+from ..maths.vector import Vec, dot, length, unit
 from .candidates import coming_shift, offer
-from .poses import Placement, placed
 from .tables import BLOCK_SIZE
 from .tolerances import LOOK_AHEAD
 

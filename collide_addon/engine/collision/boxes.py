@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
-from ..vector import ZERO, Vec, put, vec
-from .poses import absolute, largest, mat, point_at, times
+from ..maths.transforms import absolute, largest, mat, point_at, times
+from ..maths.vector import ZERO, Vec, put, vec
 from .tolerances import OVERLAP
 
 

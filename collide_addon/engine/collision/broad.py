@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline, kernel
-from ..vector import dot, put, vec
-from .poses import absolute, largest
+from ..maths.transforms import absolute, largest
+from ..maths.vector import dot, put, vec
 from .tables import BALL, CONTACT, CONVEX, MESH, MOST_CONTACTS, PAIR, SPHERES, World
 from .tree import build_tree
 

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
-from ..vector import Vec, cross, dot, put, vec
+from ..maths.vector import Vec, cross, dot, put, vec
 from .shields import raise_shield
 from .tables import MOST_CANDIDATES, MOST_CONTACTS
 from .tolerances import LEAN, REUSE, TOUCH

@@ -15,8 +15,8 @@ import numpy as np
 from ..geometry.clean import area_vectors, lengths
 from ..geometry.topology import orient, sides_of
 from ..jit import inline
-from ..vector import Vec, dot, length, vec
-from .poses import Placement, times
+from ..maths.transforms import Placement, times
+from ..maths.vector import Vec, dot, length, vec
 
 EVERY_WAY = np.pi / 2  # the spread of a cone that holds all directions
 _SLACK = 0.04  # radians; lets in the neighbours that a slight turn would bring into contact

@@ -6,17 +6,12 @@ import math
 from typing import Any
 
 from ..jit import routine
-from ..vector import dot, length, vec
+from ..maths.transforms import Placement, inverted, placed, times
+from ..maths.vector import dot, length, vec
 from .blocks import touch_blocks
 from .candidates import thin_out
 from .cones import Angle, look_past
 from .polytopes import touch_polytopes
-from .poses import (
-    Placement,
-    inverted,
-    placed,
-    times,
-)
 from .pruning import behind_shield, beyond_box, box_gap, stays_clear
 from .separation import Couple, along, farthest
 from .tables import MESH, MOST_CANDIDATES, MOST_CONTACTS, NO_BLOCK, SPHERES, Geometry

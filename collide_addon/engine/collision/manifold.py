@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
-from ..vector import ZERO, Vec, dot, length, put, unit, vec
-from .poses import Placement, mat, times, unplaced
+from ..maths.transforms import Placement, mat, times, unplaced
+from ..maths.vector import ZERO, Vec, dot, length, put, unit, vec
 from .tables import BALL, CONVEX, SPHERES
 from .tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING, SKIN
 

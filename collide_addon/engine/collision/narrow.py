@@ -6,7 +6,9 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, kernel, routine
-from ..vector import ZERO, Quat, Vec, cross, dot, length, put, unit, vec
+from ..maths.transforms import Placement, basis_of, chord, compose, inverse, mat, put_quat, quat
+from ..maths.transforms import transposed_times as into
+from ..maths.vector import ZERO, Quat, Vec, cross, dot, length, put, unit, vec
 from . import tolerances
 from .boxes import touch_boxes
 from .candidates import thin_out
@@ -21,8 +23,6 @@ from .manifold import (
     untangle,
     way_out,
 )
-from .poses import Placement, basis_of, chord, compose, inverse, mat, put_quat, quat
-from .poses import transposed_times as into
 from .tables import BALL, SPHERES, Geometry, Workbench, World
 
 

@@ -6,9 +6,9 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, routine
-from ..vector import ZERO, Mat, Vec, cross, dot, length, put, unit, vec
+from ..maths.transforms import Placement, placed, point_at, times, transposed_times, unplaced
+from ..maths.vector import ZERO, Mat, Vec, cross, dot, length, put, unit, vec
 from .candidates import offer
-from .poses import Placement, placed, point_at, times, transposed_times, unplaced
 from .separation import Couple, Separation, along, distance, prise_apart, shallowest_axis
 from .tables import Geometry
 from .tolerances import LEAN, PRISE, SKIN, TOUCH

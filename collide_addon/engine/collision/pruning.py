@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..jit import inline
-from ..vector import Vec, dot, length, vec
-from .candidates import coming_shift
-from .poses import (
+from ..maths.transforms import (
     Placement,
     absolute,
     largest,
@@ -16,6 +14,8 @@ from .poses import (
     transposed_times,
     turned_box,
 )
+from ..maths.vector import Vec, dot, length, vec
+from .candidates import coming_shift
 from .separation import Couple, along
 from .shields import is_shielded
 from .tables import Geometry

@@ -11,8 +11,8 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, routine
-from ..vector import ZERO, Vec, cross, dot, length, unit, vec
-from .poses import Placement, placed, point_at, put_row, row_of, times, transposed_times
+from ..maths.transforms import Placement, placed, point_at, put_row, row_of, times, transposed_times
+from ..maths.vector import ZERO, Vec, cross, dot, length, unit, vec
 from .tables import Geometry
 from .triangles import closest_share, closest_weights
 

@@ -10,8 +10,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..jit import inline, routine
-from ..vector import Vec, dot, length, vec
-from .poses import put_row, row_of
+from ..maths.transforms import put_row, row_of
+from ..maths.vector import Vec, dot, length, vec
 from .tables import MOST_SHIELDS
 from .tolerances import OVERLAP, REUSE
 

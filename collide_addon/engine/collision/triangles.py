@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..jit import inline, routine
-from ..vector import ZERO, Vec, cross, dot, length, put, vec
+from ..maths.transforms import point_at
+from ..maths.vector import ZERO, Vec, cross, dot, length, put, vec
 from .candidates import coming_shift, offer
-from .poses import point_at
 from .tables import Geometry
 from .tolerances import LEAN, TOUCH
 

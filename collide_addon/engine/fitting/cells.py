@@ -15,7 +15,7 @@ import numpy as np
 
 from ..geometry.nearest import squared_distance
 from ..jit import inline, kernel, routine
-from ..vector import Vec, dot
+from ..maths.vector import Vec, dot
 from .boxes import BoxTree
 from .samples import Samples
 from .surface import CAP, Surface, corners_of, put_row, row

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..geometry.nearest import squared_distance
 from ..jit import COMPILED, kernel, routine
-from ..vector import Vec, unit
+from ..maths.vector import Vec, unit
 from . import scatter
 from .surface import CAP, Surface, distance_to, is_inside, row
 

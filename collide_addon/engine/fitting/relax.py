@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import inline, kernel, routine
-from ..vector import Vec, cross, dot, length
+from ..maths.vector import Vec, cross, dot, length
 from .cells import Rivals, find_owners, new_rivals
 from .samples import UNSEEN, Samples
 from .surface import put_row, row

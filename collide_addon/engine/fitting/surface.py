@@ -11,7 +11,7 @@ from ..geometry.clean import lengths
 from ..geometry.nearest import nearest_on_triangle, squared_distance
 from ..geometry.solid import solid_of
 from ..jit import inline, kernel, routine
-from ..vector import Vec, cross, dot
+from ..maths.vector import Vec, cross, dot
 from .boxes import CURVE_BITS, BoxTree, box_tree, curve_codes
 
 SHEET, SOLID, CAP = 0, 1, 2  # kinds of face; a cap closes a hole and is not part of the mesh

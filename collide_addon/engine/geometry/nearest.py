@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..jit import inline, routine
-from ..vector import Vec, cross, dot
+from ..maths.vector import Vec, cross, dot
 
 
 @inline

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...engine import playback, rotations
+from ...engine.animation import playback
+from ...engine.maths import rotations
 from ...engine.model import IMPACT, KNOT, STATE, Frame
 from .. import matrices
 from ..result import Result

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix, Quaternion
 
-from ...engine import rotations
+from ...engine.maths import rotations
 from .. import actions, dependencies, matrices
 from ..placements import still_world
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...engine import keyframes
+from ...engine.animation import keyframes
 from .. import actions, bake_record, changes, dependencies, sessions, timeline
 from ..crowds import baking as crowd_baking
 from ..errors import CollideError, Note

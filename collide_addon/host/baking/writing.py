@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import bpy
 import numpy as np
 
-from ...engine.keyframes import Keys
+from ...engine.animation.keyframes import Keys
 from .. import actions, bake_record
 from ..bake_record import POSE_CHANNELS, PROPERTY
 from ..crowds import mover

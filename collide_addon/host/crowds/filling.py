@@ -10,8 +10,8 @@ from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from mathutils.kdtree import KDTree
 
-from ...engine import rotations
 from ...engine.geometry.clean import MeshError, weld
+from ...engine.maths import rotations
 from .. import geometry
 from ..errors import CollideError
 from .nodes import Graph, write_points

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..collision.boxes import fit_box
-from ..collision.poses import absolute, largest, mat, times, turned_box
 from ..collision.tables import BALL, DORMANT, DRIVEN, FIXED, FREE, Geometry, World
 from ..collision.tolerances import LOOK_AHEAD
 from ..jit import inline, kernel, routine
-from ..vector import ZERO, Vec, dot, length, put, vec
-from .rest import is_restless
-from .tables import Rules
+from ..maths.transforms import absolute, largest, mat, times, turned_box
+from ..maths.vector import ZERO, Vec, dot, length, put, vec
+from ..solver.sleep import is_restless
+from ..solver.tables import Rules
 
 _ONES = Vec(1.0, 1.0, 1.0)
 _ROOM = 0.1  # radii around the reach, so that slow bodies keep their pairs for many steps

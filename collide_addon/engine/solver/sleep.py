@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..collision.poses import chord, put_quat, quat
 from ..collision.tables import DORMANT, FREE, World
 from ..collision.tolerances import LOOK_AHEAD
 from ..jit import inline, routine
-from ..vector import Vec, length, put, vec
+from ..maths.transforms import chord, put_quat, quat
+from ..maths.vector import Vec, length, put, vec
 from . import tuning
 from .tables import Island
 

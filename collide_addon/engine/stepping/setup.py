@@ -9,8 +9,8 @@ import numpy as np
 from ..collision.shapes import join
 from ..collision.tables import BALL, BODY, BOUNDS, Geometry
 from ..geometry.clean import lengths
+from ..maths.rotations import normalized, rotate, to_matrices
 from ..model import Snapshot
-from ..rotations import normalized, rotate, to_matrices
 from .forms import Form, FormCache, Use
 
 _FORMS = FormCache()

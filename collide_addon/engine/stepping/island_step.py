@@ -9,18 +9,18 @@ from ..collision.boxes import fit_box
 from ..collision.narrow import Outlook, update_contacts
 from ..collision.tables import DORMANT, FREE, Geometry, Workbench, World
 from ..jit import kernel, routine
-from ..vector import ZERO, length, put, vec
-from . import tuning
-from .flight import fly
-from .forecast import forecast
-from .impacts import resolve_impacts
+from ..maths.vector import ZERO, length, put, vec
+from ..solver import tuning
+from ..solver.flight import fly
+from ..solver.forecast import forecast
+from ..solver.impacts import resolve_impacts
+from ..solver.log import log_impacts
+from ..solver.pace import pace_of
+from ..solver.rows import load_movers
+from ..solver.sleep import note_rest, rouse
+from ..solver.soft_step import keep_forces, load_lasting, move_as_solved, rebound, solve_lasting
+from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, Log, Rules, Solver
 from .islands import Islands
-from .lasting import keep_forces, load_lasting, move_as_solved, rebound, solve_lasting
-from .log import log_impacts
-from .pace import pace_of
-from .rest import note_rest, rouse
-from .rows import load_movers
-from .tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, Log, Rules, Solver
 
 _RETRIES_AT_ONE_INSTANT = 4  # an impact that outlasts these is left to the lasting solver
 _WORK_PER_BODY, _WORK_PER_PAIR, _WORK_PER_LASTING_CONTACT = 12, 8, 60

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .model import Frame, Shape, Snapshot
+from ..model import Frame, Shape, Snapshot
 
 FITTING, DYNAMICS = "fitting", "dynamics"  # the two kinds of worker
 FOLDER_PREFIX = "collide-worker-"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..collision.tables import BALL, DORMANT, DRIVEN, FREE, World
 from ..collision.tolerances import FLUSH, LOOK_AHEAD, OVERLAP, TOUCH
 from ..jit import inline, routine
-from ..vector import ZERO, Vec, cross, dot, length, put, vec
+from ..maths.vector import ZERO, Vec, cross, dot, length, put, vec
 from . import tuning
 from .tables import Rules
 

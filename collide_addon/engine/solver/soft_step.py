@@ -9,16 +9,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..collision.poses import compose, quat, rotation_by
 from ..collision.tables import FREE, World
 from ..collision.tolerances import LOOK_AHEAD, TOUCH
 from ..jit import routine
-from ..vector import ZERO, dot, length, put, vec
+from ..maths.transforms import compose, quat, rotation_by
+from ..maths.vector import ZERO, dot, length, put, vec
 from . import tuning
 from .flight import decayed_time, tumble, turn_to
 from .pace import Pace
-from .rest import calm_rocking
 from .rows import load_row, nudge, present_gap, push, relative_velocity, sweep, twist
+from .sleep import calm_rocking
 from .tables import Rules, Solver
 
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from ..model import Shape, Snapshot, new_bodies
 from . import messages, records
-from .model import Shape, Snapshot, new_bodies
 
 _PYRAMID = (
     np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]),
@@ -72,15 +72,15 @@ def describe(error: Exception) -> tuple[str, str]:
 
 
 def warm_up_fitting() -> None:
-    from .fitting.fit import fit_spheres
+    from ..fitting.fit import fit_spheres
 
     fit_spheres(*_PYRAMID, 4, 0.0)
 
 
 def fit(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
     """Replies once for each mesh, in any order, with its fit or the reason that it has none."""
-    from .fitting.fit import fit_spheres
-    from .geometry.clean import MeshError
+    from ..fitting.fit import fit_spheres
+    from ..geometry.clean import MeshError
 
     def fit_one(index: int) -> None:
         if job.cancelled:
@@ -102,7 +102,7 @@ def fit(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
 
 
 def warm_up_dynamics() -> None:
-    from .dynamics.simulation import Simulation
+    from ..stepping.simulation import Simulation
 
     bodies = new_bodies(2)
     bodies["shape"][1], bodies["position"][1, 2] = 1, 1.25
@@ -112,7 +112,7 @@ def warm_up_dynamics() -> None:
 
 def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
     """Replies with the start, then with one frame after another for as long as Blender wants."""
-    from .dynamics.simulation import Simulation
+    from ..stepping.simulation import Simulation
 
     simulation = Simulation(messages.unpack_snapshot(values, arrays), threads=values["threads"])
     start = simulation.start

@@ -16,9 +16,9 @@ from ..collision.broad import BroadPhase
 from ..collision.narrow import Outlook, update_contacts
 from ..collision.tables import BODY, Geometry, World, new_workbench
 from ..model import IMPACT, KNOT
+from ..solver.tables import Rules, new_log, new_solver
 from .island_step import Scratch, step_islands
 from .islands import find_islands, new_islands, plan_step, widen_reach
-from .tables import Rules, new_log, new_solver
 
 _MOST_ATTEMPTS = 12  # at one step, each with room for the bodies that the last one flung away
 _PAIRS_PER_THREAD = 256  # fewer aren't worth waking a thread for

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..collision.poses import each_times
 from ..collision.tables import CONVEX, FREE, World
 from ..collision.tolerances import FLUSH, TOUCH
 from ..jit import inline, routine
-from ..vector import ZERO, Vec, cross, dot, length, put, unit, vec
+from ..maths.transforms import each_times
+from ..maths.vector import ZERO, Vec, cross, dot, length, put, unit, vec
 from .log import log_impacts, log_knot
 from .rows import load_movers, load_row, push, relative_velocity, sweep
 from .tables import Island, Log, Rules, Solver

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..collision.poses import each_times, mat, put_mat, times, times_transposed
 from ..collision.tables import FREE
 from ..jit import inline, routine
-from ..vector import ZERO, Mat, Vec, cross, dot, length, put, unit, vec
+from ..maths.transforms import each_times, mat, put_mat, times, times_transposed
+from ..maths.vector import ZERO, Mat, Vec, cross, dot, length, put, unit, vec
 from .tables import Rules, Solver
 
 _RIGID = Mat(ZERO, ZERO, ZERO)

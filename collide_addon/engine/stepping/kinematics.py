@@ -5,8 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from ..collision.tables import DORMANT, DRIVEN, FIXED, FREE
+from ..maths.rotations import (
+    from_vectors,
+    inverse,
+    multiply,
+    normalized,
+    rotate,
+    to_matrices,
+    to_vectors,
+)
 from ..model import NO_TRACK, Snapshot
-from ..rotations import from_vectors, inverse, multiply, normalized, rotate, to_matrices, to_vectors
 
 _ROUNDING = 1e-9  # frames
 

@@ -10,12 +10,12 @@ from ..collision.tables import DORMANT, FIXED, FREE
 from ..collision.tolerances import OVERLAP
 from ..geometry.clean import lengths
 from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
-from . import tuning
-from .director import Director
+from ..solver import tuning
+from ..solver.tables import Rules
 from .fields import field_accelerations
+from .kinematics import Director
 from .setup import set_up
 from .stepper import Stepper
-from .tables import Rules
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..collision.tables import SPHERES
 from ..jit import routine
-from ..vector import length, vec
+from ..maths.vector import length, vec
 from . import tuning
 from .tables import Rules
 

@@ -1,4 +1,4 @@
-"""The worker process: `python -m collide_addon.engine.worker KIND FOLDER [prune]`.
+"""The worker process: `python -m collide_addon.engine.service.worker KIND FOLDER [prune]`.
 
 Standard input brings one command a line: `start JOB`, `allow JOB FRAMES` or `cancel JOB`. All else
 goes through files in FOLDER. The input ends when Blender does, however it ends; the worker then
@@ -23,6 +23,7 @@ _WORK = {
     messages.FITTING: (jobs.warm_up_fitting, jobs.fit),
     messages.DYNAMICS: (jobs.warm_up_dynamics, jobs.simulate),
 }
+_KERNELS = {messages.FITTING: "fitting", messages.DYNAMICS: "stepping"}  # their folders
 
 
 class Worker:
@@ -84,7 +85,7 @@ class Worker:
 
     def _warm_up(self) -> None:
         try:
-            from . import jit
+            from .. import jit
 
             if jit.COMPILED:
                 self._load_kernels()
@@ -110,7 +111,7 @@ class Worker:
 
         event.register("numba:compile", Listener())
         kernel_cache.tolerate_faults(lambda text: setattr(self, "notice", text))
-        with kernel_cache.exclusive(self.kind, lambda: setattr(self, "slow_start", True)):
+        with kernel_cache.exclusive(_KERNELS[self.kind], lambda: setattr(self, "slow_start", True)):
             _WORK[self.kind][0]()
         if self.prune:
             kernel_cache.prune(kernel_cache.used_folders)

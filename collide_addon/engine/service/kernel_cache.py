@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from . import jit
+from .. import jit
 
 _LONGEST_WAIT = 180.0  # s; a worker that has the lock for longer is taken to hang
 _UNUSED_LIFETIME = 14 * 24 * 3600.0  # s
@@ -66,9 +66,9 @@ def tolerate_faults(report: Callable[[str], None]) -> None:
 
 
 @contextlib.contextmanager
-def exclusive(kind: str, on_wait: Callable[[], None]) -> Iterator[None]:
+def exclusive(kernels: str, on_wait: Callable[[], None]) -> Iterator[None]:
     """Lets one process at a time compile, so that the others load what it has made."""
-    folder = Path(os.environ[jit.CACHE_VARIABLE], jit.source_key(kind))
+    folder = Path(os.environ[jit.CACHE_VARIABLE], jit.source_key(kernels))
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):  # a folder that cannot be written needs no lock
             folder.mkdir(parents=True, exist_ok=True)

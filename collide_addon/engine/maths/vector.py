@@ -6,7 +6,7 @@ import math
 import operator
 from typing import Any, NamedTuple
 
-from .jit import COMPILED, implement, inline
+from ..jit import COMPILED, implement, inline
 
 
 class Vec(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import rotations
-from .model import STATE, Frame
+from ..maths import rotations
+from ..model import STATE, Frame
 
 
 class _End(NamedTuple):

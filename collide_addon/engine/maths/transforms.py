@@ -1,4 +1,4 @@
-"""Rotations and rigid placements, built on the vectors of `engine.vector`."""
+"""Rotations and rigid placements, built on the vectors of `vector`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline
-from ..vector import Mat, Quat, Vec, cross, dot, length, put, vec
+from .vector import Mat, Quat, Vec, cross, dot, length, put, vec
 
 
 class Placement(NamedTuple):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ..collision.poses import (
+from ..jit import inline, routine
+from ..maths.transforms import (
     basis_of,
     compose,
     mat,
@@ -17,8 +18,7 @@ from ..collision.poses import (
     times,
     transposed_times,
 )
-from ..jit import inline, routine
-from ..vector import Quat, Vec, cross, length, put, vec
+from ..maths.vector import Quat, Vec, cross, length, put, vec
 
 _TUMBLE_STEP = 0.05  # radians
 _MOST_TUMBLE_STEPS = 4096

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ..collision.boxes import meeting_point
-from ..collision.poses import put_quat, quat
 from ..collision.tables import World
 from ..jit import routine
-from ..vector import ZERO, put, unit, vec
+from ..maths.transforms import put_quat, quat
+from ..maths.vector import ZERO, put, unit, vec
 from .tables import Log, Rules
 
 

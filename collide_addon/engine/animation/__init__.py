@@ -1,0 +1,1 @@
+"""Turns simulated frames into poses at any time, and into keys. Plain NumPy."""

@@ -1,1 +1,0 @@
-"""Moves bodies through time: free flight, impacts and lasting contact."""

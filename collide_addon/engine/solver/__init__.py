@@ -1,0 +1,1 @@
+"""Changes velocities: contact rows, impacts, the soft step and free flight."""

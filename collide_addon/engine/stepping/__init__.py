@@ -1,0 +1,1 @@
+"""Takes a world through time: set-up, islands, the stages of a step, animation."""
