@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 import bpy
 
-from collide_addon.host import actions, sessions
+from collide_addon.host.blender import actions
+from collide_addon.host.live import sessions
 from collide_addon.scenes import meshes, piles
 from collide_addon.scenes.stage import Stage
 

@@ -58,7 +58,7 @@ def _steps(count: int):
 def _cycles(count: int):
     import bpy
 
-    from collide_addon.host import workers
+    from collide_addon.host.workers import processes
 
     scene, objects = bpy.context.scene, _monkeys(5)
     scene.frame_end = 10
@@ -75,7 +75,7 @@ def _cycles(count: int):
         for frame in range(1, 11):
             scene.frame_set(frame)
         if cycle in (count // 10, count // 2, count):
-            running = workers.running()
+            running = processes.running()
             files = sum(path.stat().st_size for each in running for path in each.folder.iterdir())
             theirs = sum(_megabytes(each.process.pid) for each in running)
             yield cycle, f"{_megabytes('self'):.0f} MB", f"{theirs:.0f} MB", f"{files / 1e3:.0f} kB"

@@ -14,7 +14,7 @@ import numpy as np
 from collide_addon.engine.fitting.fit import fit_spheres
 from collide_addon.engine.geometry.clean import weld
 from collide_addon.host import preferences
-from collide_addon.host.quality import Gauge
+from collide_addon.host.fitting.accuracy import Gauge
 from collide_addon.scenes import meshes
 
 from .support import Options, print_table, start_blender

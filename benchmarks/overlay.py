@@ -25,7 +25,8 @@ def run(options: Options) -> None:
 def _measure(count: int, leaves: int) -> list[str]:
     import bpy
 
-    from collide_addon.host import contacts, sessions
+    from collide_addon.host.inspection import contacts
+    from collide_addon.host.live import sessions
     from collide_addon.scenes import meshes
     from collide_addon.scenes.stage import Stage
     from collide_addon.ui.overlay.bodies import BodyLayer

@@ -14,7 +14,7 @@ def register() -> None:
     import bpy
 
     from . import cli, ui
-    from .host import handlers
+    from .host.live import handlers
 
     if _teardown:
         return

@@ -8,8 +8,9 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from .host import fits, sessions
 from .host.errors import CollideError
+from .host.live import sessions
+from .host.reading import fits
 
 __all__ = ["CollideError", "Impact", "events", "spheres"]
 

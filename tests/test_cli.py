@@ -2,7 +2,7 @@ import bpy
 import pytest
 
 from collide_addon import cli
-from collide_addon.host.bake_record import is_baked
+from collide_addon.host.overrides.bake_record import is_baked
 from collide_addon.scenes import bounces, meshes
 from collide_addon.scenes.stage import Stage
 

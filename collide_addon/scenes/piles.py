@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Quaternion
 
-from ..host.crowds import filling
+from ..host.tools import filling
 from . import meshes
 from .meshes import Geometry
 from .stage import Stage

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..host import actions
+from ..host.blender import actions
 from . import meshes
 from .meshes import Geometry
 

@@ -94,7 +94,7 @@ class COLLIDE_OT_drag_sphere(bpy.types.Operator):
         return (*(centre + handles.slide(centre, part, self._start, self._end))[:], radius)
 
     def _store(self, obj: bpy.types.Object) -> None:
-        from ..host import sphere_edits
+        from ..host.tools import sphere_edits
         from .sphere_handles import OUTLINE
 
         (*centre, radius), (index, part) = self.dragged, self._hit

@@ -10,7 +10,7 @@ from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
 from ..engine.fitting.editing import first_hit
-from ..host import fits
+from ..host.reading import fits
 from .overlay.lines import Lines, arrow, interface_scale
 from .overlay.view import View
 from .properties.spheres import active_leaf

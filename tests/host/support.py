@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from collide_addon.host import actions, sessions
+from collide_addon.host.blender import actions
+from collide_addon.host.live import sessions
 
 VELOCITY, SPIN = Vector((1.0, 2.0, -0.5)), Vector((0.5, -1.0, 2.0))
 CHANNELS = (

@@ -8,9 +8,9 @@ from PIL import Image
 from pytest import approx
 
 from collide_addon import api
-from collide_addon.host import sessions
-from collide_addon.host.crowds import filling
-from collide_addon.host.crowds.nodes import Graph
+from collide_addon.host.blender.nodes import Graph
+from collide_addon.host.live import sessions
+from collide_addon.host.tools import filling
 from collide_addon.scenes import meshes, piles, studio
 from collide_addon.scenes.recording import go_to
 from collide_addon.scenes.stage import GRAVITY, Stage

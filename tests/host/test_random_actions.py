@@ -15,7 +15,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from mathutils import Matrix
 
 import collide_addon
-from collide_addon.host import sessions, workers
+from collide_addon.host.lifetimes import ADD_ON
+from collide_addon.host.live import sessions
 from tests.host.support import add, at, channels, dropped_ball, empty, key_linear, select_only
 
 picks = st.integers(0, 20)
@@ -138,7 +139,7 @@ class CarelessUser(RuleBasedStateMachine):
 
     @rule()
     def disable_and_enable(self):
-        with mock.patch.object(workers, "stop_all"):  # they take a second to start
+        with mock.patch.object(ADD_ON, "end"):  # the workers take a second to start
             collide_addon.unregister()
         assert {obj.name: channels(obj) for obj in bpy.data.objects} == self.own
         collide_addon.register()

@@ -42,7 +42,7 @@ try:
         assert_bounced()
     api = importlib.import_module(f"{package}.collide_addon.api")
     assert 1 < len(api.spheres(suzanne)) <= 64
-    status = importlib.import_module(f"{package}.collide_addon.host.sessions").status(scene)
+    status = importlib.import_module(f"{package}.collide_addon.host.live.sessions").status(scene)
     said = " ".join([status.text, *(note.text for note in status.notes)])
     assert ("Numba" in said) != expect_compiled, said
     assert "numba" not in sys.modules

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from collide_addon.host.bake_record import is_baked
+from collide_addon.host.overrides.bake_record import is_baked
 from devtools import ROOT, SetupError, environments
 
 pytestmark = pytest.mark.packaging

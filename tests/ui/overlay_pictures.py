@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.offscreen import draw_overlay, front_view, start_graphics
 from benchmarks.support import start_blender
 from collide_addon import api
-from collide_addon.host import sessions
+from collide_addon.host.live import sessions
 from collide_addon.scenes import meshes
 from collide_addon.scenes.stage import Stage
 from collide_addon.ui.overlay.drawing import layers

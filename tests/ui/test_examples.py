@@ -6,7 +6,7 @@ import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from pytest import approx
 
-from collide_addon.host import sessions
+from collide_addon.host.live import sessions
 from collide_addon.ui.operators.examples import EXAMPLES
 
 

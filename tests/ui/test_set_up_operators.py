@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
-from collide_addon.host import sessions
+from collide_addon.host.live import sessions
 from collide_addon.scenes import meshes
 from collide_addon.scenes.stage import Stage
 

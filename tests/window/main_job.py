@@ -81,7 +81,7 @@ def aim_and_play(window):
     assert monkey().matrix_world.translation.x > -3 and monkey().location[:] == (-4, 0, 3)
 
     yield from window.until(is_ready)
-    impact = addon("host.sessions").peek(bpy.context.scene).impacts()[0]
+    impact = addon("host.live.sessions").peek(bpy.context.scene).impacts()[0]
     yield from go_to(window, math.ceil(impact["time"]))
     yield from window.picture("contact")
     assert layer("contacts").reflections[0].reflected.z > 0
@@ -92,7 +92,7 @@ def aim_and_play(window):
     yield from window.push("collide.response", 0.8)
     assert bpy.context.scene.collide.response == "AABB"
     yield from window.until(is_ready)
-    impact = addon("host.sessions").peek(bpy.context.scene).impacts()[0]
+    impact = addon("host.live.sessions").peek(bpy.context.scene).impacts()[0]
     yield from go_to(window, math.ceil(impact["time"]))
     yield from window.picture("boxes")
 
@@ -113,7 +113,7 @@ def levels(window):
 
 
 def bake(window):
-    is_baked = addon("host.bake_record").is_baked
+    is_baked = addon("host.overrides.bake_record").is_baked
     yield from fitted_monkey(window)
     bpy.context.scene.frame_end = 100_000
     yield from push_and_cancel(window, "collide.bake", 0.25)

@@ -91,10 +91,10 @@ def failure(window):
     """The worker cannot start. The panel says so, and Try Again recovers."""
     yield from fitted_monkey(window)
     executable, sys.executable = sys.executable, str(window.output / "missing")
-    addon("host.workers").stop_all()
+    addon("host.workers.processes").stop_all()
     monkey().collide.bounce = 0.9
     yield from window.until(
-        lambda: addon("host.sessions").status(bpy.context.scene).state == "ERROR", 30
+        lambda: addon("host.live.sessions").status(bpy.context.scene).state == "ERROR", 30
     )
     yield from window.picture("worker_error")
     sys.executable = executable

@@ -12,9 +12,11 @@ def addon(module=None):
 
 def is_ready():
     bpy.context.view_layer.update()
-    status = addon("host.sessions").status(bpy.context.scene)
+    status = addon("host.live.sessions").status(bpy.context.scene)
     assert status.state != "ERROR", status.text
-    return status.state == "READY" and addon("host.sessions").peek(bpy.context.scene) is not None
+    return (
+        status.state == "READY" and addon("host.live.sessions").peek(bpy.context.scene) is not None
+    )
 
 
 def is_busy():

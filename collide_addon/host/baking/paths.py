@@ -11,9 +11,9 @@ import numpy as np
 from ...engine.animation import playback
 from ...engine.maths import rotations
 from ...engine.model import IMPACT, KNOT, STATE, Frame
-from .. import matrices
-from ..result import Result
-from ..stage import Stage
+from ..blender import matrices
+from ..blender.scratch_scene import Stage
+from ..simulation.result import Result
 
 # A corner is hard if it changes a frame's travel by this share of the body's radius.
 _HARD = 0.01

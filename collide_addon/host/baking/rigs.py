@@ -11,8 +11,8 @@ import numpy as np
 from mathutils import Euler, Matrix, Quaternion
 
 from ...engine.maths import rotations
-from .. import actions, dependencies, matrices
-from ..placements import still_world
+from ..blender import actions, dependencies, matrices
+from ..reading.placements import still_world
 
 _NOISE = 2e-5  # relative differences below this come from Blender's single precision
 _NO_TURN = (1.0, 0.0, 0.0, 0.0)

@@ -11,12 +11,15 @@ import bpy
 import numpy as np
 
 from ...engine.animation import keyframes
-from .. import actions, bake_record, changes, dependencies, sessions, timeline
-from ..crowds import baking as crowd_baking
+from ..blender import actions, dependencies, timeline
 from ..errors import CollideError, Note
-from ..placements import as_authored
-from ..result import Result
-from ..simulating import SimulationTask
+from ..live import sessions
+from ..live.simulating import SimulationTask
+from ..overrides import bake_record
+from ..reading import changes
+from ..reading.placements import as_authored
+from ..simulation.result import Result
+from . import crowd_bakes as crowd_baking
 from . import paths, writing
 from .rigs import Rig, read_rig
 

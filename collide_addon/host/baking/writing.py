@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 
 from ...engine.animation.keyframes import Keys
-from .. import actions, bake_record
-from ..bake_record import POSE_CHANNELS, PROPERTY
-from ..crowds import mover
+from ..blender import actions
+from ..overrides import bake_record, crowd_modifier
+from ..overrides.bake_record import POSE_CHANNELS, PROPERTY
 from .rigs import Rig, apply_rig, rotation_path
 
 _GROUP = "Object Transforms"  # as Blender names it
@@ -90,7 +90,7 @@ def erase_bakes(objects: Sequence[bpy.types.Object]) -> None:
         if obj.parent is not None and obj.parent.get(_IS_CARRIER):
             carriers.add(obj.parent)
         bake_record.restore(obj)
-        mover.detach(obj)
+        crowd_modifier.detach(obj)
         if action is not None and action.get(PROPERTY):
             _carry_over(_other_curves(actions.curves_in(action, slot)), obj)
             slots.append((action, slot))

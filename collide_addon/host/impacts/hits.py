@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import bpy
 
-from .. import sessions
+from ..live import sessions
 
 
 class Hit(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 
-from .. import actions
+from ..blender import actions
 from . import MARK
 from .hits import frames_in, hard_hits, spaced
 

@@ -17,11 +17,11 @@ def aimed_body(context: bpy.types.Context) -> bpy.types.Object | None:
 
 
 def arrow_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> tuple[Vector, Vector]:
-    from ...host import launch
+    from ...host.tools import start_velocity
 
-    pose = launch.start_pose(scene, obj)
-    tail = launch.start_centre(scene, obj, pose)
-    return tail, tail + launch.read(obj, pose, "velocity") * ARROW_SECONDS
+    pose = start_velocity.start_pose(scene, obj)
+    tail = start_velocity.start_centre(scene, obj, pose)
+    return tail, tail + start_velocity.read(obj, pose, "velocity") * ARROW_SECONDS
 
 
 class COLLIDE_OT_aim(bpy.types.Operator):
@@ -41,19 +41,19 @@ class COLLIDE_OT_aim(bpy.types.Operator):
         return aimed_body(context) is not None
 
     def execute(self, context: bpy.types.Context) -> Any:
-        from ...host import launch
+        from ...host.tools import start_velocity
 
-        launch.aim(context.scene, context.object, Vector(self.velocity))
+        start_velocity.aim(context.scene, context.object, Vector(self.velocity))
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Any:
-        from ...host import launch
+        from ...host.tools import start_velocity
 
         if context.region_data is None:
             self.report({"ERROR"}, "Aim with the pointer in the 3D Viewport")
             return {"CANCELLED"}
         self._stored = tuple(context.object.collide.velocity)
-        self._pose = launch.start_pose(context.scene, context.object)
+        self._pose = start_velocity.start_pose(context.scene, context.object)
         self._tail, self._tip = arrow_of(context.scene, context.object)
         self._pointer = Vector((event.mouse_region_x, event.mouse_region_y))
         self._dragged = Vector((0.0, 0.0))
@@ -62,7 +62,7 @@ class COLLIDE_OT_aim(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Any:
-        from ...host import launch
+        from ...host.tools import start_velocity
 
         if event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
@@ -76,7 +76,7 @@ class COLLIDE_OT_aim(bpy.types.Operator):
         velocity = (self._dragged_tip(context) - self._tail) / ARROW_SECONDS
         if not self.properties.is_property_set("velocity") or velocity != self.velocity:
             self.velocity = velocity
-            launch.write(context.object, self._pose, "velocity", velocity)
+            start_velocity.write(context.object, self._pose, "velocity", velocity)
         if event.type == "RET" or (event.type, event.value) == ("LEFTMOUSE", "RELEASE"):
             context.area.header_text_set(None)
             return {"FINISHED"}

@@ -17,7 +17,7 @@ class COLLIDE_OT_convert_rigid_bodies(bpy.types.Operator):
         return bool(world and world.collection and world.collection.all_objects)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ...host.conversion import convert
+        from ...host.tools.conversion import convert
 
         count, losses = convert(context)
         for loss in losses:

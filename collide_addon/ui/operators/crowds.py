@@ -49,8 +49,8 @@ class COLLIDE_OT_add_crowd(bpy.types.Operator):
         return bool(context.mode == "OBJECT" and context.active_object and _sources(context))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ...host.crowds import filling
         from ...host.errors import CollideError
+        from ...host.tools import filling
 
         target = context.active_object
         place = filling.inside if self.mode == "VOLUME" else filling.on_surface

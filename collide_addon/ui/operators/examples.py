@@ -28,12 +28,12 @@ class _LastStep:
 
     @property
     def compiling(self) -> bool:
-        from ...host import sessions
+        from ...host.live import sessions
 
         return sessions.status(bpy.context.scene).state == "COMPILING"
 
     def poll(self) -> bool:
-        from ...host import sessions
+        from ...host.live import sessions
 
         if bpy.context.scene.session_uid != self._scene:
             raise CollideError("The scene was switched, so the example is unfinished")

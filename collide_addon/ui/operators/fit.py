@@ -29,7 +29,7 @@ class COLLIDE_OT_fit(Waiting, bpy.types.Operator):
         return super().invoke(context, event)
 
     def start(self, context: bpy.types.Context) -> Task:
-        from ...host import fits
+        from ...host.reading import fits
 
         if not context.selected_objects:
             raise CollideError("Nothing is selected. Select the objects to fit")
@@ -46,7 +46,7 @@ class COLLIDE_OT_retry(bpy.types.Operator):
     bl_label = "Try Again"
 
     def execute(self, context: bpy.types.Context) -> Any:
-        from ...host import sessions
+        from ...host.live import sessions
 
         sessions.retry(context.scene)
         return {"FINISHED"}

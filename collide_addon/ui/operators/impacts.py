@@ -21,7 +21,7 @@ class ImpactOutput(Waiting):
         raise NotImplementedError
 
     def start(self, context: bpy.types.Context) -> Task:
-        from ...host.simulating import SimulationTask
+        from ...host.live.simulating import SimulationTask
 
         return SimulationTask(context.scene)
 

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
-from ...host.materials import MATERIALS, apply_material
+from ...host.tools.materials import MATERIALS, apply_material
 from ..properties.body import ROLES
 from .reports import report_outcome
 
@@ -80,7 +80,7 @@ class COLLIDE_OT_copy_settings(OnSelection, bpy.types.Operator):
         return bpy.context.object not in (None, obj) and _can_be_body(obj)
 
     def change(self, context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
-        from ...host.copying import copy_settings
+        from ...host.tools.copying import copy_settings
 
         copy_settings(context.object, objects, self.with_launch)
 
@@ -128,10 +128,10 @@ class COLLIDE_OT_randomise(OnBodies, bpy.types.Operator):
     add: BoolProperty(name="Add to Current", description="Keep the values, and scatter about them")
 
     def change(self, context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
-        from ...host import launch
+        from ...host.tools import start_velocity
 
         limits = {"velocity": self.speed, "spin": self.spin}
-        launch.randomise(context.scene, objects, self.seed, limits, self.add)
+        start_velocity.randomise(context.scene, objects, self.seed, limits, self.add)
 
 
 class COLLIDE_OT_burst(OnBodies, bpy.types.Operator):
@@ -151,9 +151,9 @@ class COLLIDE_OT_burst(OnBodies, bpy.types.Operator):
     )
 
     def change(self, context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
-        from ...host import launch
+        from ...host.tools import start_velocity
 
-        launch.burst(context.scene, objects, self.speed, self.reach)
+        start_velocity.burst(context.scene, objects, self.speed, self.reach)
 
 
 class COLLIDE_OT_select_problems(bpy.types.Operator):
@@ -164,7 +164,7 @@ class COLLIDE_OT_select_problems(bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def execute(self, context: bpy.types.Context) -> Any:
-        from ...host import sessions
+        from ...host.live import sessions
 
         names = {note.object_name for note in sessions.status(context.scene).notes}
         for obj in context.view_layer.objects:

@@ -26,7 +26,7 @@ class COLLIDE_OT_settle(Waiting, bpy.types.Operator):
     )
 
     def start(self, context: bpy.types.Context) -> Task:
-        from ...host.settle import SettleTask
+        from ...host.tools.settle import SettleTask
 
         bodies = [obj for obj in context.selected_objects if obj.collide.role == "DYNAMIC"]
         if not bodies:

@@ -30,7 +30,7 @@ class SphereEdit:
         return context.object is not None and context.object.library is None
 
     def execute(self, context: bpy.types.Context) -> Any:
-        from ...host import fits
+        from ...host.reading import fits
 
         obj, settings = context.object, context.object.collide.spheres
         try:
@@ -49,7 +49,7 @@ class COLLIDE_OT_add_sphere(SphereEdit, bpy.types.Operator):
     bl_label = "Add Sphere"
 
     def edit(self, obj: bpy.types.Object, index: int) -> int:
-        from ...host import sphere_edits
+        from ...host.tools import sphere_edits
 
         return sphere_edits.add_sphere(obj, index)
 
@@ -61,7 +61,7 @@ class COLLIDE_OT_delete_sphere(SphereEdit, bpy.types.Operator):
     bl_label = "Delete Sphere"
 
     def edit(self, obj: bpy.types.Object, index: int) -> int:
-        from ...host import sphere_edits
+        from ...host.tools import sphere_edits
 
         sphere_edits.delete_sphere(obj, index)
         return index
@@ -76,7 +76,7 @@ class COLLIDE_OT_mirror_sphere(SphereEdit, bpy.types.Operator):
     axis: EnumProperty(name="Axis", items=AXES)
 
     def edit(self, obj: bpy.types.Object, index: int) -> int:
-        from ...host import sphere_edits
+        from ...host.tools import sphere_edits
 
         return sphere_edits.mirror_sphere(obj, index, "XYZ".index(self.axis))
 
@@ -90,7 +90,7 @@ class COLLIDE_OT_symmetrise_spheres(SphereEdit, bpy.types.Operator):
     direction: EnumProperty(name="Direction", items=DIRECTIONS)
 
     def edit(self, obj: bpy.types.Object, index: int) -> int:
-        from ...host import sphere_edits
+        from ...host.tools import sphere_edits
 
         side, axis = self.direction.split("_")
         sphere_edits.symmetrise(obj, "XYZ".index(axis), side == "POSITIVE")
@@ -112,7 +112,7 @@ class COLLIDE_OT_spheres_to_objects(bpy.types.Operator):
     )
 
     def execute(self, context: bpy.types.Context) -> Any:
-        from ...host import sphere_export
+        from ...host.tools import sphere_export
 
         mesh = None if self.use_empties else sphere_export.unit_ball()
         made, problems = _for_selected(
@@ -134,7 +134,7 @@ class COLLIDE_OT_export_spheres(bpy.types.Operator, ExportHelper):  # type: igno
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def execute(self, context: bpy.types.Context) -> Any:
-        from ...host import sphere_export
+        from ...host.tools import sphere_export
 
         entries, problems = _for_selected(context, sphere_export.describe)
         try:
@@ -151,7 +151,7 @@ def _for_selected(
     context: bpy.types.Context, action: Callable[[bpy.types.Object], Any]
 ) -> tuple[list[Any], list[str]]:
     """The results and the problems. Children that are part of a selected body are passed over."""
-    from ...host.dependencies import ancestors
+    from ...host.blender.dependencies import ancestors
 
     selected = sorted(context.selected_objects, key=lambda obj: obj.name)
     wholes = {obj for obj in selected if obj.collide.include_children}

@@ -10,9 +10,11 @@ import bpy
 import numpy as np
 
 from ...engine.fitting.hierarchy import Fit
-from ...host import changes, matrices, sessions
-from ...host.cast import Actor, Cast, cast_of, scales_of
-from ...host.timeline import current_frame
+from ...host.blender import matrices
+from ...host.blender.timeline import current_frame
+from ...host.inspection.shown_bodies import Actor, Cast, cast_of, scales_of
+from ...host.live import sessions
+from ...host.reading import changes
 from . import colours
 from .view import View
 from .volumes import Volumes

@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...host.cast import cast_of
-from ...host.contacts import Reflection, probe_selection
-from ...host.timeline import current_frame
+from ...host.blender.timeline import current_frame
+from ...host.inspection.contacts import Reflection, probe_selection
+from ...host.inspection.shown_bodies import cast_of
 from . import colours
 from .lines import Lines, arrow
 from .view import View

@@ -25,7 +25,7 @@ def _draw() -> None:
     context = bpy.context
     if not context.space_data.overlay.show_overlays or bpy.app.is_job_running("RENDER"):
         return
-    from ...host.changes import role_of
+    from ...host.reading.changes import role_of
     from .view import View
 
     everything = context.scene.collide.display.scope == "ALL"

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...host import paths, sessions
+from ...host.inspection import paths
+from ...host.live import sessions
 from ..gizmo import COLLIDE_GGT_velocity
 from ..operators.aim import arrow_of
 from . import colours

@@ -36,7 +36,8 @@ class COLLIDE_PT_body(Sidebar, bpy.types.Panel):
 
 
 def _draw_fit(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    from ...host import fits, sessions
+    from ...host.live import sessions
+    from ...host.reading import fits
     from ..operators.reports import count_of
 
     obj = context.object
@@ -144,7 +145,7 @@ class COLLIDE_MT_densities(bpy.types.Menu):
     bl_label = "Density"
 
     def draw(self, _context: bpy.types.Context) -> None:
-        from ...host.materials import MATERIALS
+        from ...host.tools.materials import MATERIALS
 
         for name in MATERIALS:
             button = self.layout.operator("collide.apply_material", text=name.title())

@@ -20,7 +20,7 @@ class COLLIDE_PT_crowd(Sidebar, bpy.types.Panel):
         return obj.collide.use_instances or any(each.type == "NODES" for each in obj.modifiers)
 
     def draw(self, context: bpy.types.Context) -> None:
-        from ...host import sessions
+        from ...host.live import sessions
 
         self.layout.prop(context.object.collide, "use_instances")
         result = sessions.peek(context.scene)

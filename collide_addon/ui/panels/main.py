@@ -43,7 +43,8 @@ class COLLIDE_PT_main(Sidebar, bpy.types.Panel):
 
 
 def _draw_status(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    from ...host import changes, sessions
+    from ...host.live import sessions
+    from ...host.reading import changes
 
     scene = context.scene
     status, roles = sessions.status(scene), set(map(changes.role_of, scene.objects))

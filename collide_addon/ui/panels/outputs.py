@@ -12,7 +12,7 @@ class COLLIDE_PT_bake(Sidebar, bpy.types.Panel):
     bl_order = 20
 
     def draw(self, context: bpy.types.Context) -> None:
-        from ...host.bake_record import is_baked
+        from ...host.overrides.bake_record import is_baked
 
         row = self.layout.row(align=True)
         row.operator("collide.bake", icon="KEYINGSET")

@@ -23,7 +23,7 @@ class COLLIDE_UL_spheres(bpy.types.UIList):
         _property: str,
         index: int,
     ) -> None:
-        from ...host import sphere_edits
+        from ...host.tools import sphere_edits
 
         found, units = active_leaf(context.object)[0], context.scene.unit_settings
         radius = sphere_edits.radius_of(found, index) * units.scale_length
@@ -102,7 +102,7 @@ def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, count: in
 
 
 def _uncovered(obj: bpy.types.Object) -> float:
-    from ...host import sphere_edits
+    from ...host.tools import sphere_edits
 
     found, _ = active_leaf(obj)
     return sphere_edits.uncovered(obj, found) if found else 0.0

@@ -16,7 +16,7 @@ from .setting import view_setting
 
 def active_leaf(obj: bpy.types.Object) -> tuple[Any, int]:
     """The object's current fit or None, and an index that is within it."""
-    from ...host import fits
+    from ...host.reading import fits
 
     # While saving, Blender calls the getters to compare an override with its linked original.
     # Reading an object again writes to it for a moment, which would crash that.
@@ -26,21 +26,21 @@ def active_leaf(obj: bpy.types.Object) -> tuple[Any, int]:
 
 
 def _get_centre(self: "SphereSettings") -> Any:
-    from ...host import sphere_edits
+    from ...host.tools import sphere_edits
 
     found, index = active_leaf(self.id_data)
     return sphere_edits.centre_of(found, index).tolist() if found else (0.0, 0.0, 0.0)
 
 
 def _get_radius(self: "SphereSettings") -> float:
-    from ...host import sphere_edits
+    from ...host.tools import sphere_edits
 
     found, index = active_leaf(self.id_data)
     return sphere_edits.radius_of(found, index) if found else 0.0
 
 
 def _set(settings: "SphereSettings", **values: Any) -> None:
-    from ...host import sphere_edits
+    from ...host.tools import sphere_edits
 
     found, index = active_leaf(settings.id_data)
     sphere_edits.set_sphere(settings.id_data, index if found else settings.index, **values)

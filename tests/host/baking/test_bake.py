@@ -6,8 +6,8 @@ import pytest
 
 import collide_addon
 from collide_addon import api
-from collide_addon.host import actions
-from collide_addon.host.bake_record import PROPERTY, is_baked
+from collide_addon.host.blender import actions
+from collide_addon.host.overrides.bake_record import PROPERTY, is_baked
 from collide_addon.scenes import meshes
 
 MATCH = 1e-4  # 0.1 mm

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import collide_addon
-from collide_addon.host import sessions
-from collide_addon.host.bake_record import is_baked
 from collide_addon.host.baking import task as baking
 from collide_addon.host.errors import CollideError
+from collide_addon.host.live import sessions
+from collide_addon.host.overrides.bake_record import is_baked
 
 
 @pytest.fixture

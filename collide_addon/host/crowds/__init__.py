@@ -1,1 +1,0 @@
-"""Crowds: objects whose Geometry Nodes instances are each a body."""

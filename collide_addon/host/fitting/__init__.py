@@ -1,0 +1,1 @@
+"""Forms, and the spheres that are fitted to them."""

@@ -1,0 +1,90 @@
+"""A geometry with an object's proportions applied: what one fit, and one shape, is made for.
+
+Its coordinates are "fit space". Objects that differ only in pose and uniform scale share a form.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from ...engine.fitting.ball import fit_ball
+from ...engine.fitting.hierarchy import Fit
+from ...engine.fitting.suitability import suits_spheres
+from ...engine.geometry.clean import MeshError, weld
+from ...engine.geometry.mass import mass_properties
+from ..blender.geometry import Geometry
+
+_forms: WeakValueDictionary[tuple[str, bytes], Form] = WeakValueDictionary()
+
+
+class Form:
+    """Get one from `form_of`, so that each property is worked out once."""
+
+    def __init__(self, geometry: Geometry, stretch: np.ndarray) -> None:
+        self.geometry = geometry
+        self.stretch = stretch  # (3, 3) from the object's coordinates to fit space
+        content = geometry.digest.encode() + stretch.astype("<f4").tobytes()
+        self.key = hashlib.sha1(content, usedforsecurity=False).hexdigest()[:24]
+
+    @cached_property
+    def _welded(self) -> tuple[np.ndarray, np.ndarray] | str:
+        triangles = self.geometry.triangles
+        if np.linalg.det(self.stretch) < 0:
+            triangles = triangles[:, ::-1]
+        try:
+            with np.errstate(invalid="ignore"):
+                welded = weld(self.geometry.vertices @ self.stretch.T, triangles)
+        except MeshError as error:
+            return str(error)
+        return welded if len(welded[1]) else "has no faces with any area"
+
+    @property
+    def problem(self) -> str | None:
+        """Why it can be neither fitted nor simulated. It reads on from the object's name."""
+        return self._welded if isinstance(self._welded, str) else None
+
+    @property
+    def surface(self) -> tuple[np.ndarray, np.ndarray]:
+        """Vertices and triangles."""
+        if isinstance(self._welded, str):
+            raise MeshError(self._welded)
+        return self._welded
+
+    @cached_property
+    def to_object(self) -> np.ndarray:
+        matrix = np.eye(4)
+        matrix[:3, :3] = np.linalg.inv(self.stretch)
+        return matrix
+
+    @cached_property
+    def middle(self) -> np.ndarray:
+        """Of its box."""
+        return (self.surface[0].min(axis=0) + self.surface[0].max(axis=0)) / 2
+
+    @cached_property
+    def ball(self) -> Fit | None:
+        return fit_ball(*self.surface)
+
+    @cached_property
+    def suits_spheres(self) -> bool:
+        return suits_spheres(*self.surface)
+
+    @cached_property
+    def volume(self) -> float:
+        if self.ball is not None:
+            return float(4 / 3 * np.pi * self.ball.leaves[0, 3] ** 3)
+        return float(mass_properties(*self.surface).volume)
+
+
+def form_of(geometry: Geometry, stretch: np.ndarray) -> Form:
+    key = (geometry.digest, stretch.astype("<f4").tobytes())
+    form = _forms.get(key)
+    if form is None:
+        form = _forms[key] = Form(
+            geometry, np.frombuffer(key[1], "<f4").reshape(3, 3).astype(float)
+        )
+    return form

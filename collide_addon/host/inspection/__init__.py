@@ -1,0 +1,1 @@
+"""What the overlay shows of bodies, contacts and paths."""

@@ -1,0 +1,52 @@
+"""Puts a crowd's poses where its modifier finds them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import bpy
+import numpy as np
+
+from ..blender.nodes import write_points
+from ..overrides import crowd_modifier
+from ..reading.crowds import Crowd
+
+if TYPE_CHECKING:
+    from ..simulation.result import Result
+
+
+class CrowdPoser:
+    def __init__(self, crowd: Crowd, first_body: int) -> None:
+        self._crowd = crowd
+        self._bodies = np.arange(len(crowd.scales)) + first_body
+
+    def show(self, result: Result, frame: float) -> None:
+        obj = self._crowd.obj
+        poses = crowd_modifier.poses_of(obj)
+        if poses is None or not crowd_modifier.is_own_and_last(obj):
+            poses = bpy.data.meshes.new(f".{crowd_modifier.NAME}")
+            crowd_modifier.attach(obj, poses)
+        if not poses.vertices:  # every edit puts the crowd to rest, which empties it
+            self.write_constants(poses)
+        self.write_pose(poses, result, frame)
+
+    def write_constants(self, poses: bpy.types.Mesh) -> None:
+        columns = np.tile(np.eye(4, dtype=np.float32), (len(self._bodies), 1, 1))
+        columns[:, :3, :3] = self._crowd.linears.swapaxes(1, 2)
+        write_points(poses, {"stretch": ("FLOAT4X4", self._per_instance(columns))})
+        write_points(poses, {"is_body": ("BOOLEAN", self._crowd.is_body)})
+
+    def write_pose(
+        self, poses: bpy.types.Mesh, result: Result, frame: float, suffix: str = ""
+    ) -> None:
+        places, turns = map(self._per_instance, result.poses(frame, self._bodies))
+        named = {f"place{suffix}": ("FLOAT_VECTOR", places), f"turn{suffix}": ("QUATERNION", turns)}
+        write_points(poses, named)
+
+    def _per_instance(self, rows: np.ndarray) -> np.ndarray:
+        is_body = self._crowd.is_body
+        if len(rows) == len(is_body):
+            return rows
+        spread = np.zeros((len(is_body), *rows.shape[1:]), rows.dtype)
+        spread[is_body] = rows
+        return spread

@@ -1,0 +1,185 @@
+"""Turns a result's world poses into the channel values that put the objects there."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+
+from ...engine.maths import rotations
+from ..blender import actions, dependencies, matrices
+from ..overrides import bake_record, preview_record
+from ..overrides.preview_record import Hold, Kind
+from ..reading.bodies import Member, numbered
+from ..reading.crowds import Crowd
+from .crowd_posing import CrowdPoser
+
+if TYPE_CHECKING:
+    from ..simulation.result import Result
+
+_OWN_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "scale", "delta_scale")
+
+
+class Group:
+    """Bodies that are written alike: one kind, one rotation mode, one depth among bodies."""
+
+    def __init__(self, posed: Sequence[tuple[Member, int]], scene_uid: int) -> None:
+        members, bodies = zip(*posed)
+        self.objects = [member.obj for member in members]
+        self.bodies = np.array(bodies)
+        self.mode = self.objects[0].rotation_mode
+        self.hold = Hold(self.objects, preview_record.kind_of(self.objects[0]), scene_uid)
+        self.carriers = np.full(len(bodies), -1)  # the nearest ancestor that is posed too
+        starts = zip(*((each.positions, each.rotations, each.linears) for each in members))
+        self.rest_on(self.objects, matrices.compose(*map(np.concatenate, starts)))
+
+    def rest_on(self, objects: Sequence[bpy.types.Object], worlds: np.ndarray) -> None:
+        """Notes where the objects' present channel values put them."""
+        self._values = np.array([preview_record.read(obj, self.hold.kind) for obj in objects])
+        self._from_world = matrices.invert(worlds)
+        if self.hold.kind == Kind.PARENTED:
+            bases = matrices.stack(obj.matrix_basis for obj in objects)
+            inverses = self._values.reshape(-1, 4, 4).swapaxes(1, 2)
+            self._to_parent = inverses @ bases @ self._from_world
+            self._from_bases = matrices.invert(bases)
+        else:
+            scales = np.array([(obj.scale * obj.delta_scale)[:] for obj in objects])
+            split = matrices.split(worlds, scales)
+            self._offsets = self._values[:, :3] - split.positions
+            self._turns = rotations.multiply(rotations.inverse(split.rotations), self._own_turns())
+
+    def show(
+        self, result: Result, frame: float, free: np.ndarray, moves: np.ndarray | None
+    ) -> None:
+        """Poses the `free` bodies. `moves` collects each body's motion from rest, as a matrix."""
+        positions, turns = result.poses(frame, self.bodies)
+        if moves is not None:
+            targets = matrices.compose(positions, turns, result.linears[self.bodies])
+            moves[self.bodies[free]] = (targets @ self._from_world)[free]
+        if self.hold.kind == Kind.PARENTED:
+            carried = (
+                matrices.invert(moves[self.carriers]) if self.carriers.max() >= 0 else np.eye(4)
+            )
+            inverses = self._to_parent @ carried @ targets @ self._from_bases
+            values = inverses.swapaxes(1, 2).reshape(-1, 16)
+        else:
+            values = self.hold.own.astype(np.float64)
+            values[:, :3] = positions + self._offsets
+            self._put_turns(values, rotations.multiply(turns, self._turns))
+        self.hold.show(np.where(free[:, None], values, self.hold.own))
+
+    def _own_turns(self) -> np.ndarray:
+        if self.mode == "QUATERNION":
+            return rotations.normalized(self._values[:, 6:])
+        if self.mode == "AXIS_ANGLE":
+            angles, axes = self._values[:, 3:4], self._values[:, 4:]
+            lengths = np.linalg.norm(axes, axis=1, keepdims=True)
+            return rotations.from_vectors(angles * axes / np.where(lengths > 0, lengths, 1.0))
+        return rotations.from_eulers(self._values[:, 3:6], self.mode)
+
+    def _put_turns(self, values: np.ndarray, turns: np.ndarray) -> None:
+        if self.mode == "QUATERNION":
+            values[:, 6:] = turns
+        elif self.mode == "AXIS_ANGLE":
+            vectors = rotations.to_vectors(turns)
+            values[:, 3], values[:, 4:] = np.linalg.norm(vectors, axis=1), vectors
+            turned = values[:, 3] > 0
+            values[turned, 4:] /= values[turned, 3:4]
+            values[~turned, 5] = 1.0
+        else:
+            values[:, 3:6] = rotations.to_eulers(turns, self.mode)
+
+
+class Poser:
+    """Poses a scene's dynamic bodies. Make it while they are at rest.
+
+    Where a body with animation of its own would be at rest is known only once Blender has
+    evaluated the frame, so those "followers" are posed in a second step.
+    """
+
+    def __init__(self, scene: bpy.types.Scene, members: Sequence[Member]) -> None:
+        posed = [
+            (member, own.start)
+            for member, own in numbered(members)
+            if member.obj.collide.role == "DYNAMIC" and not bake_record.is_baked(member.obj)
+        ]
+        self._crowds = [CrowdPoser(each, body) for each, body in posed if isinstance(each, Crowd)]
+        posed = [(member, body) for member, body in posed if not member.is_crowd]
+        body_of = {member.obj: body for member, body in posed}
+        alike: dict[tuple[Any, ...], list[tuple[Member, int]]] = {}
+        carriers = {}
+        for member, body in posed:
+            obj = member.obj
+            above = [body_of[each] for each in dependencies.ancestors(obj) if each in body_of]
+            carriers[body] = above[0] if above else -1
+            key = (
+                len(above),
+                dependencies.is_animated(obj),
+                preview_record.kind_of(obj),
+                obj.rotation_mode,
+            )
+            alike.setdefault(key, []).append((member, body))
+        self._plain: list[Group] = []
+        self._followers: list[Group] = []
+        for key in sorted(alike):
+            group = Group(alike[key], scene.session_uid)
+            group.carriers[:] = [carriers[body] for body in group.bodies.tolist()]
+            (self._followers if key[1] else self._plain).append(group)
+
+    @property
+    def has_followers(self) -> bool:
+        return bool(self._followers)
+
+    def show(self, result: Result, frame: float) -> None:
+        """Before Blender evaluates the frame."""
+        self._show_groups(self._plain, result, frame)
+        for crowd in self._crowds:
+            crowd.show(result, frame)
+        for group in self._followers:
+            group.hold.show(group.hold.own)
+            for obj, is_free in zip(group.objects, self._free(group, result, frame)):
+                (preview_record.mute_constraints if is_free else preview_record.unmute_constraints)(
+                    obj
+                )
+
+    def show_followers(self, result: Result, frame: float, depsgraph: bpy.types.Depsgraph) -> None:
+        """After Blender has evaluated the frame."""
+        for group in self._followers:
+            evaluated = [obj.evaluated_get(depsgraph) for obj in group.objects]
+            worlds = matrices.stack(map(_world, evaluated))
+            group.rest_on(evaluated, worlds)
+        self._show_groups(self._followers, result, frame)
+
+    def keep_animated(self, depsgraph: bpy.types.Depsgraph) -> None:
+        """Call after `show_followers`, if the depsgraph is a render's or an exporter's.
+
+        Those copy a written object afresh, and lose the values that its keys had given it.
+        """
+        for group in self._followers:
+            for obj in filter(dependencies.has_animation, group.objects):
+                keyed = {curve.data_path for curve in actions.curves_of(obj)}
+                if keyed.isdisjoint(preview_record.CHANNELS[group.hold.kind]):
+                    obj.update_tag(refresh={"TIME"})
+                    continue
+                # Its keys would undo the preview's writes, so they cannot be run again.
+                for name in _OWN_CHANNELS:
+                    setattr(obj, name, getattr(obj.evaluated_get(depsgraph), name))
+
+    def _show_groups(self, groups: Sequence[Group], result: Result, frame: float) -> None:
+        moves = None
+        if any(group.hold.kind == Kind.PARENTED for group in groups):
+            moves = np.tile(np.eye(4), (len(result.dynamic) + 1, 1, 1))  # the last is for "none"
+        for group in groups:
+            group.show(result, frame, self._free(group, result, frame), moves)
+
+    @staticmethod
+    def _free(group: Group, result: Result, frame: float) -> np.ndarray:
+        releases = result.snapshot.bodies["release"][group.bodies]
+        return (frame - result.frame_start > releases) | (group.carriers >= 0)
+
+
+def _world(obj: bpy.types.Object) -> object:
+    """Blender leaves the `matrix_world` of a disabled object as it was."""
+    return obj.matrix_basis if obj.parent is None else obj.matrix_world

@@ -1,0 +1,218 @@
+"""Each scene's simulation, for panels, operators and scripts.
+
+Frames are on the timeline that keyframes use, and may be fractional. `status`, `notes_for`,
+`resolved_shape`, `start_matrix` and `peek` are safe to call while drawing.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+from mathutils import Matrix
+
+from ..blender import matrices
+from ..blender.timeline import current_frame, timeline_of
+from ..errors import CollideError, Note
+from ..overrides import crowd_modifier, preview_record
+from ..reading import changes, readings
+from ..simulation.result import Result
+from ..workers import processes
+from . import handlers
+from .session import Session
+from .status import Status, object_notes, status_of
+
+_sessions: dict[int, Session] = {}  # by the scene's session_uid
+_last_shown: Session | None = None
+
+
+def status(scene: bpy.types.Scene) -> Status:
+    return status_of(_sessions.get(scene.session_uid))
+
+
+def notes_for(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[Note]:
+    session = _sessions.get(scene.session_uid)
+    notes = object_notes(session) if session else []
+    return [note for note in notes if note.object_name == obj.name]
+
+
+def peek(scene: bpy.types.Scene) -> Result | None:
+    """The current result, as far as it has come."""
+    result = _planned(scene)
+    return result if result is not None and result.run.last >= 0 else None
+
+
+def resolved_shape(scene: bpy.types.Scene, obj: bpy.types.Object) -> str | None:
+    """SPHERES or MESH, or None if the object is not in the simulation."""
+    result = _planned(scene)
+    if result is None or not (bodies := result.bodies_of(obj)):
+        return None
+    shape = result.snapshot.shapes[result.snapshot.bodies["shape"][bodies[0]]]
+    return "SPHERES" if len(shape.leaves) else "MESH"
+
+
+def start_matrix(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:
+    """The object's world matrix when the simulation starts, as last read."""
+    session = _sessions.get(scene.session_uid)
+    result = session.result if session else None
+    if result is None or len(bodies := result.bodies_of(obj)) != 1 or obj.collide.use_instances:
+        return obj.matrix_world.copy()
+    body = result.snapshot.bodies[bodies[0]]
+    return Matrix(matrices.compose(body["position"], body["rotation"], result.linears[bodies[0]]))
+
+
+def poll(scene: bpy.types.Scene, frame: float | None = None) -> Result | None:
+    """The result once it reaches the frame, by default the last. Raises CollideError."""
+    return _obtain(scene, frame, 0.0)
+
+
+def wait(scene: bpy.types.Scene, frame: float | None = None) -> Result:
+    """Like `poll`, but it waits."""
+    retry(scene)
+    return _obtain(scene, frame, math.inf)
+
+
+def retry(scene: bpy.types.Scene) -> None:
+    """Forgets a failure, so that the work starts again."""
+    session_of(scene).retry()
+    handlers.wake()
+
+
+@contextmanager
+def suspended(scene: bpy.types.Scene) -> Iterator[None]:
+    """Bodies stand at the user's own transforms, whatever the frame."""
+    session = session_of(scene)
+    session.suspensions += 1
+    try:
+        with changes.own_writes(scene):
+            session.rest(scene)
+        yield
+    finally:
+        session.suspensions -= 1
+        # The scene may have been undone, deleted or closed meanwhile.
+        for each in bpy.data.scenes:
+            if _sessions.get(each.session_uid) is session:
+                refresh(each, math.inf if bpy.app.background else 0.0)
+
+
+def session_of(scene: bpy.types.Scene) -> Session:
+    if scene.session_uid not in _sessions:
+        _close_orphans()
+        _sessions[scene.session_uid] = Session()
+    return _sessions[scene.session_uid]
+
+
+def pose(scene: bpy.types.Scene, seconds: float, frame_changed: bool) -> Session:
+    """Poses the bodies for the current frame, waiting that long for it. Followers come after."""
+    global _last_shown
+    session, frame = session_of(scene), current_frame(scene)
+    if frame_changed and not scene.collide.preview and session is _last_shown:
+        session.rest(scene)
+        return session
+    session.notice_edits(scene)
+    if _last_shown not in (None, session) and _share_objects(session, _last_shown):
+        session.lose_objects()
+    _last_shown = session
+    if frame_changed and isinstance(session.failure, processes.NoWorker):
+        session.retry()
+    timeline = timeline_of(scene)
+    session.refusal = timeline.refusal(frame) if session.previews else None
+    if not session.previews or frame <= timeline.start or session.refusal:
+        session.rest(scene)
+        return session
+    arrived = session.advance(scene, frame, seconds)
+    if peek(scene) is None:
+        if session.failure is not None:
+            session.rest(scene)
+    elif arrived or frame_changed:  # after an edit, the old poses are better than earlier ones
+        frame = min(frame, session.result.last_frame)
+        if frame != session.shown or frame_changed:
+            session.show(scene, frame)
+    return session
+
+
+def refresh(scene: bpy.types.Scene, seconds: float) -> None:
+    """Brings the preview up to date, outside a frame change."""
+    with changes.own_writes(scene):
+        before = session_of(scene).showings
+        session = pose(scene, seconds, frame_changed=False)
+        if session.showings != before and session.plan.poser.has_followers:
+            layer = changes.layer_of(scene)
+            layer.update()
+            session.plan.poser.show_followers(session.result, session.shown, layer.depsgraph)
+
+
+def work(scene: bpy.types.Scene) -> bool:
+    """A window's share of the work, between events. True if there is more to do."""
+    refresh(scene, 0.0)
+    session = session_of(scene)
+    if not session.roster.bodies:
+        return False
+    with changes.own_writes(scene):
+        if not session.previews:
+            return not session.plan_only(scene)
+        complete = session.advance(scene, None, 0.0)
+    frame = current_frame(scene)
+    if session.failure or session.refusal or frame <= timeline_of(scene).start:
+        return not complete
+    return not complete or session.shown is None or session.shown < _reachable(session, frame)
+
+
+def rest_everything() -> None:
+    """Gives every object in the file its own transform back."""
+    for scene in bpy.data.scenes:
+        if (session := _sessions.get(scene.session_uid)) and session.showings:
+            with changes.own_writes(scene):
+                session.rest(scene)
+                crowd_modifier.detach_previews()
+    preview_record.release(bpy.data.objects)
+
+
+def forget_objects() -> None:
+    """Call when Blender replaces its data-blocks, as undo does."""
+    for session in _sessions.values():
+        session.forget_objects()
+    for module in (changes, preview_record):
+        module.forget()
+
+
+def close_all() -> None:
+    global _last_shown
+    forget_objects()
+    readings.forget()
+    while _sessions:
+        _sessions.popitem()[1].close()
+    _last_shown = None
+
+
+def _share_objects(first: Session, second: Session) -> bool:
+    return second.roster is None or not set(first.roster.objects).isdisjoint(second.roster.objects)
+
+
+def _reachable(session: Session, frame: float) -> float:
+    timeline = session.plan.timeline
+    return min(frame, timeline.end) if timeline.holds_at_end else frame
+
+
+def _planned(scene: bpy.types.Scene) -> Result | None:
+    session = _sessions.get(scene.session_uid)
+    return None if session is None or changes.watch_of(scene).stale else session.result
+
+
+def _obtain(scene: bpy.types.Scene, frame: float | None, seconds: float) -> Result | None:
+    if refusal := timeline_of(scene).refusal(frame):
+        raise CollideError(refusal)
+    session = session_of(scene)
+    with changes.own_writes(scene):
+        session.notice_edits(scene)
+        arrived = session.advance(scene, frame, seconds)
+    if session.failure is not None:
+        raise session.failure.with_traceback(None)
+    return session.result if arrived else None
+
+
+def _close_orphans() -> None:
+    for uid in _sessions.keys() - {scene.session_uid for scene in bpy.data.scenes}:
+        _sessions.pop(uid).close()

@@ -1,0 +1,106 @@
+"""What the panel says about a scene's simulation."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..errors import Note
+from ..simulation.result import Result
+from ..workers import processes
+from .session import Session
+
+_NAMED_PARTNERS = 3
+_UNCOMPILED = "Numba is missing, so Collide runs uncompiled: fine for a few bodies, slow for more"
+_COMPILING = "Compiling, on first use only"
+
+
+class Status(NamedTuple):
+    state: str  # IDLE, FITTING, COMPILING, SIMULATING, READY or ERROR
+    text: str
+    done: int
+    total: int
+    notes: list[Note]
+
+
+def status_of(session: Session | None) -> Status:
+    if session is None or session.roster is None:
+        return Status("IDLE", "", 0, 0, [])
+    notes = _scene_notes(session) + object_notes(session)
+    return Status(*_activity(session), notes)
+
+
+def object_notes(session: Session) -> list[Note]:
+    result = session.result
+    if result is None:
+        return session.notes
+    state = (result.run.last >= 0, len(result.run.set_aside))
+    if session.described[:2] != (result, state):
+        session.described = (result, state, session.notes + _engine_notes(result))
+    return session.described[2]
+
+
+def _activity(session: Session) -> tuple[str, str, int, int]:
+    if problem := session.failure or session.refusal:
+        return "ERROR", str(problem), 0, 0
+    if (progress := session.progress) is not None:
+        state, done, total = progress
+        if state == "COMPILING":
+            return state, _COMPILING, done, total
+        if state == "FITTING":
+            return state, f"Fitting {done + 1:,} of {total:,}", done, total
+        return "SIMULATING", f"Reading the scene, {done / total:.0%}", done, total
+    if not session.roster.bodies:
+        return "IDLE", "No bodies", 0, 0
+    result = session.result
+    if result is None or result.run.worker is None:
+        if result is not None and result.run.is_still:
+            return "IDLE", "No dynamic bodies", 0, 0
+        if session.previews:
+            return "SIMULATING", "Reading the scene", 0, 0
+        return "IDLE", "Preview is off" if session.roster.moves else "Baked", 0, 0
+    total = session.plan.timeline.frames_needed(None) + 1
+    done = min(result.run.last + 1, total)
+    if done == total:
+        count = int(result.dynamic.sum())
+        return (
+            "READY",
+            f"{count:,} {'body' if count == 1 else 'bodies'}, {total:,} frames",
+            done,
+            total,
+        )
+    if result.run.worker.compiling:
+        return "COMPILING", _COMPILING, done, total
+    return "SIMULATING", f"Simulating {done:,} of {total:,}", done, total
+
+
+def _scene_notes(session: Session) -> list[Note]:
+    if not session.roster.bodies:
+        return []
+    texts = [worker.notice for worker in processes.running()]
+    if not processes.COMPILED:
+        texts.append(_UNCOMPILED)
+    if session.result is not None and session.result.run.restart_cause:
+        texts.append(f"{session.result.run.restart_cause}, and was started again")
+    return [Note("", text) for text in dict.fromkeys(texts) if text]
+
+
+def _engine_notes(result: Result) -> list[Note]:
+    partners: dict[str, dict[str, None]] = {}
+    for pair in result.run.overlaps.tolist():
+        for body, other in (pair, pair[::-1]):
+            if result.dynamic[body]:
+                partners.setdefault(result.names[body], {})[result.names[other]] = None
+    notes = []
+    for name, others in partners.items():
+        named = ["its own instances" if other == name else other for other in others]
+        listed, more = ", ".join(named[:_NAMED_PARTNERS]), len(named) - _NAMED_PARTNERS
+        notes.append(
+            Note.on(name, f"starts overlapping {listed}" + f" and {more} more" * (more > 0))
+        )
+    frames: dict[str, int] = {}
+    for body, frame in result.run.set_aside.items():
+        frames.setdefault(result.names[body], result.frame_start + frame)
+    for name, frame in frames.items():
+        text = f"went NaN or left the world at frame {frame}, and has been set aside"
+        notes.append(Note.on(name, text))
+    return notes

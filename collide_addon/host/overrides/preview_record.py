@@ -1,0 +1,281 @@
+"""Holds objects away from their own transforms, in a way that can always be undone.
+
+The preview leaves location, rotation and scale to the user, and writes the channels of `Kind`.
+The user's values of those are noted on the object itself, so that they follow it through undo,
+duplication, appending and autosave.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Quaternion, Vector
+
+from . import crowd_modifier
+
+# An array: the kind, the user's values, and but for DELTAS the values shown. Blender copies it for
+# each moving object on each frame, so where the user has set no deltas it is just the number 1.
+PROPERTY = "collide_rest"
+MUTED = "collide_muted"  # the names of the constraints that the preview has switched off
+_NO_DELTAS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
+_BULK_SHARE = 0.25  # of all the file's objects, from which one bulk write is quicker
+
+
+class Kind(enum.IntEnum):
+    """Files store the numbers."""
+
+    DELTAS = 1
+    AXIS_ANGLE = 2  # this rotation mode has no delta
+    PARENTED = 3  # only a whole matrix can undo the shear of an unevenly scaled parent
+
+
+_LOCATION = {"delta_location": slice(0, 3)}
+CHANNELS = {
+    Kind.DELTAS: _LOCATION
+    | {"delta_rotation_euler": slice(3, 6), "delta_rotation_quaternion": slice(6, 10)},
+    Kind.AXIS_ANGLE: _LOCATION | {"rotation_axis_angle": slice(3, 7)},
+    Kind.PARENTED: {"matrix_parent_inverse": slice(0, 16)},  # by columns
+}
+_WIDTHS = {Kind.DELTAS: 10, Kind.AXIS_ANGLE: 7, Kind.PARENTED: 16}
+
+_held: dict[int, tuple[Hold, int]] = {}  # by the object's session_uid: its hold, and its row there
+
+
+class _Marks(NamedTuple):
+    """Enough to notice that a transform has been applied to the mesh, or its origin moved."""
+
+    basis: Matrix  # at rest
+    vertices: list[Vector]
+
+
+def kind_of(obj: bpy.types.Object) -> Kind:
+    if obj.parent is not None:
+        return Kind.PARENTED
+    return Kind.AXIS_ANGLE if obj.rotation_mode == "AXIS_ANGLE" else Kind.DELTAS
+
+
+def read(obj: bpy.types.Object, kind: Kind) -> tuple[float, ...]:
+    if kind == Kind.PARENTED:
+        return tuple(number for column in obj.matrix_parent_inverse.col for number in column)
+    return sum((getattr(obj, name)[:] for name in CHANNELS[kind]), ())
+
+
+class Hold:
+    """Objects of one kind, which must be at rest when it is made."""
+
+    def __init__(self, objects: Sequence[bpy.types.Object], kind: Kind, scene_uid: int) -> None:
+        self.objects, self.kind, self.scene_uid = list(objects), kind, scene_uid
+        self.own = np.array([read(obj, kind) for obj in objects], np.float32)
+        self.shown = self.own.copy()
+        self.taken = np.zeros(len(objects), bool)
+        self.marks: dict[int, _Marks] = {}
+        self._uids = np.array([obj.session_uid for obj in objects], np.int32)
+        self._allows_bulk = not any(obj.library for obj in objects)  # it skips linked objects
+
+    def show(self, values: np.ndarray) -> None:
+        """Writes what differs from the values shown, so that a sleeping body costs nothing."""
+        values = values.astype(np.float32)
+        differs = values != self.shown
+        rows = np.flatnonzero(differs.any(axis=1))
+        for row in rows[~self.taken[rows]].tolist():
+            self._take(row)
+        self.shown[rows] = values[rows]
+        names = [name for name, span in CHANNELS[self.kind].items() if differs[:, span].any()]
+        if len(rows) > _BULK_SHARE * len(bpy.data.objects) and self._allows_bulk:
+            self._write_in_bulk(rows, names)
+        else:
+            for row, numbers in zip(rows.tolist(), values[rows].tolist()):
+                _write(self.objects[row], self.kind, numbers, names)
+        if self.kind != Kind.DELTAS:
+            for row, numbers in zip(rows.tolist(), values[rows].tolist()):
+                self.objects[row][PROPERTY][1 + len(numbers) :] = numbers
+
+    def _take(self, row: int) -> None:
+        obj, own = self.objects[row], tuple(self.own[row].tolist())
+        if PROPERTY in obj:
+            _release_channels(obj)
+        if self.kind == Kind.DELTAS:
+            obj[PROPERTY] = 1 if own == _NO_DELTAS else [float(self.kind), *own]
+        else:
+            obj[PROPERTY] = [float(self.kind), *own, *own]
+        if self.kind != Kind.PARENTED:
+            self.marks[row] = _Marks(obj.matrix_basis.copy(), _end_vertices(obj))
+        self.taken[row] = True
+        _held[obj.session_uid] = self, row
+
+    def _write_in_bulk(self, rows: np.ndarray, names: Iterable[str]) -> None:
+        everything = bpy.data.objects
+        uids = np.empty(len(everything), np.int32)
+        everything.foreach_get("session_uid", uids)
+        order = np.argsort(uids)
+        places = order[np.searchsorted(uids, self._uids[rows], sorter=order)]
+        for name in names:
+            values = self.shown[rows, CHANNELS[self.kind][name]]
+            buffer = np.empty((len(uids), values.shape[1]), np.float32)
+            everything.foreach_get(name, buffer.ravel())
+            buffer[places] = values
+            everything.foreach_set(name, buffer.ravel())
+        transform, objects = {"OBJECT"}, self.objects
+        for row in rows.tolist():
+            objects[row].update_tag(refresh=transform)
+
+
+def mute_constraints(obj: bpy.types.Object) -> None:
+    """A body that has been let go must not be pulled back."""
+    enabled = [constraint for constraint in obj.constraints if constraint.enabled]
+    if enabled:
+        obj[MUTED] = [*obj.get(MUTED, ()), *(constraint.name for constraint in enabled)]
+        for constraint in enabled:
+            constraint.enabled = False
+
+
+def unmute_constraints(obj: bpy.types.Object) -> None:
+    if MUTED in obj:
+        for constraint in obj.constraints:
+            if constraint.name in obj[MUTED]:
+                constraint.enabled = True
+        del obj[MUTED]
+
+
+def release(objects: Iterable[bpy.types.Object]) -> None:
+    """Gives the objects their own transforms back."""
+    for obj in objects:
+        if PROPERTY in obj:
+            _release_channels(obj)
+        unmute_constraints(obj)
+        crowd_modifier.rest(obj)
+
+
+def release_scene(scene: bpy.types.Scene) -> None:
+    """Releases the scene's objects, and those that have left it while held."""
+    release(scene.objects)
+    if gone := {uid for uid, (hold, _) in _held.items() if hold.scene_uid == scene.session_uid}:
+        release(obj for obj in bpy.data.objects if obj.session_uid in gone)
+        for uid in gone:
+            _held.pop(uid, None)
+
+
+def forget() -> None:
+    """After undo or loading, only the notes on the objects are true."""
+    _held.clear()
+
+
+@contextmanager
+def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
+    """Releases objects for a moment. They go back to where they were shown, so nothing flickers."""
+    shown: dict[Hold, dict[int, np.ndarray]] = {}
+    muted = []
+    for obj in objects:
+        if MUTED in obj:
+            muted.append(obj)
+            unmute_constraints(obj)
+        if PROPERTY in obj:
+            hold, row = _held.get(obj.session_uid, (None, 0))
+            values = hold.shown[row].copy() if hold else None
+            if not _release_channels(obj) and hold:
+                shown.setdefault(hold, {})[row] = values
+    try:
+        yield
+    finally:
+        for hold, rows in shown.items():
+            values = hold.shown.copy()
+            values[list(rows)] = list(rows.values())
+            hold.show(values)
+        for obj in muted:
+            mute_constraints(obj)
+
+
+def _release_channels(obj: bpy.types.Object) -> bool:
+    """Whatever the user has put into a channel meanwhile stays. True if there is any such edit."""
+    noted = _parse(obj[PROPERTY])
+    del obj[PROPERTY]
+    if noted is None:
+        return True
+    kind, own, shown = noted
+    hold, row = _held.pop(obj.session_uid, (None, 0))
+    if hold is not None:
+        shown = tuple(hold.shown[row].tolist())
+        hold.shown[row], hold.taken[row] = hold.own[row], False
+    current = read(obj, kind)
+    if kind == Kind.AXIS_ANGLE and obj.rotation_mode != "AXIS_ANGLE":
+        # Blender has converted the rotation that was shown.
+        mode, obj.rotation_mode = obj.rotation_mode, "AXIS_ANGLE"
+        _write(obj, kind, own)
+        obj.rotation_mode = mode
+        return True
+    if hold is not None and row in hold.marks and _rebase(obj, kind, own, shown, hold.marks[row]):
+        return True
+    if shown is None or current == shown:
+        _write(obj, kind, own)
+        return False
+    values = list(own)
+    for name, span in CHANNELS[kind].items():
+        for index in range(span.start, span.stop):
+            independent = name in ("delta_location", "delta_rotation_euler")
+            if current[index] != shown[index] if independent else current[span] != shown[span]:
+                values[index] = current[index]
+    _write(obj, kind, values)
+    return True
+
+
+def _rebase(
+    obj: bpy.types.Object, kind: Kind, own: Sequence[float], shown: Sequence[float], marks: _Marks
+) -> bool:
+    """Apply Transform and Set Origin work from the pose shown. This keeps the start in place."""
+    vertices = _end_vertices(obj)
+    if vertices == marks.vertices or len(vertices) != len(marks.vertices):
+        return False
+    location, rotation, scale = marks.basis.decompose()
+    turn = _rotation(obj, kind, shown) @ _rotation(obj, kind, own).inverted()
+    offset = Vector(shown[:3]) - Vector(own[:3])
+    was_shown = Matrix.LocRotScale(location + offset, turn @ rotation, scale)
+    basis = obj.matrix_basis.copy()
+    for old, new in zip(marks.vertices, vertices):
+        expected = was_shown @ old
+        if (basis @ new - expected).length > 1e-5 * (expected.length + (basis @ new).length):
+            return False
+    _write(obj, kind, own)
+    obj.matrix_basis = marks.basis @ was_shown.inverted_safe() @ basis
+    return True
+
+
+def _rotation(obj: bpy.types.Object, kind: Kind, values: Sequence[float]) -> Quaternion:
+    if kind == Kind.AXIS_ANGLE:
+        return Quaternion(values[4:7], values[3])
+    if obj.rotation_mode == "QUATERNION":
+        return Quaternion(values[6:10]).normalized()
+    angles = obj.delta_rotation_euler.copy()
+    angles[:] = values[3:6]
+    return angles.to_quaternion()
+
+
+def _end_vertices(obj: bpy.types.Object) -> list[Vector]:
+    if obj.type != "MESH" or not obj.data.vertices:
+        return []
+    return [obj.data.vertices[index].co.copy() for index in (0, -1)]
+
+
+def _parse(note: object) -> tuple[Kind, tuple[float, ...], tuple[float, ...] | None] | None:
+    """The kind, the user's values and those shown, or None if the note is damaged."""
+    if note == 1:
+        return Kind.DELTAS, _NO_DELTAS, None
+    numbers = tuple(note.to_list()) if hasattr(note, "to_list") else ()
+    width = _WIDTHS.get(numbers[0], 0) if numbers else 0
+    if not width or len(numbers) not in (1 + width, 1 + 2 * width):
+        return None
+    return Kind(int(numbers[0])), numbers[1 : 1 + width], numbers[1 + width :] or None
+
+
+def _write(
+    obj: bpy.types.Object, kind: Kind, values: Sequence[float], names: Iterable[str] = ()
+) -> None:
+    if kind == Kind.PARENTED:
+        obj.matrix_parent_inverse = [values[start : start + 4] for start in (0, 4, 8, 12)]
+    else:
+        for name in names or CHANNELS[kind]:
+            setattr(obj, name, values[CHANNELS[kind][name]])

@@ -1,0 +1,111 @@
+"""Turns an object's instances into bodies that share a bounded number of shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...engine.geometry.clean import MeshError
+from ..blender import dependencies, matrices
+from ..blender.scratch_scene import Stage
+from ..blender.timeline import timeline_of
+from ..errors import Note
+from ..fitting.forms import Form, form_of
+from ..overrides import crowd_modifier
+from .bodies import Member
+from .instances import NO_MESH, Instances, read_instances
+
+# Each set of proportions costs a shape and perhaps a fit, so a light mesh is allowed more.
+_TRIANGLES_IN_ALL = 60_000
+_FORMS_PER_MESH = (16, 512)
+_SAME_STRETCH = 1e-4
+_VISIBLE_STRETCH = 0.01
+
+
+@dataclass
+class Crowd(Member):
+    # One for each instance. Those that hold no mesh, or are scaled flat, are left where they are.
+    is_body: np.ndarray = field(kw_only=True)
+
+
+class Reading(NamedTuple):
+    crowd: Crowd | None
+    notes: list[Note]
+    blocks: set[bpy.types.ID]  # what an edit must touch to change it
+    keys: set[dependencies.Key]
+
+
+def read_crowds(
+    scene: bpy.types.Scene,
+    objects: Iterable[bpy.types.Object],
+    earlier: dict[int, Reading],
+    known: dependencies.Dependencies,
+) -> dict[int, Reading]:
+    """The crowds among the objects, by session_uid. `earlier` are readings that still hold."""
+    return {
+        obj.session_uid: earlier.get(obj.session_uid) or _read(scene, obj, known.closure([obj]))
+        for obj in objects
+        if obj.collide.use_instances
+    }
+
+
+def _read(scene: bpy.types.Scene, obj: bpy.types.Object, blocks: set[bpy.types.ID]) -> Reading:
+    keys = set(map(dependencies.key_of, blocks))
+    try:
+        if not any(modifier.type == "NODES" for modifier in obj.modifiers):
+            raise MeshError("has no Geometry Nodes to make instances; turn off Instances as Bodies")
+        with crowd_modifier.switched_off(obj), Stage(scene, [obj]) as stage:
+            stage.go(timeline_of(scene).start)
+            crowd, error = _crowd(obj, read_instances(obj, stage))
+    except MeshError as problem:
+        return Reading(None, [Note.on(obj.name, problem, is_error=True)], blocks, keys)
+    notes = []
+    if error > _VISIBLE_STRETCH:
+        text = (
+            f"has instances of so many proportions that some collide up to {error:.0%} off theirs"
+        )
+        notes.append(Note.on(obj.name, text))
+    if dependencies.is_animated(obj):
+        notes.append(
+            Note.on(obj.name, "is animated; its instances keep their first frame's places")
+        )
+    return Reading(crowd, notes, blocks, keys)
+
+
+def _crowd(obj: bpy.types.Object, instances: Instances) -> tuple[Crowd, float]:
+    """Also gives the most that any body's shape is off, as a share of its size."""
+    split = matrices.split(instances.matrices)
+    is_body = split.usable & (instances.sources != NO_MESH)
+    if not is_body.any():
+        raise MeshError("has no instances that hold a mesh")
+    sources, linears = instances.sources[is_body], split.linears[is_body]
+    scales, stretches = matrices.proportions(linears)
+    forms: list[Form] = []
+    form_of_body, worst = np.empty(len(sources), int), 0.0
+    for source in np.unique(sources):
+        geometry, rows = instances.geometries[source], np.flatnonzero(sources == source)
+        limit = np.clip(_TRIANGLES_IN_ALL // len(geometry.triangles), *_FORMS_PER_MESH)
+        chosen, nearest, error = _representatives(stretches[rows], limit)
+        form_of_body[rows], worst = len(forms) + nearest, max(worst, error)
+        forms += [form_of(geometry, stretch) for stretch in chosen]
+    poses = (split.positions[is_body], split.rotations[is_body], linears)
+    return Crowd(obj, forms, form_of_body, scales, *poses, is_crowd=True, is_body=is_body), worst
+
+
+def _representatives(stretches: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray, float]:
+    """Picks whichever is worst served, until all are served or there are `limit`."""
+    entries = stretches.reshape(-1, 9).T.copy()
+    entries = entries[np.ptp(entries, axis=1) > 0.0]
+    chosen: list[int] = []
+    nearest, errors = np.zeros(len(stretches), int), np.full(len(stretches), np.inf)
+    while len(chosen) < limit and errors.max() > _SAME_STRETCH:
+        pick = int(errors.argmax())
+        distances = np.abs(entries - entries[:, pick, None]).max(axis=0, initial=0.0)
+        nearest[distances < errors] = len(chosen)
+        errors = np.minimum(errors, distances)
+        chosen.append(pick)
+    return stretches[chosen], nearest, float(errors.max())

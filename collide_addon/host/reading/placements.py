@@ -1,0 +1,216 @@
+"""Reads objects' forms and world transforms at the simulation's first frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...engine.geometry.clean import MeshError
+from ..blender import dependencies, geometry, matrices
+from ..blender.dependencies import Dependencies, Key
+from ..blender.geometry import Geometry
+from ..blender.scratch_scene import Stage
+from ..blender.timeline import Timeline, timeline_of
+from ..errors import Note
+from ..fitting.forms import Form, form_of
+from ..overrides import bake_record, preview_record
+
+SPHERE_MARK = "collide_sphere"  # on objects made from spheres, which are no part of their parent
+_DEFORMATION_PROBES = (0.13, 0.29, 0.47, 0.61, 0.83, 1.0)  # uneven, so that no cycle hides
+_DEFORMATION = 1e-4  # as a share of the object's size
+_MAY_READ_TIME = frozenset({"NODES", "WAVE", "OCEAN", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE"})
+# Probing these would disturb their caches.
+_SIMULATIONS = frozenset({"CLOTH", "SOFT_BODY", "FLUID", "EXPLODE"})
+
+
+@dataclass
+class Source:
+    """A geometry that has been read, and what an edit must touch to change it."""
+
+    geometry: Geometry | str  # or why there is none
+    blocks: set[bpy.types.ID]
+    deforms: bool = False
+
+    def __post_init__(self) -> None:
+        self.keys: set[Key] = set(map(dependencies.key_of, self.blocks))
+
+
+class Placement(NamedTuple):
+    """One object at the start. Its matrix is translate(position) @ rotation @ linear."""
+
+    obj: bpy.types.Object
+    source: Source
+    form: Form
+    scale: float  # from fit space to the world
+    position: np.ndarray
+    rotation: np.ndarray
+    linear: np.ndarray
+
+
+@contextmanager
+def as_authored(objects: Sequence[bpy.types.Object]) -> Iterator[None]:
+    """Takes both the preview and any bake off the objects for a moment."""
+    with preview_record.lifted(objects), bake_record.as_before_bake(objects):
+        yield
+
+
+def parts_of(
+    roots: Iterable[bpy.types.Object], candidates: Iterable[bpy.types.Object]
+) -> dict[bpy.types.Object, list[bpy.types.Object]]:
+    """For each root that includes its children, its descendants among the candidates."""
+    parts: dict[bpy.types.Object, list[bpy.types.Object]] = {
+        root: [] for root in roots if root.collide.include_children
+    }
+    for obj in candidates if parts else ():
+        for ancestor in () if SPHERE_MARK in obj else dependencies.ancestors(obj):
+            if ancestor in parts:
+                parts[ancestor].append(obj)
+    return parts
+
+
+class Reader:
+    """Use it inside `as_authored`. `sources` are those of an earlier reading that still hold."""
+
+    def __init__(
+        self,
+        scene: bpy.types.Scene,
+        parts: dict[bpy.types.Object, list[bpy.types.Object]],
+        sources: dict[object, Source] | None = None,
+    ) -> None:
+        self.sources: dict[object, Source] = {}
+        self.dependencies = Dependencies()
+        self.notes: list[Note] = []
+        self._scene, self._parts, self._earlier = scene, parts, sources or {}
+        self._stage: Stage | None = None
+        self._staged: dict[bpy.types.Object, None] = {}
+
+    def read(self, objects: Sequence[bpy.types.Object]) -> list[Placement]:
+        """Leaves out, with a note, each object that has no usable transform or geometry."""
+        timeline = timeline_of(self._scene)
+        keys = [self._source_key(obj) for obj in objects]
+        unread = {key: obj for key, obj in zip(keys, objects) if key not in self._earlier}
+        self._staged = dict.fromkeys(filter(dependencies.is_animated, objects))
+        for obj in unread.values():
+            if obj in self._parts or not geometry.is_plain_mesh(obj):
+                self._staged |= dict.fromkeys([obj, *self._parts.get(obj, ())])
+        with ExitStack() as stack:
+            if self._staged:
+                self._stage = stack.enter_context(Stage(self._scene, self._staged))
+                self._stage.go(timeline.start)
+            worlds = matrices.stack(map(self._world, objects))
+            own_scales = np.array([_own_scale(self._at_start(obj)) for obj in objects])
+            fresh = {key: self._read_source(obj) for key, obj in unread.items()}
+            self._find_deforming({unread[key]: source for key, source in fresh.items()}, timeline)
+        self.sources = {key: fresh.get(key) or self._earlier[key] for key in keys}
+        sources = [self.sources[key] for key in keys]
+        self.source_of = dict(zip(objects, sources))
+        return list(self._place(objects, sources, worlds, own_scales.reshape(-1, 3)))
+
+    def _place(
+        self,
+        objects: Sequence[bpy.types.Object],
+        sources: Sequence[Source],
+        worlds: np.ndarray,
+        own_scales: np.ndarray,
+    ) -> Iterator[Placement]:
+        split = matrices.split(worlds, own_scales)
+        scales, stretches = matrices.proportions(split.linears, own_scales)
+        for row, (obj, source) in enumerate(zip(objects, sources)):
+            if isinstance(source.geometry, str):
+                problem = source.geometry
+            elif split.usable[row]:
+                form = form_of(source.geometry, stretches[row])
+                pose = (split.positions[row], split.rotations[row], split.linears[row])
+                yield Placement(obj, source, form, float(scales[row]), *pose)
+                continue
+            elif np.isfinite(worlds[row]).all():
+                problem = "has a scale of zero, or a parent that has"
+            else:
+                problem = "has a transform that is NaN or infinite"
+            self.notes.append(Note.on(obj.name, problem, is_error=True))
+
+    def _source_key(self, obj: bpy.types.Object) -> object:
+        if obj in self._parts:
+            return tuple(part.session_uid for part in (obj, *self._parts[obj]))
+        return obj.data.session_uid if geometry.is_plain_mesh(obj) else obj.session_uid
+
+    def _at_start(self, obj: bpy.types.Object) -> bpy.types.Object:
+        return self._stage.evaluated(obj) if obj in self._staged else obj
+
+    def _world(self, obj: bpy.types.Object) -> Matrix:
+        return self._stage.evaluated(obj).matrix_world if obj in self._staged else still_world(obj)
+
+    def _read_source(self, obj: bpy.types.Object) -> Source:
+        blocks = self.dependencies.of_geometry(obj)
+        for part in self._parts.get(obj, ()):
+            blocks |= self.dependencies.closure([part])
+        return Source(self._geometry(obj), blocks)
+
+    def _geometry(self, obj: bpy.types.Object) -> Geometry | str:
+        try:
+            if obj in self._parts:
+                members = [self._stage.evaluated(part) for part in (obj, *self._parts[obj])]
+                return geometry.joined(
+                    [(geometry.from_evaluated(part), _within(part, members[0])) for part in members]
+                )
+            if geometry.is_plain_mesh(obj):
+                return geometry.from_mesh(obj.data)
+            if obj.type in geometry.SURFACE_TYPES:
+                return geometry.from_evaluated(self._stage.evaluated(obj))
+        except MeshError as error:
+            return str(error)
+        return (
+            "is not a mesh, curve, surface or text; to use its children, turn on Include Children"
+        )
+
+    def _find_deforming(self, fresh: dict[bpy.types.Object, Source], timeline: Timeline) -> None:
+        suspects = {}
+        for obj, source in fresh.items():
+            owners = (block for block in source.blocks if block.id_type == "OBJECT")
+            kinds = {
+                each.type for owner in owners for each in owner.modifiers if each.show_viewport
+            }
+            if kinds & _SIMULATIONS:
+                source.deforms = True
+            elif kinds & _MAY_READ_TIME or any(map(dependencies.has_animation, source.blocks)):
+                suspects[obj] = source
+        for share in _DEFORMATION_PROBES if suspects else ():
+            self._stage.go(timeline.start + round(share * timeline.frames_needed(None)))
+            for obj, source in suspects.items():
+                source.deforms = source.deforms or _differ(source.geometry, self._geometry(obj))
+
+
+def still_world(obj: bpy.types.Object) -> Matrix:
+    """Of an object that nothing animates. Unlike `matrix_world`, it is never out of date."""
+    if obj.parent is None:
+        return obj.matrix_basis
+    return still_world(obj.parent) @ obj.matrix_parent_inverse @ obj.matrix_basis
+
+
+def _own_scale(obj: bpy.types.Object) -> tuple[float, ...]:
+    return (obj.scale * obj.delta_scale)[:]
+
+
+def _within(part: bpy.types.Object, root: bpy.types.Object) -> np.ndarray:
+    """Avoids world matrices where it can, as their rounding would make a moved body refit."""
+    if part == root:
+        return np.eye(4)
+    follows_simply = part.parent and part.parent_type == "OBJECT" and part.parent.type != "CURVE"
+    if len(part.constraints) or not follows_simply:
+        return np.array(root.matrix_world.inverted_safe() @ part.matrix_world)
+    return _within(part.parent, root) @ np.array(part.matrix_parent_inverse @ part.matrix_basis)
+
+
+def _differ(first: Geometry | str, second: Geometry | str) -> bool:
+    if isinstance(first, str) or isinstance(second, str):
+        return first != second
+    if first.vertices.shape != second.vertices.shape or not len(first.vertices):
+        return first.vertices.shape != second.vertices.shape
+    size = np.ptp(first.vertices, axis=0).max()
+    return bool(np.abs(first.vertices - second.vertices).max() > _DEFORMATION * size)

@@ -1,0 +1,223 @@
+"""Reads a scene into a snapshot, in steps between which the window may carry on."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import time
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...engine.model import Snapshot
+from ...engine.service import messages
+from ..blender import dependencies
+from ..blender.dependencies import Key
+from ..blender.gravity import gravity_keys, gravity_of
+from ..blender.timeline import Timeline, timeline_of
+from ..errors import CollideError, Note
+from ..fitting.fit_batch import FitBatch
+from ..live.posing import Poser
+from ..overrides import bake_record, preview_record
+from ..workers import processes
+from . import bodies, changes, placements, readings, shapes
+from .bodies import Member
+from .crowds import Reading, read_crowds
+from .placements import Placement, Source
+from .roster import Roster
+from .tracks import SAMPLES_PER_FRAME, Tracks
+
+MAX_BODIES = 1_000_000
+_SLICE = 0.05  # s of work at a time, when the window is waiting
+
+
+class Progress(NamedTuple):
+    state: str  # READING, FITTING or COMPILING
+    done: int = 0
+    total: int = 0
+
+
+@dataclass
+class Plan:
+    """A snapshot, and how its bodies map to the scene's objects."""
+
+    snapshot: Snapshot
+    digest: bytes  # equal for snapshots that give the same result
+    timeline: Timeline
+    reach: float  # frames for which the animation has been sampled
+    members: list[Member]
+    ranges: dict[int, range]  # each object's bodies, by its session_uid
+    names: list[str]  # of each body's object
+    poser: Poser
+
+
+@dataclass
+class Memory:
+    """What the last reading of a scene found, for the next to reuse if it is unedited."""
+
+    sources: dict[object, Source] = field(default_factory=dict)
+    crowds: dict[int, Reading] = field(default_factory=dict)
+    tracks: Tracks | None = None
+    batch: FitBatch | None = None
+
+    def drop_edited(self, watch: changes.Watch) -> None:
+        def holds(keys: set[Key]) -> bool:
+            return not watch.everything and keys.isdisjoint(watch.edited)
+
+        self.sources = {key: each for key, each in self.sources.items() if holds(each.keys)}
+        self.crowds = {key: each for key, each in self.crowds.items() if holds(each.keys)}
+        if self.tracks is not None and not holds(self.tracks.keys):
+            self.tracks = None
+
+    def close(self) -> None:
+        if self.batch is not None:
+            self.batch.close()
+        self.batch = None
+
+
+class Planner:
+    """Drop it at any edit. Run each step as the add-on's own writes."""
+
+    def __init__(self, scene: bpy.types.Scene, roster: Roster, memory: Memory, frames: int) -> None:
+        self.hurried = True  # the window is waiting
+        self._scene, self._roster, self._memory, self._frames = scene, roster, memory, frames
+        self._timeline = timeline_of(scene)
+        self.notes = list(roster.notes)
+        if gravity_keys(scene):
+            self.notes.append(Note("", "Gravity is keyed; only its value at the start is used"))
+
+    def steps(self, hidden: set[bpy.types.Object]) -> Generator[Progress, None, Plan]:
+        with preview_record.lifted(self._roster.objects):
+            with bake_record.as_before_bake(self._roster.objects):
+                members = self._read(hidden)
+            if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
+                raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
+            poser = Poser(self._scene, members)
+        chooser = shapes.Chooser(self.notes)
+        deadline = time.monotonic() + _SLICE
+        for done, member in enumerate(members):
+            for _ in chooser.choose(member):
+                if self.hurried and time.monotonic() > deadline:
+                    yield Progress("READING", done, len(members))
+                    deadline = time.monotonic() + _SLICE
+        yield from self._fit(chooser)
+        yield from self._sample()
+        if len(chooser.choices) < len(members):
+            members = [member for member in members if member.obj in chooser.choices]
+            with preview_record.lifted(self._roster.objects):
+                poser = Poser(self._scene, members)
+        chooser.keep_rooms_hollow(members)
+        return self._assemble(members, chooser, poser)
+
+    def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
+        roster, memory = self._roster, self._memory
+        watch = changes.watch_of(self._scene)
+        memory.drop_edited(watch)
+        reader = placements.Reader(self._scene, roster.parts, memory.sources)
+        found = reader.read([obj for obj in roster.bodies if not obj.collide.use_instances])
+        memory.crowds = read_crowds(self._scene, roster.bodies, memory.crowds, reader.dependencies)
+        memory.sources = reader.sources
+        readings.keep(found, roster.listed)
+        self.notes += reader.notes
+        self._plan_tracks(found, reader.dependencies)
+        keys: set[Key] = set()
+        hidden_keys: set[Key] = set()
+        for obj in roster.listed:
+            own = set(map(dependencies.key_of, reader.dependencies.of_transform(obj)))
+            source = reader.source_of.get(obj)
+            own |= source.keys if source else set()
+            keys |= own
+            if obj in hidden or not hidden.isdisjoint(roster.parts.get(obj, ())):
+                hidden_keys |= own
+        for reading in memory.crowds.values():
+            self.notes += reading.notes
+            keys |= reading.keys
+            hidden_keys |= set() if hidden.isdisjoint(reading.blocks) else reading.keys
+        wholes = [each for root, parts in roster.parts.items() for each in (root, *parts)]
+        watch.follow(keys, hidden_keys, wholes, roster.baked)
+        for each in found:
+            if each.source.deforms:
+                self.notes.append(Note.on(each.obj.name, "deforms; only its start shape is used"))
+        return [
+            *map(_member, found),
+            *(each.crowd for each in memory.crowds.values() if each.crowd),
+        ]
+
+    def _plan_tracks(self, found: Sequence[Placement], known: dependencies.Dependencies) -> None:
+        moving, frames = [], self._frames if self._roster.fields else 0
+        for each in found:
+            is_collider = each.obj.collide.role == "COLLIDER"
+            release = math.inf if is_collider else bodies.release_of(each.obj, self._timeline.start)
+            if release is not None and dependencies.is_animated(each.obj):
+                moving.append(each)
+                frames = max(frames, int(min(release, self._frames)))
+        old, wanted = self._memory.tracks, ([each.obj for each in moving], self._roster.fields)
+        if old is None or (old.objects, old.field_objects) != wanted or old.frames < frames:
+            self._memory.tracks = Tracks(moving, self._roster.fields, frames, known)
+        needs_more = self._memory.tracks.is_timed and frames >= self._frames
+        self._reach = self._memory.tracks.frames if needs_more else math.inf
+
+    def _fit(self, chooser: shapes.Chooser) -> Iterator[Progress]:
+        memory, missing = self._memory, chooser.missing()
+        if memory.batch is None or not missing.keys() <= memory.batch.requests.keys():
+            memory.close()
+            memory.batch = FitBatch(missing)
+        batch = memory.batch
+        while missing and not batch.poll():
+            processes.warm_up(messages.DYNAMICS)
+            state = "COMPILING" if batch.compiling else "FITTING"
+            yield Progress(state, len(batch.outcomes), len(batch.requests))
+        memory.close()
+        chooser.complete(batch.outcomes)
+
+    def _sample(self) -> Iterator[Progress]:
+        tracks = self._memory.tracks
+        while tracks.done < tracks.total:
+            with placements.as_authored(self._roster.objects):
+                tracks.advance(self._scene, self._timeline.start, _SLICE if self.hurried else 1.0)
+            if tracks.done < tracks.total:
+                yield Progress("READING", tracks.done, tracks.total)
+        for obj, rescaled in zip(tracks.objects, tracks.rescaled):
+            if rescaled:
+                self.notes.append(Note.on(obj.name, "changes scale; only its start shape is used"))
+
+    def _assemble(self, members: list[Member], chooser: shapes.Chooser, poser: Poser) -> Plan:
+        scene, timeline, tracks = self._scene, self._timeline, self._memory.tracks
+        moving = np.flatnonzero(np.ptp(tracks.poses, axis=1).any(axis=1)).tolist()
+        track_of = {tracks.objects[row]: index for index, row in enumerate(moving)}
+        poses = tracks.poses[moving] if moving else np.zeros((0, 1, 7))
+        table = bodies.body_table(members, timeline.start, poses, track_of)
+        distinct, keys, table["shape"] = shapes.shape_table(members, chooser.choices)
+        snapshot = Snapshot(
+            shapes=distinct,
+            bodies=table,
+            frame_duration=timeline.frame_duration,
+            gravity=gravity_of(scene),
+            reflect_only=scene.collide.motion == "REFLECT",
+            use_boxes=scene.collide.response == "AABB",
+            quality=scene.collide.quality,
+            tracks=poses,
+            samples_per_frame=SAMPLES_PER_FRAME,
+            fields=tracks.fields,
+        )
+        numbered = bodies.numbered(members)
+        ranges = {member.obj.session_uid: own for member, own in numbered}
+        names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
+        digest = _digest(snapshot, keys)
+        return Plan(snapshot, digest, timeline, self._reach, members, ranges, names, poser)
+
+
+def _member(placed: Placement) -> Member:
+    pose = (placed.position[None], placed.rotation[None], placed.linear[None])
+    return Member(placed.obj, [placed.form], np.zeros(1, int), np.array([placed.scale]), *pose)
+
+
+def _digest(snapshot: Snapshot, form_keys: list[str]) -> bytes:
+    values, arrays = messages.pack_snapshot(snapshot)
+    digest = hashlib.sha1(repr((values, form_keys)).encode(), usedforsecurity=False)
+    for array in (*arrays[: len(values["arrays"])], *(shape.leaves for shape in snapshot.shapes)):
+        digest.update(repr(array.shape).encode() + array.tobytes())
+    return digest.digest()

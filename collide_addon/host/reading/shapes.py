@@ -1,0 +1,163 @@
+"""Decides what touches, spheres or the true surface, and finds the fits that this needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...engine.fitting.hierarchy import Fit
+from ...engine.maths import rotations
+from ...engine.model import Shape
+from ..errors import Note
+from ..fitting import fit_store
+from ..fitting.fit_batch import Request
+from ..fitting.forms import Form
+from . import fits
+from .bodies import Member
+
+_NO_LEAVES = np.zeros((0, 4))
+
+
+@dataclass
+class Choice:
+    """What touches, for one form of one member."""
+
+    form: Form
+    fit: Fit | None = None  # with none, the true surface
+    request: Request | None = None  # the automatic fit that it is, or waits for
+
+
+class Chooser:
+    def __init__(self, notes: list[Note]) -> None:
+        self.choices: dict[bpy.types.Object, list[Choice]] = {}
+        self.notes = notes
+        self._stored: dict[tuple[bpy.types.ID, str], Fit | fit_store.Unreadable | None] = {}
+
+    def choose(self, member: Member) -> Iterator[None]:
+        """Yields after each form, as judging a large one takes a while."""
+        obj, choices = member.obj, []
+        for form in member.forms:
+            if form.problem:
+                self.notes.append(Note.on(obj.name, form.problem, is_error=True))
+                return
+            choices.append(
+                self._choose(obj, form, None if member.is_crowd else self._edit(obj, form))
+            )
+            yield
+        self.choices[obj] = choices
+
+    def missing(self) -> dict[str, Request]:
+        waiting = (each for choices in self.choices.values() for each in choices if not each.fit)
+        return {each.request.key: each.request for each in waiting if each.request}
+
+    def complete(self, outcomes: dict[str, Fit | str]) -> None:
+        """Takes the fits that were missing, and stores them in the file."""
+        fitted = []
+        for obj, choices in list(self.choices.items()):
+            for choice in choices:
+                if choice.request is None:
+                    continue
+                key = choice.request.key
+                outcome = choice.fit or outcomes[key]
+                if isinstance(outcome, str):
+                    self.notes.append(Note.on(obj.name, outcome, is_error=True))
+                    del self.choices[obj]
+                    break
+                choice.fit = outcome
+                if self._stored[fit_store.owner_of(obj), key] is None:
+                    fitted.append((obj, key, outcome))
+        fits.store(fitted)
+
+    def keep_rooms_hollow(self, members: Sequence[Member]) -> None:
+        """A sphere is solid, so a ball collider with a body inside keeps its true surface."""
+        dynamic = [each for each in members if each.obj.collide.role == "DYNAMIC"]
+        middles = None
+        for member in members:
+            settings, choice = member.obj.collide, self.choices[member.obj][0]
+            is_auto_collider = settings.role == "COLLIDER" and settings.shape == "AUTO"
+            if dynamic and is_auto_collider and choice.fit and not member.is_crowd:
+                middles = (
+                    np.concatenate(list(map(_middles, dynamic))) if middles is None else middles
+                )
+                radius = choice.fit.leaves[0, 3] * member.scales[0]
+                if (np.linalg.norm(middles - _middles(member), axis=1) < radius).any():
+                    choice.fit = None
+
+    def _choose(self, obj: bpy.types.Object, form: Form, edited: Fit | None) -> Choice:
+        settings = obj.collide
+        request = Request(form, settings.max_spheres, settings.tolerance)
+        automatic = self._automatic(obj, request.key)
+        if settings.shape == "MESH":
+            return Choice(form)
+        if settings.shape == "AUTO" and settings.role == "COLLIDER":
+            return Choice(form, form.ball)
+        if edited is not None:  # whoever places spheres by hand means them to touch
+            return Choice(form, edited)
+        if settings.shape == "AUTO":
+            if automatic is None and form.ball is not None:
+                automatic = fit_store.remember(request.key, form.ball)
+            if not (automatic or form).suits_spheres:
+                return Choice(form)
+        return Choice(form, automatic, request)
+
+    def _automatic(self, obj: bpy.types.Object, key: str) -> Fit | None:
+        place = fit_store.owner_of(obj), key
+        if place not in self._stored:
+            try:
+                self._stored[place] = fit_store.load(*place)
+            except fit_store.Unreadable as error:
+                self._stored[place] = error
+        stored = self._stored[place]
+        if isinstance(stored, fit_store.Unreadable):
+            self._note_unreadable(obj, stored)
+        return stored if isinstance(stored, Fit) else fit_store.recall(key)
+
+    def _edit(self, obj: bpy.types.Object, form: Form) -> Fit | None:
+        try:
+            edited = fit_store.load_edited(obj, form)
+        except fit_store.Unreadable as error:
+            self._note_unreadable(obj, error)
+            return None
+        if edited is not None and edited.outdated:
+            text = "has changed shape since its spheres were edited; they are kept until you Fit it"
+            self.notes.append(Note.on(obj.name, text))
+        return None if edited is None else edited.fit
+
+    def _note_unreadable(self, obj: bpy.types.Object, error: Exception) -> None:
+        self.notes.append(Note.on(obj.name, f"{error}; it is left as it is until you press Fit"))
+
+
+def shape_table(
+    members: Sequence[Member], choices: dict[bpy.types.Object, list[Choice]]
+) -> tuple[tuple[Shape, ...], list[str], np.ndarray]:
+    """The distinct shapes, the key of each one's form, and each body's index among them."""
+    shapes: list[Shape] = []
+    keys, indices = [], []
+    known: dict[tuple[object, ...], int] = {}
+
+    def index_of(choice: Choice, radius_scale: float, margin: float) -> int:
+        identity = (choice.form, choice.fit, radius_scale if choice.fit else 1.0, margin)
+        if identity not in known:
+            known[identity] = len(shapes)
+            leaves = choice.fit.spheres(-1, radius_scale, margin) if choice.fit else _NO_LEAVES
+            shapes.append(Shape(*choice.form.surface, leaves, margin))
+            keys.append(choice.form.key)
+        return known[identity]
+
+    for member in members:
+        own, settings = choices[member.obj], member.obj.collide
+        radius_scale, margin = settings.radius_scale, settings.margin
+        for form, scale in zip(member.form_of_body.tolist(), member.scales.tolist()):
+            # A margin is the same length at any scale. Rounding lets a crowd share a few shapes.
+            share = float(f"{margin / scale:.2g}") if member.is_crowd and margin else margin / scale
+            indices.append(index_of(own[form], radius_scale, share))
+    return tuple(shapes), keys, np.array(indices, np.int32)
+
+
+def _middles(member: Member) -> np.ndarray:
+    """Of the bodies' boxes, in the world."""
+    local = np.array([form.middle for form in member.forms])[member.form_of_body]
+    return member.positions + rotations.rotate(member.rotations, local * member.scales[:, None])

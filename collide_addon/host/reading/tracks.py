@@ -1,0 +1,92 @@
+"""Samples the animation of colliders, of bodies that start later, and of force fields."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+
+from ..blender import dependencies, fields, matrices
+from ..blender.dependencies import Dependencies, Key
+from ..blender.scratch_scene import Stage
+from ..errors import CollideError
+from .placements import Placement
+
+SAMPLES_PER_FRAME = 4  # follows a spin of up to two turns in a frame
+MAX_POSES = 10_000_000  # animated objects times samples
+_RESCALED = 1e-4  # as a share of the scale
+
+
+class Tracks:
+    """It fills a slice at a time, so that a heavy rig does not freeze the window."""
+
+    def __init__(
+        self,
+        moving: Sequence[Placement],
+        field_objects: Sequence[bpy.types.Object],
+        frames: int,
+        known: Dependencies,
+    ) -> None:
+        """`frames` is how far any of them may be needed."""
+        self.objects = [each.obj for each in moving]
+        self.field_objects = list(field_objects)
+        blocks = set().union(*map(known.of_transform, [*self.objects, *field_objects]))
+        self.keys: set[Key] = set(map(dependencies.key_of, blocks))
+        self._fields_change = any(
+            dependencies.is_animated(obj) or obj.field.noise for obj in field_objects
+        )
+        self.is_timed = bool(moving) or self._fields_change
+        self.frames = frames
+        # One more, as the last pose is held and the last frame needs the speed that follows it.
+        self.total = (frames + 1) * SAMPLES_PER_FRAME + 1 if self.is_timed else 1
+        if self.total * (len(moving) + len(field_objects)) > MAX_POSES:
+            raise CollideError(
+                f"{len(moving) + len(field_objects):,} animated objects over {frames:,} frames are "
+                f"too many: their product may be {MAX_POSES // SAMPLES_PER_FRAME:,}"
+            )
+        self.done = 0 if moving or field_objects else self.total
+        self.poses = np.zeros((len(moving), self.total, 7))
+        self.rescaled = np.zeros(len(moving), bool)
+        self._linears = np.array([each.linear for each in moving]).reshape(-1, 1, 3, 3)
+        self._last = np.array([[*each.position, *each.rotation] for each in moving]).reshape(-1, 7)
+        self._field_rows: list[np.ndarray] = []
+
+    @property
+    def fields(self) -> np.ndarray:
+        return np.stack(self._field_rows) if self._field_rows else np.zeros((1, 0))
+
+    def advance(self, scene: bpy.types.Scene, start: int, seconds: float) -> None:
+        """Samples for about that long. The objects must be as authored."""
+        worlds, first = [], self.done
+        with Stage(scene, [*self.objects, *self.field_objects], geometry=False) as stage:
+            stage.go(start)
+            evaluated = [stage.evaluated(obj) for obj in self.objects]
+            signs = [(obj.scale * obj.delta_scale)[:] for obj in evaluated]
+            deadline = time.monotonic() + seconds
+            while self.done < self.total and (self.done == first or time.monotonic() < deadline):
+                frame, part = divmod(self.done, SAMPLES_PER_FRAME)
+                if evaluated or not part:
+                    stage.go(start + self.done / SAMPLES_PER_FRAME)
+                worlds.append(matrices.stack(obj.matrix_world for obj in evaluated))
+                if self.field_objects and not part and (self._fields_change or not frame):
+                    row = fields.read_fields(self.field_objects, stage.depsgraph, frame)
+                    self._field_rows.append(row)
+                self.done += 1
+        if self.objects:
+            self._keep(np.stack(worlds, axis=1), np.array(signs), first)
+
+    def _keep(self, worlds: np.ndarray, signs: np.ndarray, first: int) -> None:
+        count, samples = worlds.shape[:2]
+        split = matrices.split(worlds.reshape(-1, 4, 4), np.repeat(signs, samples, axis=0))
+        poses = np.hstack([split.positions, split.rotations]).reshape(count, samples, 7)
+        usable = split.usable.reshape(count, samples)
+        for sample in range(samples):
+            # Where an object has shrunk to nothing, it stays as it last was.
+            pose = np.where(usable[:, sample, None], poses[:, sample], self._last)
+            pose[(pose[:, 3:] * self._last[:, 3:]).sum(axis=1) < 0, 3:] *= -1.0
+            self.poses[:, first + sample] = self._last = pose
+        change = np.abs(split.linears.reshape(count, samples, 3, 3) - self._linears)
+        sizes = np.abs(self._linears).max(axis=(1, 2, 3))
+        self.rescaled |= (change.max(axis=(1, 2, 3)) > _RESCALED * sizes) | ~usable.all(axis=1)

@@ -1,0 +1,130 @@
+"""One simulation in the worker, and the frames that it has sent.
+
+The worker writes every frame to a temporary file, so it never waits for Blender. The frames last
+used stay in memory, up to the limit in the preferences.
+"""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+
+import numpy as np
+
+from ...engine.model import IMPACT, KNOT, STATE, Frame, Snapshot
+from ...engine.service import messages, records
+from .. import preferences
+from ..errors import CollideError
+from ..workers import processes
+
+STALL_LIMIT = 120.0  # s on one frame, after which the engine is taken to hang
+_STALL_RATIO = 50.0  # unless frames of this scene have taken more than this share of it
+_FRAME_OVERHEAD = 1024  # bytes, for the objects around a frame's arrays
+
+
+class Run:
+    """Frames are numbered from 0, the start. Close it to stop the work and free the disk."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.centres = np.zeros((len(snapshot.bodies), 3))  # of mass, in each body's frame
+        self.overlaps = np.zeros((0, 2), int)
+        self.set_aside: dict[int, int] = {}  # the frame at which each such body was
+        self.restart_cause = ""
+        self.is_still = not snapshot.bodies["dynamic"].any()  # there is nothing to simulate
+        self._records: list[records.Record] = []
+        self._cache: OrderedDict[int, Frame] = OrderedDict()  # by the record's offset
+        self._cached_bytes = 0
+        self._job: processes.Job | None = None
+        self._wanted = self._allowed = 0
+        self._silence, self._slowest = processes.Silence(), 0.0
+
+    @property
+    def last(self) -> int:
+        """The last frame that has come, or -1."""
+        return self._wanted if self.is_still else len(self._records) - 1
+
+    @property
+    def worker(self) -> processes.Worker | None:
+        return None if self._job is None else self._job.worker
+
+    def poll(self, frames: int) -> None:
+        """Asks for that many frames, and takes in those that are ready."""
+        self._wanted = max(self._wanted, frames)
+        if self.last >= self._wanted:
+            return
+        try:
+            self._exchange()
+        except processes.WorkerLost as error:
+            if self.restart_cause:
+                raise
+            self.close()
+            self.restart_cause = str(error)  # the same snapshot gives the same frames again
+
+    def frame(self, index: int) -> Frame:
+        if self.is_still:
+            return self._unmoved()
+        if not self._records:
+            raise CollideError("The scene has been edited since it was simulated")
+        record = self._records[index]
+        if (frame := self._cache.get(record.offset)) is not None:
+            self._cache.move_to_end(record.offset)
+            return frame
+        frame = self._cache[record.offset] = Frame(*self._job.reader.arrays(record, slice(4)))
+        self._cached_bytes += _size(frame)
+        limit = preferences.cache_limit_bytes()
+        while self._cached_bytes > limit and len(self._cache) > 2:
+            self._cached_bytes -= _size(self._cache.popitem(last=False)[1])
+        return frame
+
+    def gather(self, part: slice, data_type: np.dtype, last: int) -> np.ndarray:
+        """The knots or the impacts up to that frame, without reading the states."""
+        chosen = [record for record in self._records[: last + 1] if record.layout[part][0][1][0]]
+        arrays = [self._job.reader.arrays(record, part)[0] for record in chosen]
+        return np.concatenate([np.zeros(0, data_type), *arrays])
+
+    def close(self) -> None:
+        if self._job is not None:
+            self._job.close()
+        self._job, self._allowed, self._cached_bytes = None, 0, 0
+        self._records.clear()
+        self._cache.clear()
+
+    def _exchange(self) -> None:
+        if self._job is None:
+            values, arrays = messages.pack_snapshot(self.snapshot)
+            values["threads"] = preferences.thread_count()
+            self._job = processes.Job(messages.DYNAMICS, (values, arrays))
+        if self._allowed < self._wanted:
+            self._job.allow(self._wanted)
+            self._allowed = self._wanted
+        count, worker = len(self._records), self._job.worker
+        try:
+            self._job.receive(self._take)
+        except (processes.WorkerLost, processes.NoWorker):
+            if self.last < self._wanted:
+                raise
+        waited = self._silence.seconds()
+        if len(self._records) > count:
+            self._slowest = max(self._slowest, waited)
+        if len(self._records) > count or worker.compiling or not processes.COMPILED:
+            self._silence.reset()
+        elif waited > max(STALL_LIMIT, _STALL_RATIO * self._slowest):
+            failure = CollideError(f"Collide's engine hung: one frame took {waited:.0f} s")
+            worker.abandon(processes.WorkerLost(str(failure)))
+            raise failure
+
+    def _take(self, record: records.Record) -> None:
+        if not self._records:
+            self.centres, self.overlaps = self._job.reader.arrays(record, slice(4, 6))
+        for body in record.values.get("set_aside", ()):
+            self.set_aside.setdefault(body, len(self._records))
+        self._records.append(self._records[-1] if "repeat" in record.values else record)
+
+    def _unmoved(self) -> Frame:
+        bodies, states = self.snapshot.bodies, np.zeros(len(self.snapshot.bodies), STATE)
+        states["position"], states["rotation"] = bodies["position"], bodies["rotation"]
+        return Frame(states, np.zeros(0, KNOT), np.zeros(0, IMPACT), np.zeros(0, np.int32))
+
+
+def _size(frame: Frame) -> int:
+    return _FRAME_OVERHEAD + sum(array.nbytes for array in messages.pack_frame(frame))

@@ -1,0 +1,1 @@
+"""What the set-up operators do to a scene."""

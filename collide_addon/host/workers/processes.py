@@ -1,0 +1,253 @@
+"""Starts, watches and ends the worker processes, and hands them jobs. Nothing here waits."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ...engine.service import messages, records
+from ..errors import CollideError
+from ..lifetimes import ADD_ON
+from . import folders
+
+COMPILED = importlib.util.find_spec("numba") is not None
+SILENCE_LIMIT = 15.0  # s without a pulse, after which a busy worker is taken to hang
+_SILENT = "Collide's worker stopped responding"
+_PIPE_CAPACITY = 4000 if os.name == "nt" else 16_000  # bytes; a write beyond it would wait
+_EXIT_WAIT = 1.0  # s
+_CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"
+
+
+class WorkerLost(CollideError):
+    """The worker died or hung. Another may well do the same job."""
+
+
+class NoWorker(CollideError):
+    """The system refuses a process or a file. Trying again costs little."""
+
+
+class Silence:
+    """Time without news. Time in which Blender was busy or the computer slept hardly counts."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._seconds, self._last = 0.0, time.monotonic()
+
+    def seconds(self) -> float:
+        now = time.monotonic()
+        self._seconds, self._last = self._seconds + min(now - self._last, 1.0), now
+        return self._seconds
+
+
+class _Pool:
+    """The workers that are running."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, Worker] = {}
+        self.job_numbers = itertools.count()
+
+    def close(self) -> None:
+        for worker in list(self.by_name.values()):
+            worker.abandon(WorkerLost("Collide's worker was stopped"))
+
+
+class Worker:
+    """One process, with a temporary folder that it deletes when its input ends."""
+
+    def __init__(self, kind: str, name: str) -> None:
+        self.kind, self._name = kind, name
+        self.ready = self.compiling = False
+        self.notice = ""
+        self.failure: CollideError | None = None
+        self._silence = Silence()
+        self._unanswered = 0  # bytes sent since the last pulse
+        with contextlib.ExitStack() as undo:
+            try:
+                self.folder = folders.new_worker_folder()
+                undo.callback(shutil.rmtree, self.folder, ignore_errors=True)
+                self._pulses = records.Reader(self.folder / messages.PULSE_FILE)
+                undo.callback(self._pulses.close)
+                # Blender dies of SIGPIPE if it writes to a pipe that nobody has open for reading,
+                # so it keeps that end too.
+                self._pipe = os.pipe()
+                for end in self._pipe:
+                    undo.callback(os.close, end)
+                self.process = _launch(kind, self.folder, self._pipe[0])
+            except OSError as error:
+                raise NoWorker(f"Collide's worker cannot start: {error}") from error
+            undo.pop_all()
+
+    def send(self, *words: object) -> None:
+        line = " ".join(map(str, words)).encode() + b"\n"
+        self._unanswered += len(line)
+        if self._unanswered > _PIPE_CAPACITY:
+            self.abandon(WorkerLost(_SILENT))
+        if self.failure is None:
+            os.write(self._pipe[1], line)
+
+    def check(self) -> None:
+        """Reads the worker's pulses, and raises if it has died or hangs."""
+        if self.failure is None:
+            for pulse in self._pulses.arrivals():
+                self.ready, self.compiling = pulse.values["ready"], pulse.values["compiling"]
+                self.notice = pulse.values["notice"]
+                self._silence.reset()
+                self._unanswered = 0
+            if self.process.poll() is not None:
+                self.abandon(self._cause_of_exit())
+            elif self._silence.seconds() > SILENCE_LIMIT:
+                self.abandon(WorkerLost(_SILENT))
+        if self.failure is not None:
+            raise self.failure.with_traceback(None)
+
+    def abandon(self, failure: CollideError) -> None:
+        """Ends the process and deletes its files. Its jobs fail with `failure`."""
+        if self.failure is not None:
+            return
+        self.failure = failure
+        workers = ADD_ON.get(_Pool).by_name
+        if workers.get(self._name) is self:
+            del workers[self._name]
+        self._pulses.close()
+        self.process.kill()
+        for end in self._pipe:
+            os.close(end)
+        with contextlib.suppress(subprocess.TimeoutExpired):  # it is past caring
+            self.process.wait(_EXIT_WAIT)
+        folders.remove(self.folder)
+
+    def _cause_of_exit(self) -> CollideError:
+        code = self.process.returncode
+        if code == messages.EXIT_CANNOT_WRITE:
+            return _cannot_write(self.folder, "the disk is full, or the folder is gone")
+        log = ""
+        with contextlib.suppress(OSError):
+            log = (self.folder / messages.LOG_FILE).read_text(errors="replace").strip()
+        if log:
+            print(log, file=sys.stderr)
+        if code > 0 and not self.ready:
+            reason = log.splitlines()[-1] if log else f"exit code {code}"
+            return NoWorker(f"Collide's worker cannot start: {reason}")
+        cause = f"signal {-code}" if code < 0 else f"exit code {code}"
+        return WorkerLost(f"Collide's worker was killed or crashed ({cause})")
+
+
+class Job:
+    """A request to a worker, and the replies to it. An `extra` job has a worker to itself."""
+
+    def __init__(self, kind: str, request: messages.Message, extra: bool = False) -> None:
+        self._number, self._extra = next(ADD_ON.get(_Pool).job_numbers), extra
+        self.worker = start(kind, f"{kind} {self._number}" if extra else None)
+        folder = self.worker.folder
+        try:
+            records.append(messages.request_file(folder, self._number), *request)
+            self.reader = records.Reader(messages.reply_file(folder, self._number))
+        except OSError as error:
+            failure = _cannot_write(folder, error.strerror)
+            self.worker.abandon(failure)
+            raise failure from error
+        self._open = True
+        self.worker.send("start", self._number)
+
+    def allow(self, frames: int) -> None:
+        self.worker.send("allow", self._number, frames)
+
+    def receive(self, take: Callable[[records.Record], None]) -> None:
+        """Passes on the new replies, then raises if no more will come."""
+        for record in self.reader.arrivals():
+            if "trace" in record.values:
+                print(record.values["trace"], file=sys.stderr)
+            if "error" in record.values:
+                raise CollideError(f"Collide's engine failed: {record.values['error']}")
+            take(record)
+        self.worker.check()
+
+    def close(self) -> None:
+        """Stops the work and deletes its files."""
+        if self._open:
+            self._open = False
+            self.reader.close()
+            self.worker.send("cancel", self._number)
+            if self._extra:
+                self.worker.abandon(WorkerLost("Collide's extra worker is no longer needed"))
+            if self.worker.failure is not None:
+                folders.remove(self.worker.folder)  # Windows kept it while the reply was open
+
+
+def start(kind: str, name: str | None = None) -> Worker:
+    """The worker of that kind, or the further one of that name, started if it is not running."""
+    name, workers = name or kind, ADD_ON.get(_Pool).by_name
+    worker = workers.get(name)
+    if worker is not None and not (worker.process.poll() is None and worker.folder.is_dir()):
+        worker.abandon(WorkerLost("Collide's worker was killed, or its folder was deleted"))
+    if name not in workers:
+        workers[name] = Worker(kind, name)
+    return workers[name]
+
+
+def warm_up(kind: str) -> None:
+    """Has a worker load its kernels before they are needed."""
+    if COMPILED and kind not in ADD_ON.get(_Pool).by_name:
+        with contextlib.suppress(NoWorker):  # its first job will say so
+            start(kind)
+
+
+def running() -> list[Worker]:
+    return list(ADD_ON.get(_Pool).by_name.values())
+
+
+def stop_all() -> None:
+    ADD_ON.get(_Pool).close()
+
+
+def pause(since: float) -> None:
+    """Sleeps between polls: briefly at first, as most answers come quickly."""
+    time.sleep(min(0.0002 + (time.monotonic() - since) / 20, 0.02))
+
+
+def _cannot_write(folder: Path, reason: object) -> NoWorker:
+    return NoWorker(
+        f"Collide cannot write to {folder.parent}: {reason}. Free some space, or set Temporary "
+        "Files in Preferences > File Paths"
+    )
+
+
+def _launch(kind: str, folder: Path, commands: int) -> subprocess.Popen[bytes]:
+    # -P keeps scripts in the current folder from being imported in place of libraries.
+    command = [sys.executable, "-P", "-m", "collide_addon.engine.service.worker", kind, str(folder)]
+    environment = dict(os.environ, PYTHONPATH=_import_path(), OPENBLAS_NUM_THREADS="1")
+    if sys.flags.ignore_environment:
+        environment.pop("PYTHONHOME", None)  # it is meant for another Python
+    if not environment.get(_CACHE_VARIABLE):
+        environment[_CACHE_VARIABLE] = str(folders.kernel_folder() or folder)
+        command.append("prune")
+    with (folder / messages.LOG_FILE).open("wb") as log:
+        return subprocess.Popen(
+            command,
+            stdin=commands,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            start_new_session=True,  # outlives a signal to Blender's group, to clean up
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+
+
+def _import_path() -> str:
+    """Where this package and its libraries are: Blender adds paths that its Python lacks."""
+    roots = [Path(__file__).parents[3]]
+    for name in ("numpy", "numba", "llvmlite"):
+        found = importlib.util.find_spec(name)
+        if found is not None and found.origin is not None:
+            roots.append(Path(found.origin).parents[1])
+    return os.pathsep.join(dict.fromkeys(map(str, roots)))
