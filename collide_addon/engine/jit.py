@@ -1,4 +1,4 @@
-"""Compiles kernels with Numba where it is installed, and leaves them as plain Python elsewhere.
+"""Compiles kernels with Numba where it can be loaded, and leaves them as plain Python elsewhere.
 
 Importing this module loads Numba, so Blender's own process must never import it, nor any module
 that holds kernels.
@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import importlib.util
 import os
 import sys
 from collections.abc import Callable
@@ -18,7 +17,18 @@ from typing import Any, TypeVar, cast
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"  # the folder for compiled kernels; unset, none are kept
-COMPILED = importlib.util.find_spec("numba") is not None
+
+# A worker never sees the user's NUMBA_* variables, so bounds checks have one of our own.
+if os.environ.get("COLLIDE_BOUNDS_CHECK") == "1":
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+
+IMPORT_FAILURE: Exception | None = None  # why the kernels run uncompiled, if they do
+try:
+    import numba
+    from numba.core.caching import CacheImpl
+except Exception as error:  # a library that is damaged, or made for another Python, raises anything
+    IMPORT_FAILURE = error
+COMPILED = IMPORT_FAILURE is None
 
 _ENGINE = Path(__file__).parent
 # The folders whose kernels each folder's kernels may call.
@@ -42,7 +52,6 @@ _OPTIONS = {
 @functools.cache
 def source_key(folder: str) -> str:
     """Hash of all that can change a folder's machine code: Numba misses edits to callees."""
-    import numba
     import numpy
 
     sources = [_ENGINE / name for name in _SHARED_SOURCES]
@@ -80,9 +89,6 @@ class _CacheLocator:
 
 
 if COMPILED:
-    import numba
-    from numba.core.caching import CacheImpl
-
     CacheImpl._locator_classes.insert(0, _CacheLocator)
 
 
