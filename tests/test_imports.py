@@ -1,6 +1,7 @@
-"""Imports point one way, and Blender's process never loads Numba."""
+"""Imports point one way, with no circles, and Blender's process never loads Numba."""
 
 import ast
+import graphlib
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,17 @@ BELOW = {
     "cli": {"engine", "host", "api"},
     "scenes": {"engine", "host", "api"},
     "ui": {"engine", "host", "api", "scenes"},
+}
+# A folder may use those before it. Modules in the part itself count as its first folder.
+FOLDERS = {
+    "engine": (
+        *("maths", "geometry", "fitting", "world", "shapes", "collision", "solver", "stepping"),
+        *("animation", "service"),
+    ),
+    "host": (
+        *("blender", "workers", "fitting", "overrides", "reading", "simulation", "live"),
+        *("baking", "impacts", "tools", "inspection"),
+    ),
 }
 
 
@@ -58,6 +70,31 @@ def test_imports_point_one_way(part):
             assert {other.split(".")[0] for other in own} <= {part, *BELOW[part]}, name
             assert "collide_addon" not in outside, f"{name} must use a relative import"
             assert part != "engine" or not outside & BLENDERS, name
+
+
+def rank_of(name):
+    part, *within = PATHS[name].relative_to(PACKAGE).parent.parts
+    assert not within or within[0] in FOLDERS[part], f"{name} is in a folder that has no place"
+    return FOLDERS[part].index(within[0]) if within else -1
+
+
+@pytest.mark.parametrize("part", FOLDERS)
+def test_folders_use_only_those_before_them(part):
+    inside = {name for name in IMPORTS if name.split(".")[0] == part}
+    ranks = {name: rank_of(name) for name in inside}
+    backwards = [
+        f"{name} -> {other}"
+        for name in sorted(inside)
+        for other in IMPORTS[name][0] & inside
+        if ranks[other] > ranks[name]
+    ]
+    assert not backwards
+
+
+def test_no_imports_form_a_circle():
+    """Those inside functions and under TYPE_CHECKING count too."""
+    graph = {name: own - {name} for name, (own, _) in IMPORTS.items()}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(IMPORTS)
 
 
 def test_nothing_that_blender_imports_reaches_numba():

@@ -38,7 +38,7 @@ class COLLIDE_GGT_velocity(bpy.types.GizmoGroup):
 
     def draw_prepare(self, context: bpy.types.Context) -> None:
         _, tip = arrow_of(context.scene, context.object)
-        self.gizmos[0].matrix_basis = Matrix.Translation(tip)
+        self.gizmos[0].matrix_basis = Matrix.Translation(tip)  # type: ignore[arg-type]
 
 
 CLASSES = (COLLIDE_GGT_velocity,)

@@ -85,7 +85,7 @@ class COLLIDE_OT_drag_sphere(bpy.types.Operator):
         from .sphere_handles import BODY, OUTLINE
 
         handles, (index, part) = self._handles, self._hit
-        centre, radius = Vector(handles.spheres[index, :3]), handles.spheres[index, 3]
+        centre, radius = Vector(handles.spheres[index, :3]), handles.spheres[index, 3]  # type: ignore[arg-type]
         before, after = (handles.point_under(pixel, centre) for pixel in (self._start, self._end))
         if part == OUTLINE:
             return (*centre[:], radius * (after - centre).length / (before - centre).length)
@@ -102,7 +102,7 @@ class COLLIDE_OT_drag_sphere(bpy.types.Operator):
             bare = (radius - obj.collide.margin) / (obj.collide.radius_scale or 1.0)
             sphere_edits.set_sphere(obj, index, radius=bare)
         else:
-            sphere_edits.set_sphere(obj, index, obj.matrix_world.inverted_safe() @ Vector(centre))
+            sphere_edits.set_sphere(obj, index, obj.matrix_world.inverted_safe() @ Vector(centre))  # type: ignore[arg-type]
 
 
 class COLLIDE_GT_sphere(bpy.types.Gizmo):

@@ -45,7 +45,7 @@ class Handles:
         self._turn = self._data.view_rotation
 
     def at(self, pointer: Vector) -> Hit | None:
-        centre, radius = Vector(self.spheres[self.active, :3]), self.spheres[self.active, 3]
+        centre, radius = Vector(self.spheres[self.active, :3]), self.spheres[self.active, 3]  # type: ignore[arg-type]
         grip = _GRIP * interface_scale()
         for part, ends in self._arrows(centre, radius).items():
             tail, tip = (self._pixel_of(end) for end in ends)
@@ -57,14 +57,14 @@ class Handles:
         if off_outline < min(_GRIP * self._pixel_size(centre), radius / 2):
             return Hit(self.active, OUTLINE)
         place = self._region, self._data, pointer
-        origin = np.array(view3d_utils.region_2d_to_origin_3d(*place))
-        direction = np.array(view3d_utils.region_2d_to_vector_3d(*place))
+        origin = np.array(view3d_utils.region_2d_to_origin_3d(*place))  # type: ignore[arg-type]
+        direction = np.array(view3d_utils.region_2d_to_vector_3d(*place))  # type: ignore[arg-type]
         index = first_hit(self.spheres, origin, direction)
         return None if index is None else Hit(index, BODY)
 
     def point_under(self, pointer: Vector, depth: Vector) -> Vector:
         """In the plane through `depth` that faces the viewer."""
-        return view3d_utils.region_2d_to_location_3d(self._region, self._data, pointer, depth)
+        return view3d_utils.region_2d_to_location_3d(self._region, self._data, pointer, depth)  # type: ignore[arg-type]
 
     def slide(self, centre: Vector, part: str, start: Vector, end: Vector) -> Vector:
         """How far a drag between two pixels moves a sphere along an arrow."""
@@ -75,7 +75,7 @@ class Handles:
 
     def draw(self, sphere: np.ndarray, hovered: Hit | None) -> None:
         """`sphere` is where the active one is, or is being dragged to."""
-        centre, radius = Vector(sphere[:3]), float(sphere[3])
+        centre, radius = Vector(sphere[:3]), float(sphere[3])  # type: ignore[arg-type]
         if hovered and hovered.part == BODY and hovered.leaf != self.active:
             *other, size = self.spheres[hovered.leaf]
             Lines(self._outline(Vector(other), size)).draw(_HOVERED, 1.0)

@@ -12,7 +12,7 @@ from ...engine.animation import playback
 from ...engine.maths import rotations
 from ...engine.model import IMPACT, KNOT, STATE, Frame
 from ..blender import matrices
-from ..blender.scratch_scene import Stage
+from ..blender.scratch_scene import ScratchScene
 from ..simulation.result import Result
 
 # A corner is hard if it changes a frame's travel by this share of the body's radius.
@@ -94,9 +94,9 @@ def own_motion(
     scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], frames: range
 ) -> np.ndarray:
     """(objects, frames, 4, 4) world matrices."""
-    with Stage(scene, objects) as stage:
+    with ScratchScene(scene, objects) as scratch:
         worlds = []
         for frame in frames:
-            stage.go(frame)
-            worlds.append(matrices.stack(stage.evaluated(obj).matrix_world for obj in objects))
+            scratch.go(frame)
+            worlds.append(matrices.stack(scratch.evaluated(obj).matrix_world for obj in objects))
     return np.stack(worlds, axis=1)

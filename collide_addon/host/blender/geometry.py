@@ -17,7 +17,7 @@ SURFACE_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT"})
 
 
 @dataclass(frozen=True, eq=False)
-class Geometry:
+class TriangleMesh:
     vertices: np.ndarray  # (n, 3)
     triangles: np.ndarray  # (m, 3) indices into vertices
 
@@ -28,10 +28,10 @@ class Geometry:
         return digest.hexdigest()
 
 
-NOTHING = Geometry(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32))
+NOTHING = TriangleMesh(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32))
 
 
-def from_mesh(mesh: bpy.types.Mesh) -> Geometry:
+def from_mesh(mesh: bpy.types.Mesh) -> TriangleMesh:
     """Raises MeshError, before any copying, if the mesh is too large."""
     count = len(mesh.loops) - 2 * len(mesh.polygons)
     _check_size(count)
@@ -41,7 +41,7 @@ def from_mesh(mesh: bpy.types.Mesh) -> Geometry:
     mesh.vertices.foreach_get("co", vertices.ravel())
     triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return Geometry(vertices, triangles)
+    return TriangleMesh(vertices, triangles)
 
 
 def is_plain_mesh(obj: bpy.types.Object) -> bool:
@@ -52,7 +52,7 @@ def is_plain_mesh(obj: bpy.types.Object) -> bool:
     return not (mesh.is_editmode or mesh.shape_keys or mesh.animation_data)
 
 
-def from_evaluated(obj: bpy.types.Object) -> Geometry:
+def from_evaluated(obj: bpy.types.Object) -> TriangleMesh:
     if obj.type not in SURFACE_TYPES:
         return NOTHING
     try:
@@ -62,7 +62,7 @@ def from_evaluated(obj: bpy.types.Object) -> Geometry:
         obj.to_mesh_clear()
 
 
-def joined(parts: Sequence[tuple[Geometry, np.ndarray]]) -> Geometry:
+def joined(parts: Sequence[tuple[TriangleMesh, np.ndarray]]) -> TriangleMesh:
     """One geometry from several, each placed by a 4×4 matrix."""
     _check_size(sum(len(part.triangles) for part, _ in parts))
     vertices, triangles, count = [], [], 0
@@ -71,7 +71,7 @@ def joined(parts: Sequence[tuple[Geometry, np.ndarray]]) -> Geometry:
         mirrored = np.linalg.det(matrix) < 0
         triangles.append((part.triangles[:, ::-1] if mirrored else part.triangles) + count)
         count += len(part.vertices)
-    return Geometry(np.concatenate(vertices).astype(np.float32), np.concatenate(triangles))
+    return TriangleMesh(np.concatenate(vertices).astype(np.float32), np.concatenate(triangles))
 
 
 def _check_size(triangles: int) -> None:

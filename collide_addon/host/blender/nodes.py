@@ -19,7 +19,9 @@ class Graph:
         self.group.is_modifier = True
         for side in ("INPUT", "OUTPUT"):
             self.group.interface.new_socket(
-                "Geometry", in_out=side, socket_type="NodeSocketGeometry"
+                "Geometry",
+                in_out=side,
+                socket_type="NodeSocketGeometry",  # type: ignore[arg-type]
             )
         self.geometry = self.add("NodeGroupInput")[0]
 
@@ -67,7 +69,7 @@ def write_points(mesh: bpy.types.Mesh, attributes: dict[str, tuple[str, np.ndarr
         mesh.clear_geometry()
         mesh.vertices.add(count)
     for name, (kind, rows) in attributes.items():
-        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")  # type: ignore[arg-type]
         # Only Blender's own number types take foreach_set's fast path.
         flat = np.ascontiguousarray(rows, {"INT": "i4", "BOOLEAN": "?"}.get(kind, "f4")).ravel()
         attribute.data.foreach_set(_VALUE_NAMES.get(kind, "value"), flat)

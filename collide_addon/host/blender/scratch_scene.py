@@ -1,6 +1,6 @@
 """Evaluates objects at any frame without touching the user's scene.
 
-A stage is a temporary scene that holds only the objects asked for. Blender evaluates them, and what
+A scratch scene is temporary, and holds only the objects asked for. Blender evaluates them, and what
 they depend on, into copies: the user's frame, unkeyed poses and caches stay as they are.
 """
 
@@ -14,11 +14,11 @@ import bpy
 
 from . import actions
 
-_NAME = ".Collide Stage"
+_NAME = ".Collide Scratch"
 _FRAME_PATHS = {"frame_current", "frame_current_final", "frame_float"}
 
 
-class Stage:
+class ScratchScene:
     """A context manager. Never keep one open while Blender draws, saves or pushes an undo step."""
 
     def __init__(
@@ -29,11 +29,11 @@ class Stage:
         self._objects = list(dict.fromkeys(objects))
         self._twins: dict[bpy.types.Object, bpy.types.Object] = {}
 
-    def __enter__(self) -> Stage:
+    def __enter__(self) -> ScratchScene:
         with ExitStack() as undo:
-            # Other add-ons' handlers would take the stage's frames for the user's.
+            # Other add-ons' handlers would take the scratch scene's frames for the user's.
             for handlers in (bpy.app.handlers.frame_change_pre, bpy.app.handlers.frame_change_post):
-                undo.callback(handlers.extend, list(handlers))
+                undo.callback(handlers.extend, list(handlers))  # type: ignore[arg-type]
                 handlers.clear()
             self._scene = bpy.data.scenes.new(_NAME)
             self._made: list[bpy.types.ID] = [self._scene]
@@ -58,26 +58,26 @@ class Stage:
 
     def _impersonate(self, undo: ExitStack) -> None:
         """Drivers may read the scene's frame or its keyed custom properties. Only ours change."""
-        original, stage = self._original, self._scene
-        stage.render.fps, stage.render.fps_base = original.render.fps, original.render.fps_base
+        original, scratch = self._original, self._scene
+        scratch.render.fps, scratch.render.fps_base = original.render.fps, original.render.fps_base
         for name, value in original.items():
             if isinstance(value, int | float):
-                stage[name] = value
+                scratch[name] = value
         keyed = {
             each.data_path for each in actions.curves_of(original) if each.data_path[:1] == "["
         }
         if keyed:
-            actions.assign_action(stage, *actions.assigned_action(original))
+            actions.assign_action(scratch, *actions.assigned_action(original))
         for user in bpy.data.user_map(subset=[original])[original] - {original}:
             animation = getattr(user, "animation_data", None)
             for curve in animation.drivers if animation else ():
                 for target in (each for var in curve.driver.variables for each in var.targets):
                     if target.id == original and target.data_path in keyed | _FRAME_PATHS:
                         undo.callback(setattr, target, "id", original)
-                        target.id = stage
+                        target.id = scratch
 
     def _stand_in(self, obj: bpy.types.Object) -> bpy.types.Object:
-        """What the stage holds for the object: usually the object itself."""
+        """What the scratch scene holds for the object: usually the object itself."""
         if self._geometry and obj.soft_body is not None:  # all its evaluations share one state
             self._twins[obj] = twin = obj.copy()
             twin.hide_viewport = False

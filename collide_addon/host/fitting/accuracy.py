@@ -6,7 +6,6 @@ It is also the plain reference that tests and benchmarks hold the fitter's own m
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from mathutils import Vector
@@ -17,12 +16,9 @@ from ...engine.fitting.coverage import Coverage, is_within
 from ...engine.fitting.hierarchy import Fit
 from ...engine.geometry.clean import diagonal, lengths
 from ...engine.geometry.solid import solid_of
-from .forms import Form
 
 _RAY = Vector((0.2673, 0.5345, 0.8018))  # along nothing that a mesh is likely to be
 _STEP = 1e-6  # past a face that the ray has crossed, as a share of the diagonal
-
-_gauges: WeakKeyDictionary[Form, Gauge] = WeakKeyDictionary()
 
 
 class Gauge:
@@ -70,16 +66,10 @@ class Gauge:
         )
 
 
-def gauge_of(form: Form) -> Gauge:
-    if form not in _gauges:
-        _gauges[form] = Gauge(*form.surface)
-    return _gauges[form]
-
-
 @lru_cache(maxsize=1)  # a panel asks on every redraw
-def uncovered(form: Form, fit: Fit, radius_scale: float, margin: float) -> float:
+def uncovered(gauge: Gauge, fit: Fit, radius_scale: float, margin: float) -> float:
     """The share of the surface that lies outside every resized leaf."""
-    return gauge_of(form).coverage.uncovered(fit.spheres(-1, radius_scale, margin))
+    return gauge.coverage.uncovered(fit.spheres(-1, radius_scale, margin))
 
 
 def _is_inside(solids: BVHTree, point: Vector) -> bool:

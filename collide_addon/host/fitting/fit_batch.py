@@ -10,17 +10,19 @@ from weakref import WeakValueDictionary
 from ...engine.fitting.hierarchy import Fit
 from ...engine.service import messages, records
 from .. import preferences
+from ..lifetimes import ADD_ON
 from ..workers import processes
 from . import fit_store
 from .forms import Form
-
-# Not those from a file: pressing Fit must replace them, whatever made them.
-_computed: WeakValueDictionary[str, Fit] = WeakValueDictionary()
 
 # Small fits spend half their time in Python, where threads take turns, so a large batch is shared
 # among processes. Each costs a second to start, and about 150 MB.
 FITS_PER_PROCESS = 32
 _MOST_PROCESSES = 12
+
+
+class _Computed(WeakValueDictionary[str, Fit]):
+    """The workers' fits. Not those from a file: Fit must replace them, whatever made them."""
 
 
 class Request(NamedTuple):
@@ -40,7 +42,7 @@ class FitBatch:
         self.requests = dict(requests)
         self.outcomes: dict[str, Fit | str] = {}
         for key, request in requests.items():
-            if (known := request.form.problem or _computed.get(key)) is not None:
+            if (known := request.form.problem or ADD_ON.get(_Computed).get(key)) is not None:
                 self.outcomes[key] = known
         self._jobs: dict[processes.Job, list[str]] = {}  # with the keys that each was given
         self._restarted = False
@@ -93,4 +95,4 @@ class FitBatch:
         else:
             leaves, overshoots = job.reader.arrays(record)
             fit = Fit(leaves, overshoots, *record.values["traits"])
-            self.outcomes[key] = _computed[key] = fit_store.remember(key, fit)
+            self.outcomes[key] = ADD_ON.get(_Computed)[key] = fit_store.remember(key, fit)

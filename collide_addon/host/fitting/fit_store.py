@@ -16,6 +16,7 @@ import bpy
 import numpy as np
 
 from ...engine.fitting.hierarchy import Fit
+from ..lifetimes import ADD_ON
 from .forms import Form
 
 FORMAT = 1
@@ -24,8 +25,11 @@ EDITED = "collide_edited_fit"  # {"format", "fit", and what tells how the mesh h
 _ANCHORS = 16  # vertices that are kept to follow a later Apply Transform
 _ANCHOR_TOLERANCE = 1e-4  # as a share of their spread
 
-_in_use: WeakValueDictionary[str, Fit] = WeakValueDictionary()
-_recent: deque[Fit] = deque(maxlen=256)
+
+class _KnownFits:
+    def __init__(self) -> None:
+        self.in_use: WeakValueDictionary[str, Fit] = WeakValueDictionary()
+        self.recent: deque[Fit] = deque(maxlen=256)  # kept alive for undo and for other files
 
 
 class Unreadable(ValueError):
@@ -50,20 +54,21 @@ def owner_of(obj: bpy.types.Object) -> bpy.types.ID:
 
 def remember(key: str, fit: Fit) -> Fit:
     """The one Fit that all users of the key share."""
-    known = _in_use.get(key)
+    fits = ADD_ON.get(_KnownFits)
+    known = fits.in_use.get(key)
     if known is None or not np.array_equal(known.leaves, fit.leaves):
-        known = _in_use[key] = fit
-        _recent.append(fit)
+        known = fits.in_use[key] = fit
+        fits.recent.append(fit)
     return known
 
 
 def recall(key: str) -> Fit | None:
-    return _in_use.get(key)
+    return ADD_ON.get(_KnownFits).in_use.get(key)
 
 
 def load(owner: bpy.types.ID, key: str) -> Fit | None:
     """Raises Unreadable."""
-    if AUTOMATIC not in owner:
+    if AUTOMATIC not in owner:  # type: ignore[operator]
         return None
     stored = _opened(owner[AUTOMATIC]).get("fits")
     if not hasattr(stored, "keys"):
@@ -73,7 +78,7 @@ def load(owner: bpy.types.ID, key: str) -> Fit | None:
 
 def save(owner: bpy.types.ID, fits: Mapping[str, Fit], keep: Collection[str] = ()) -> None:
     """Replaces the owner's fits, except for those whose keys are in `keep`."""
-    stored = owner[AUTOMATIC]["fits"].to_dict() if keep and AUTOMATIC in owner else {}
+    stored = owner[AUTOMATIC]["fits"].to_dict() if keep and AUTOMATIC in owner else {}  # type: ignore[operator]
     kept = {key: value for key, value in stored.items() if key in keep}
     encoded = {key: _encode(remember(key, fit)) for key, fit in fits.items()}
     owner.pop(AUTOMATIC, None)
@@ -96,7 +101,7 @@ def save_edited(obj: bpy.types.Object, form: Form, fit: Fit) -> None:
 
 def load_edited(obj: bpy.types.Object, form: Form) -> Edited | None:
     """The object's hand-edited fit, moved along with any change of its proportions."""
-    if EDITED not in obj:
+    if EDITED not in obj:  # type: ignore[operator]
         return None
     record = _opened(obj[EDITED])
     stretch, anchors = _numbers(record, "stretch", 9).reshape(-1, 3), _numbers(record, "anchors", 3)

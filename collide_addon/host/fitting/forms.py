@@ -10,21 +10,25 @@ from functools import cached_property
 from weakref import WeakValueDictionary
 
 import numpy as np
+from mathutils.bvhtree import BVHTree
 
 from ...engine.fitting.ball import fit_ball
 from ...engine.fitting.hierarchy import Fit
 from ...engine.fitting.suitability import suits_spheres
 from ...engine.geometry.clean import MeshError, weld
 from ...engine.geometry.mass import mass_properties
-from ..blender.geometry import Geometry
+from ..blender.geometry import TriangleMesh
+from ..lifetimes import ADD_ON
+from .accuracy import Gauge
 
-_forms: WeakValueDictionary[tuple[str, bytes], Form] = WeakValueDictionary()
+_MOST_BOX_POINTS = 1000  # a denser mesh's box is drawn from its outermost vertices
+_MOST_SAMPLES = 20_000
 
 
 class Form:
     """Get one from `form_of`, so that each property is worked out once."""
 
-    def __init__(self, geometry: Geometry, stretch: np.ndarray) -> None:
+    def __init__(self, geometry: TriangleMesh, stretch: np.ndarray) -> None:
         self.geometry = geometry
         self.stretch = stretch  # (3, 3) from the object's coordinates to fit space
         content = geometry.digest.encode() + stretch.astype("<f4").tobytes()
@@ -74,17 +78,42 @@ class Form:
         return suits_spheres(*self.surface)
 
     @cached_property
+    def gauge(self) -> Gauge:
+        return Gauge(*self.surface)
+
+    @cached_property
+    def surface_tree(self) -> BVHTree:
+        return BVHTree.FromPolygons(*(array.tolist() for array in self.surface))
+
+    @cached_property
+    def box_points(self) -> tuple[np.ndarray, float]:
+        """Points whose world-aligned box, padded by the radius, is the form's in any pose."""
+        vertices = self.surface[0]
+        if self.ball:
+            return self.ball.leaves[:, :3], self.ball.leaves[0, 3]
+        if len(vertices) <= _MOST_BOX_POINTS:
+            return vertices, 0.0
+        directions = np.random.default_rng(0).normal(size=(_MOST_BOX_POINTS, 3))
+        sample = vertices[:: len(vertices) // _MOST_SAMPLES + 1]
+        outermost = [(sample @ direction).argmax() for direction in directions]
+        extremes = vertices[[*vertices.argmin(axis=0), *vertices.argmax(axis=0)]]
+        return np.concatenate([sample[np.unique(outermost)], extremes]), 0.0
+
+    @cached_property
     def volume(self) -> float:
         if self.ball is not None:
             return float(4 / 3 * np.pi * self.ball.leaves[0, 3] ** 3)
         return float(mass_properties(*self.surface).volume)
 
 
-def form_of(geometry: Geometry, stretch: np.ndarray) -> Form:
+class _Forms(WeakValueDictionary[tuple[str, bytes], Form]):
+    """Those in use, by their mesh's digest and their stretch."""
+
+
+def form_of(geometry: TriangleMesh, stretch: np.ndarray) -> Form:
     key = (geometry.digest, stretch.astype("<f4").tobytes())
-    form = _forms.get(key)
+    forms = ADD_ON.get(_Forms)
+    form = forms.get(key)
     if form is None:
-        form = _forms[key] = Form(
-            geometry, np.frombuffer(key[1], "<f4").reshape(3, 3).astype(float)
-        )
+        form = forms[key] = Form(geometry, np.frombuffer(key[1], "<f4").reshape(3, 3).astype(float))
     return form

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import bpy
 import numpy as np
@@ -25,7 +24,7 @@ from ..live import sessions
 from ..tools import start_velocity
 from . import probe
 from .probe import Box, Contact, Sphere
-from .shown_bodies import Actor, Cast, cast_of, scales_of
+from .shown_bodies import Look, ShownBodies, scales_of, shown_bodies_of
 
 MOST_PROBED = 4  # selected objects, the active one first
 MOST_NEIGHBOURS = 4  # of each, the nearest
@@ -34,8 +33,6 @@ _MOST_TRIANGLES = 200_000  # of a true surface
 _SLACK = 0.005  # share of the probed object's radius within which two things touch
 _LINGER = 6.0  # frames for which an impact stays in view
 _INSTANT = 0.02  # frames over which a velocity is measured
-
-_surfaces: WeakKeyDictionary[Form, BVHTree] = WeakKeyDictionary()
 
 
 class Reflection(NamedTuple):
@@ -49,29 +46,29 @@ class Reflection(NamedTuple):
 
 class _Placed(NamedTuple):
     obj: bpy.types.Object
-    actor: Actor
+    look: Look
     pose: np.ndarray  # from fit space to the world
 
 
 def probe_selection(scene: bpy.types.Scene, layer: bpy.types.ViewLayer) -> list[Reflection]:
-    cast = cast_of(scene, layer)
+    shown = shown_bodies_of(scene, layer)
     active = layer.objects.active
     chosen = [active] if active and active.select_get(view_layer=layer) else []
     chosen += islice(layer.objects.selected, 10 * MOST_PROBED)
-    subjects = list(dict.fromkeys(cast.indices(chosen)))[:MOST_PROBED]
+    subjects = list(dict.fromkeys(shown.indices(chosen)))[:MOST_PROBED]
     if not subjects:
         return []
-    poses = cast.poses(layer)
-    centres = (poses[:, :3, :3] @ cast.bounds[:, :3, None])[..., 0] + poses[:, :3, 3]
-    radii = cast.bounds[:, 3] * scales_of(poses)
+    poses = shown.poses(layer)
+    centres = (poses[:, :3, :3] @ shown.bounds[:, :3, None])[..., 0] + poses[:, :3, 3]
+    radii = shown.bounds[:, 3] * scales_of(poses)
 
     def placed(index: int) -> _Placed:
-        return _Placed(layer.objects[cast.rows[index]], cast.actors[index], poses[index])
+        return _Placed(layer.objects[shown.rows[index]], shown.looks[index], poses[index])
 
     pairs = []
     for index in subjects:
         first = placed(index)
-        impact = _latest_impact(scene, layer, cast, first)
+        impact = _latest_impact(scene, layer, shown, first)
         pairs += [impact] if impact else []
         gaps = np.linalg.norm(centres - centres[index], axis=1) - radii - radii[index]
         gaps[index] = np.inf
@@ -103,7 +100,7 @@ def sphere_tree(fit: Fit, radius_scale: float = 1.0, margin: float = 0.0) -> Sph
 def _reflection(
     scene: bpy.types.Scene, first: _Placed, second: _Placed, frame: float, pair_count: int
 ) -> Reflection | None:
-    size = first.actor.radius * float(scales_of(first.pose))
+    size = first.look.radius * float(scales_of(first.pose))
     if not size or not scales_of(second.pose):
         return None
     if scene.collide.response == "AABB":
@@ -115,7 +112,7 @@ def _reflection(
         return None
     incoming = _velocity(scene, first.obj, frame)
     # Against a moving collider, it is the relative velocity that is mirrored.
-    wall = Vector() if second.actor.is_dynamic else _velocity(scene, second.obj, frame)
+    wall = Vector() if second.look.is_dynamic else _velocity(scene, second.obj, frame)
     reflected = wall + probe.reflect(incoming - wall, contacts[0].normal)
     return Reflection(contacts, incoming, reflected, size)
 
@@ -123,8 +120,8 @@ def _reflection(
 def _sphere_contacts(
     first: _Placed, second: _Placed, slack: float, tests: int
 ) -> Iterator[Contact]:
-    a, b = first.actor, second.actor
-    a_pose, b_pose = Matrix(first.pose), Matrix(second.pose)
+    a, b = first.look, second.look
+    a_pose, b_pose = Matrix(first.pose), Matrix(second.pose)  # type: ignore[arg-type]
     if a.by_spheres and b.by_spheres:
         yield from probe.sphere_contacts(_tree(a), a_pose, _tree(b), b_pose, slack, tests)
     elif a.fit and (a.by_spheres or not b.by_spheres):
@@ -144,12 +141,12 @@ def _box_contacts(
     def box(each: _Placed, at_start: bool = False) -> Box:
         pose = each.pose
         if at_start:
-            pose = np.array(start_velocity.start_pose(scene, each.obj)) @ each.actor.form.to_object
-        return Box(*map(Vector, each.actor.boxes(pose)))
+            pose = np.array(start_velocity.start_pose(scene, each.obj)) @ each.look.form.to_object
+        return Box(*map(Vector, each.look.boxes(pose)))  # type: ignore[arg-type]
 
-    if not second.actor.is_dynamic and box(second, True).holds(box(first, True), slack):
+    if not second.look.is_dynamic and box(second, True).holds(box(first, True), slack):
         yield from probe.wall_contacts(box(first), box(second), slack)
-    elif not first.actor.is_dynamic and box(first, True).holds(box(second, True), slack):
+    elif not first.look.is_dynamic and box(first, True).holds(box(second, True), slack):
         for contact in probe.wall_contacts(box(second), box(first), slack):
             yield contact._replace(normal=-contact.normal)
     else:
@@ -157,7 +154,7 @@ def _box_contacts(
 
 
 def _latest_impact(
-    scene: bpy.types.Scene, layer: bpy.types.ViewLayer, cast: Cast, first: _Placed
+    scene: bpy.types.Scene, layer: bpy.types.ViewLayer, shown: ShownBodies, first: _Placed
 ) -> tuple[_Placed, _Placed, float] | None:
     """Both objects as they stood at the first's latest impact, and its frame."""
     result = sessions.peek(scene)
@@ -170,12 +167,12 @@ def _latest_impact(
         for impact in own[own["time"] <= now][::-1]:
             other = impact["first"] + impact["second"] - body
             obj: Any = layer.objects.get(result.names[other])
-            if obj is None or not (indices := cast.indices([obj])):
+            if obj is None or not (indices := shown.indices([obj])):
                 return None
-            frame, actor = result.frame_start + impact["time"], cast.actors[indices[0]]
+            frame, look = result.frame_start + impact["time"], shown.looks[indices[0]]
             own_matrix, other_matrix = result.matrices(frame, np.array([body, other]))
-            then = first._replace(pose=own_matrix @ first.actor.form.to_object)
-            return then, _Placed(obj, actor, other_matrix @ actor.form.to_object), frame
+            then = first._replace(pose=own_matrix @ first.look.form.to_object)
+            return then, _Placed(obj, look, other_matrix @ look.form.to_object), frame
     return None
 
 
@@ -204,12 +201,9 @@ def _share_a_group(first: bpy.types.Object, second: bpy.types.Object) -> bool:
     return any(map(all, zip(*groups)))
 
 
-def _tree(actor: Actor) -> Sphere:
-    return sphere_tree(actor.fit, actor.radius_scale, actor.margin)
+def _tree(look: Look) -> Sphere:
+    return sphere_tree(look.fit, look.radius_scale, look.margin)
 
 
 def _surface(form: Form) -> BVHTree | None:
-    vertices, triangles = form.surface
-    if form not in _surfaces and len(triangles) <= _MOST_TRIANGLES:
-        _surfaces[form] = BVHTree.FromPolygons(vertices.tolist(), triangles.tolist())
-    return _surfaces.get(form)
+    return form.surface_tree if len(form.surface[1]) <= _MOST_TRIANGLES else None

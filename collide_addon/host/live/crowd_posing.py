@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import bpy
 import numpy as np
 
 from ..blender.nodes import write_points
 from ..overrides import crowd_modifier
 from ..reading.crowds import Crowd
-
-if TYPE_CHECKING:
-    from ..simulation.result import Result
+from ..simulation.result import Result
 
 
 class CrowdPoser:

@@ -1,37 +1,26 @@
-"""Connects the sessions to Blender's events. The rest of the host loads on the first of them."""
+"""Connects the sessions to Blender's events.
+
+The rest of the host, and NumPy with it, loads on the first of them, so that enabling is quick.
+"""
 
 from __future__ import annotations
 
 import math
 import sys
-import threading
 import time
 from collections.abc import Callable
-from typing import Any
+from contextlib import ExitStack
 
 import bpy
 
-from ..lifetimes import ADD_ON
+from ..lifetimes import ADD_ON, OPEN_FILE
+from . import activity, timer
 
 _PATIENCE = 0.04  # s that playback waits for a frame before it goes on without
-_TICK = 0.03  # s between shares of work, while there is any
-_NOTICEABLE = 0.06  # s; a scene that takes longer to read is not read while the user drags
-_LULL = 0.25  # s without an edit, after which the drag has paused
-
-_installed: list[tuple[list[Any], Callable[..., None]]] = []
 
 
-class _State:
-    rendering = False
-    missed_edits = False  # the user has edited during a render
-    frames: dict[int, float] = {}  # the last seen, by the scene's session_uid
-    frame_assigned = False  # the update under way stands in for a frame change
-    last_edit = 0.0  # s, on the monotonic clock
-    reading_time = 0.0  # s that it last took to take in an edit
-
-
-def register() -> None:
-    events = {
+def _handlers_by_event() -> dict[str, Callable[..., None]]:
+    return {
         "frame_change_pre": _before_frame,
         "frame_change_post": _after_frame,
         "depsgraph_update_pre": _before_update,
@@ -50,40 +39,27 @@ def register() -> None:
         "render_complete": _after_render,
         "render_cancel": _after_render,
     }
-    for name, handler in events.items():
-        handlers = getattr(bpy.app.handlers, name)
+
+
+def register() -> None:
+    for event, handler in _handlers_by_event().items():
         # First, so that other add-ons' handlers see the bodies where they belong.
-        handlers.insert(0, bpy.app.handlers.persistent(handler))
-        _installed.append((handlers, handler))
-    wake()
+        getattr(bpy.app.handlers, event).insert(0, bpy.app.handlers.persistent(handler))
+    timer.install(_idle)
 
 
 def unregister() -> None:
-    _State.rendering = False
-    if bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.unregister(_tick)
-    while _installed:
-        handlers, handler = _installed.pop()
-        if handler in handlers:
-            handlers.remove(handler)
-    if _is_loaded():
-        from . import sessions
+    timer.uninstall()
+    for event, handler in _handlers_by_event().items():
+        if handler in (installed := getattr(bpy.app.handlers, event)):
+            installed.remove(handler)
+    with ExitStack() as ending:
+        ending.callback(ADD_ON.end)
+        ending.callback(OPEN_FILE.end)
+        if OPEN_FILE.has_begun:
+            from . import sessions
 
-        try:
             sessions.rest_everything()
-        finally:
-            sessions.close_all()
-            ADD_ON.end()
-
-
-def wake() -> None:
-    """Has a window carry on with whatever there is to do."""
-    if not bpy.app.background and not bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.register(_tick, first_interval=_TICK, persistent=True)
-
-
-def _is_loaded() -> bool:
-    return f"{__package__.rpartition('.')[0]}.reading.changes" in sys.modules
 
 
 def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
@@ -92,16 +68,16 @@ def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
 
     if changes.is_writing():
         return
-    _State.frames[scene.session_uid] = scene.frame_current_final
+    activity.current().frames[scene.session_uid] = scene.frame_current_final
     # During a render, the only tags that wait in the viewport's depsgraph are the add-on's own.
-    if not _is_rendering():
+    if not activity.is_rendering():
         changes.collect(scene)
-    caller = sys._getframe().f_back
+    must_wait = sys._getframe().f_back is not None or activity.needs_every_frame()
     with changes.evaluated_afterwards(), changes.own_writes(scene):
         _evaluate_if_new(changes.layer_of(scene))
-        sessions.pose(scene, math.inf if caller or _must_wait() else _PATIENCE, frame_changed=True)
-    if _on_main_thread():
-        wake()
+        sessions.pose(scene, math.inf if must_wait else _PATIENCE, frame_changed=True)
+    if activity.on_main_thread():
+        timer.wake()
 
 
 def _evaluate_if_new(layer: bpy.types.ViewLayer) -> None:
@@ -109,23 +85,6 @@ def _evaluate_if_new(layer: bpy.types.ViewLayer) -> None:
     copy = layer.depsgraph and layer.depsgraph.scene_eval
     if copy is not None and not copy.name:
         layer.update()
-
-
-def _is_rendering() -> bool:
-    return _State.rendering or bpy.app.is_job_running("RENDER")
-
-
-def _on_main_thread() -> bool:
-    return threading.current_thread() == threading.main_thread()
-
-
-def _must_wait() -> bool:
-    """Only a user who plays or scrubs in the window is better off without the frame."""
-    if bpy.app.background or _is_rendering() or not _on_main_thread():
-        return True
-    windows = bpy.data.window_managers[0].windows
-    operators = (operator.bl_idname for window in windows for operator in window.modal_operators)
-    return "RENDER_OT_opengl" in operators
 
 
 def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
@@ -137,35 +96,36 @@ def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
     session = sessions.session_of(scene)
     if session.shown is None or sessions.peek(scene) is None:
         return
-    session.plan.poser.show_followers(session.result, session.shown, depsgraph)
+    session.poser.show_followers(session.result, session.shown, depsgraph)
     if depsgraph != changes.layer_of(scene).depsgraph:
-        session.plan.poser.keep_animated(depsgraph)
-        if not _is_rendering() and _on_main_thread():
+        session.poser.keep_animated(depsgraph)
+        if not activity.is_rendering() and activity.on_main_thread():
             changes.settle(scene)
 
 
 def _before_update(scene: bpy.types.Scene, *_: object) -> None:
-    if not _on_main_thread():
+    from ..reading import changes
+
+    if not activity.on_main_thread():
         return
-    wake()
-    frame = scene.frame_current_final
-    if _is_rendering():
-        _State.missed_edits = True
-    elif _State.frames.setdefault(scene.session_uid, frame) != frame and sys._getframe().f_back:
+    timer.wake()
+    state, frame = activity.current(), scene.frame_current_final
+    if activity.is_rendering():
+        state.missed_edits = True
+    elif state.frames.setdefault(scene.session_uid, frame) != frame and sys._getframe().f_back:
         # A script has assigned `frame_current`, for which Blender calls no frame handlers.
         _before_frame(scene)
-        _State.frame_assigned = True
-    elif _is_loaded():
-        from ..reading import changes
-
+        state.frame_assigned = True
+    else:
         changes.collect(scene)
         if not changes.is_writing():
-            _State.last_edit = time.monotonic()
+            state.last_edit = time.monotonic()
 
 
 def _after_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    if _State.frame_assigned:
-        _State.frame_assigned = False
+    state = activity.current()
+    if state.frame_assigned:
+        state.frame_assigned = False
         _after_frame(scene, depsgraph)
 
 
@@ -176,19 +136,14 @@ def _before_save(*_: object) -> None:
 
 
 def _before_undo(*_: object) -> None:
-    _State.frames.clear()
-    if _is_loaded():
-        from . import sessions
+    from . import sessions
 
-        sessions.forget_objects()
+    activity.current().frames.clear()
+    sessions.forget_objects()
 
 
 def _before_load(*_: object) -> None:
-    _State.frames.clear()
-    if _is_loaded():
-        from . import sessions
-
-        sessions.close_all()
+    OPEN_FILE.end()
 
 
 def _after_load(*_: object) -> None:
@@ -196,66 +151,29 @@ def _after_load(*_: object) -> None:
     from ..overrides import preview_record
 
     preview_record.release(bpy.data.objects)
-    wake()
+    timer.wake()
 
 
 def _after_interruption(*_: object) -> None:
     from . import sessions
 
     sessions.refresh(bpy.context.scene, math.inf if bpy.app.background else _PATIENCE)
-    wake()
+    timer.wake()
 
 
 def _before_render(scene: bpy.types.Scene, *_: object) -> None:
     from ..reading import changes
 
-    if not _is_rendering():
+    if not activity.is_rendering():
         changes.collect(scene)
-    _State.rendering = True
+    activity.current().rendering = True
 
 
 def _after_render(*_: object) -> None:
-    _State.rendering = False
+    activity.current().rendering = False
 
 
-def _tick() -> float | None:
-    from ..reading import changes
+def _idle() -> float | None:
+    from . import idle_work
 
-    if _is_rendering():
-        return _LULL
-    if _State.missed_edits:
-        changes.forget()
-        _State.missed_edits = False
-    if _State.reading_time > _NOTICEABLE and time.monotonic() - _State.last_edit < _LULL:
-        return _TICK
-    busy = [_work_on(scene) for scene in _scenes_on_show()]
-    return _TICK if any(busy) else None
-
-
-def _scenes_on_show() -> list[bpy.types.Scene]:
-    """Of two that share a body only the first, as each would take the other's poses for edits."""
-    from ..reading.changes import role_of
-
-    scenes: list[bpy.types.Scene] = []
-    for scene in dict.fromkeys(window.scene for window in bpy.data.window_managers[0].windows):
-        shared = (obj for other in scenes for obj in set(scene.objects) & set(other.objects))
-        if not any(role_of(obj) == "DYNAMIC" for obj in shared):
-            scenes.append(scene)
-    return scenes
-
-
-def _work_on(scene: bpy.types.Scene) -> bool:
-    from ..reading import changes
-    from . import sessions
-
-    began, was_edited = time.monotonic(), changes.watch_of(scene).stale
-    before = sessions.status(scene), sessions.peek(scene)
-    busy = sessions.work(scene)
-    if was_edited:
-        _State.reading_time = time.monotonic() - began
-    if (sessions.status(scene), sessions.peek(scene)) != before:
-        for window in bpy.data.window_managers[0].windows:
-            for area in window.screen.areas:
-                if area.type == "VIEW_3D":
-                    area.tag_redraw()
-    return busy
+    return idle_work.do_share()

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...engine.maths import rotations
 from ..blender import actions, dependencies, matrices
 from ..overrides import bake_record, preview_record
-from ..overrides.preview_record import Hold, Kind
+from ..overrides.preview_record import Kind, Override
 from ..reading.bodies import Member, numbered
 from ..reading.crowds import Crowd
+from ..simulation.result import Result
 from .crowd_posing import CrowdPoser
-
-if TYPE_CHECKING:
-    from ..simulation.result import Result
 
 _OWN_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "scale", "delta_scale")
 
@@ -30,16 +29,16 @@ class Group:
         self.objects = [member.obj for member in members]
         self.bodies = np.array(bodies)
         self.mode = self.objects[0].rotation_mode
-        self.hold = Hold(self.objects, preview_record.kind_of(self.objects[0]), scene_uid)
+        self.override = Override(self.objects, preview_record.kind_of(self.objects[0]), scene_uid)
         self.carriers = np.full(len(bodies), -1)  # the nearest ancestor that is posed too
         starts = zip(*((each.positions, each.rotations, each.linears) for each in members))
         self.rest_on(self.objects, matrices.compose(*map(np.concatenate, starts)))
 
     def rest_on(self, objects: Sequence[bpy.types.Object], worlds: np.ndarray) -> None:
         """Notes where the objects' present channel values put them."""
-        self._values = np.array([preview_record.read(obj, self.hold.kind) for obj in objects])
+        self._values = np.array([preview_record.read(obj, self.override.kind) for obj in objects])
         self._from_world = matrices.invert(worlds)
-        if self.hold.kind == Kind.PARENTED:
+        if self.override.kind == Kind.PARENTED:
             bases = matrices.stack(obj.matrix_basis for obj in objects)
             inverses = self._values.reshape(-1, 4, 4).swapaxes(1, 2)
             self._to_parent = inverses @ bases @ self._from_world
@@ -58,17 +57,17 @@ class Group:
         if moves is not None:
             targets = matrices.compose(positions, turns, result.linears[self.bodies])
             moves[self.bodies[free]] = (targets @ self._from_world)[free]
-        if self.hold.kind == Kind.PARENTED:
+        if self.override.kind == Kind.PARENTED:
             carried = (
                 matrices.invert(moves[self.carriers]) if self.carriers.max() >= 0 else np.eye(4)
             )
             inverses = self._to_parent @ carried @ targets @ self._from_bases
             values = inverses.swapaxes(1, 2).reshape(-1, 16)
         else:
-            values = self.hold.own.astype(np.float64)
+            values = self.override.own.astype(np.float64)
             values[:, :3] = positions + self._offsets
             self._put_turns(values, rotations.multiply(turns, self._turns))
-        self.hold.show(np.where(free[:, None], values, self.hold.own))
+        self.override.show(np.where(free[:, None], values, self.override.own))
 
     def _own_turns(self) -> np.ndarray:
         if self.mode == "QUATERNION":
@@ -138,7 +137,7 @@ class Poser:
         for crowd in self._crowds:
             crowd.show(result, frame)
         for group in self._followers:
-            group.hold.show(group.hold.own)
+            group.override.show(group.override.own)
             for obj, is_free in zip(group.objects, self._free(group, result, frame)):
                 (preview_record.mute_constraints if is_free else preview_record.unmute_constraints)(
                     obj
@@ -160,7 +159,7 @@ class Poser:
         for group in self._followers:
             for obj in filter(dependencies.has_animation, group.objects):
                 keyed = {curve.data_path for curve in actions.curves_of(obj)}
-                if keyed.isdisjoint(preview_record.CHANNELS[group.hold.kind]):
+                if keyed.isdisjoint(preview_record.CHANNELS[group.override.kind]):
                     obj.update_tag(refresh={"TIME"})
                     continue
                 # Its keys would undo the preview's writes, so they cannot be run again.
@@ -169,7 +168,7 @@ class Poser:
 
     def _show_groups(self, groups: Sequence[Group], result: Result, frame: float) -> None:
         moves = None
-        if any(group.hold.kind == Kind.PARENTED for group in groups):
+        if any(group.override.kind == Kind.PARENTED for group in groups):
             moves = np.tile(np.eye(4), (len(result.dynamic) + 1, 1, 1))  # the last is for "none"
         for group in groups:
             group.show(result, frame, self._free(group, result, frame), moves)
@@ -180,6 +179,6 @@ class Poser:
         return (frame - result.frame_start > releases) | (group.carriers >= 0)
 
 
-def _world(obj: bpy.types.Object) -> object:
+def _world(obj: bpy.types.Object) -> Matrix:
     """Blender leaves the `matrix_world` of a disabled object as it was."""
     return obj.matrix_basis if obj.parent is None else obj.matrix_world

@@ -12,6 +12,7 @@ import bpy
 from ...engine.service import messages
 from ..blender.timeline import MAX_FRAMES, timeline_of
 from ..errors import CollideError, Note
+from ..lifetimes import Lifetime
 from ..overrides import preview_record
 from ..reading import changes
 from ..reading.plan import Memory, Plan, Planner, Progress
@@ -19,6 +20,7 @@ from ..reading.roster import Roster
 from ..simulation.result import Result
 from ..simulation.run import Run
 from ..workers import processes
+from .posing import Poser
 
 
 class Session:
@@ -28,6 +30,7 @@ class Session:
         self.roster: Roster | None = None
         self.plan: Plan | None = None  # None while it is being made
         self.result: Result | None = None
+        self.poser: Poser | None = None  # made when the plan is first shown
         self.progress: Progress | None = None  # of the plan
         self.notes: list[Note] = []
         self.failure: CollideError | None = None
@@ -36,6 +39,7 @@ class Session:
         self.shown: float | None = None  # the frame at which the bodies stand, if it is current
         self.showings = 0
         self.described: tuple[Any, Any, list[Note]] = (None, None, [])  # kept for `status`
+        self.lifetime = Lifetime()  # for what other modules remember of this scene
         self._hidden: set[bpy.types.Object] = set()
         self._memory = Memory()
         self._planner: Planner | None = None
@@ -43,7 +47,7 @@ class Session:
         self._run: Run | None = None  # outlives a plan, as many edits change nothing
         self._digest = b""
         self._preview = False
-        self._holds_stale = True  # objects may be held that the plan does not pose
+        self._overrides_stale = True  # objects that the plan does not pose may be displaced
 
     @property
     def previews(self) -> bool:
@@ -97,20 +101,22 @@ class Session:
 
     def show(self, scene: bpy.types.Scene, frame: float) -> None:
         """Poses all but the followers. The result must have begun."""
-        if self._holds_stale:
+        if self._overrides_stale:
             preview_record.release_scene(scene)
-            self._holds_stale = False
-        self.plan.poser.show(self.result, frame)
+            self._overrides_stale = False
+        if self.poser is None:
+            self.poser = Poser(scene, self.plan.members)
+        self.poser.show(self.result, frame)
         self.shown, self.showings = frame, self.showings + 1
 
     def lose_objects(self) -> None:
         """Another scene's preview may have moved them."""
-        self._holds_stale, self.shown = True, None
+        self._overrides_stale, self.shown = True, None
 
     def rest(self, scene: bpy.types.Scene) -> None:
-        if self._holds_stale or self.shown is not None:
+        if self._overrides_stale or self.shown is not None:
             preview_record.release_scene(scene)
-        self._holds_stale, self.shown = False, None
+        self._overrides_stale, self.shown = False, None
 
     def forget_objects(self) -> None:
         """After undo. The frames are kept, in case the snapshot comes out the same."""
@@ -121,6 +127,7 @@ class Session:
     def close(self) -> None:
         self.forget_objects()
         self._close_run()
+        self.lifetime.end()
 
     def _step(self, scene: bpy.types.Scene, needed: int, hurried: bool) -> bool:
         if self.plan is not None and needed > self.plan.reach:
@@ -158,9 +165,9 @@ class Session:
         return needed <= plan.reach
 
     def _drop_plan(self) -> None:
-        self.plan = self.result = self.progress = self.shown = None
+        self.plan = self.result = self.poser = self.progress = self.shown = None
         self._steps = self._planner = None
-        self._holds_stale = True
+        self._overrides_stale = True
 
     def _close_run(self) -> None:
         if self._run is not None:

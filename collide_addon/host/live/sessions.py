@@ -16,24 +16,32 @@ from mathutils import Matrix
 from ..blender import matrices
 from ..blender.timeline import current_frame, timeline_of
 from ..errors import CollideError, Note
+from ..lifetimes import OPEN_FILE
 from ..overrides import crowd_modifier, preview_record
-from ..reading import changes, readings
+from ..reading import changes
 from ..simulation.result import Result
 from ..workers import processes
-from . import handlers
+from . import timer
 from .session import Session
 from .status import Status, object_notes, status_of
 
-_sessions: dict[int, Session] = {}  # by the scene's session_uid
-_last_shown: Session | None = None
+
+class _Sessions:
+    def __init__(self) -> None:
+        self.by_scene: dict[int, Session] = {}  # by the scene's session_uid
+        self.last_shown: Session | None = None
+
+    def close(self) -> None:
+        while self.by_scene:
+            self.by_scene.popitem()[1].close()
 
 
 def status(scene: bpy.types.Scene) -> Status:
-    return status_of(_sessions.get(scene.session_uid))
+    return status_of(_existing(scene))
 
 
 def notes_for(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[Note]:
-    session = _sessions.get(scene.session_uid)
+    session = _existing(scene)
     notes = object_notes(session) if session else []
     return [note for note in notes if note.object_name == obj.name]
 
@@ -55,12 +63,12 @@ def resolved_shape(scene: bpy.types.Scene, obj: bpy.types.Object) -> str | None:
 
 def start_matrix(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:
     """The object's world matrix when the simulation starts, as last read."""
-    session = _sessions.get(scene.session_uid)
+    session = _existing(scene)
     result = session.result if session else None
     if result is None or len(bodies := result.bodies_of(obj)) != 1 or obj.collide.use_instances:
         return obj.matrix_world.copy()
     body = result.snapshot.bodies[bodies[0]]
-    return Matrix(matrices.compose(body["position"], body["rotation"], result.linears[bodies[0]]))
+    return Matrix(matrices.compose(body["position"], body["rotation"], result.linears[bodies[0]]))  # type: ignore[arg-type]
 
 
 def poll(scene: bpy.types.Scene, frame: float | None = None) -> Result | None:
@@ -77,7 +85,7 @@ def wait(scene: bpy.types.Scene, frame: float | None = None) -> Result:
 def retry(scene: bpy.types.Scene) -> None:
     """Forgets a failure, so that the work starts again."""
     session_of(scene).retry()
-    handlers.wake()
+    timer.wake()
 
 
 @contextmanager
@@ -93,28 +101,30 @@ def suspended(scene: bpy.types.Scene) -> Iterator[None]:
         session.suspensions -= 1
         # The scene may have been undone, deleted or closed meanwhile.
         for each in bpy.data.scenes:
-            if _sessions.get(each.session_uid) is session:
+            if _existing(each) is session:
                 refresh(each, math.inf if bpy.app.background else 0.0)
 
 
 def session_of(scene: bpy.types.Scene) -> Session:
-    if scene.session_uid not in _sessions:
-        _close_orphans()
-        _sessions[scene.session_uid] = Session()
-    return _sessions[scene.session_uid]
+    by_scene = OPEN_FILE.get(_Sessions).by_scene
+    if scene.session_uid not in by_scene:
+        for deleted in by_scene.keys() - {each.session_uid for each in bpy.data.scenes}:
+            by_scene.pop(deleted).close()
+        by_scene[scene.session_uid] = Session()
+    return by_scene[scene.session_uid]
 
 
 def pose(scene: bpy.types.Scene, seconds: float, frame_changed: bool) -> Session:
     """Poses the bodies for the current frame, waiting that long for it. Followers come after."""
-    global _last_shown
+    known = OPEN_FILE.get(_Sessions)
     session, frame = session_of(scene), current_frame(scene)
-    if frame_changed and not scene.collide.preview and session is _last_shown:
+    if frame_changed and not scene.collide.preview and session is known.last_shown:
         session.rest(scene)
         return session
     session.notice_edits(scene)
-    if _last_shown not in (None, session) and _share_objects(session, _last_shown):
+    if known.last_shown not in (None, session) and _share_objects(session, known.last_shown):
         session.lose_objects()
-    _last_shown = session
+    known.last_shown = session
     if frame_changed and isinstance(session.failure, processes.NoWorker):
         session.retry()
     timeline = timeline_of(scene)
@@ -138,10 +148,10 @@ def refresh(scene: bpy.types.Scene, seconds: float) -> None:
     with changes.own_writes(scene):
         before = session_of(scene).showings
         session = pose(scene, seconds, frame_changed=False)
-        if session.showings != before and session.plan.poser.has_followers:
+        if session.showings != before and session.poser.has_followers:
             layer = changes.layer_of(scene)
             layer.update()
-            session.plan.poser.show_followers(session.result, session.shown, layer.depsgraph)
+            session.poser.show_followers(session.result, session.shown, layer.depsgraph)
 
 
 def work(scene: bpy.types.Scene) -> bool:
@@ -163,7 +173,7 @@ def work(scene: bpy.types.Scene) -> bool:
 def rest_everything() -> None:
     """Gives every object in the file its own transform back."""
     for scene in bpy.data.scenes:
-        if (session := _sessions.get(scene.session_uid)) and session.showings:
+        if (session := _existing(scene)) and session.showings:
             with changes.own_writes(scene):
                 session.rest(scene)
                 crowd_modifier.detach_previews()
@@ -172,19 +182,14 @@ def rest_everything() -> None:
 
 def forget_objects() -> None:
     """Call when Blender replaces its data-blocks, as undo does."""
-    for session in _sessions.values():
+    for session in OPEN_FILE.get(_Sessions).by_scene.values():
         session.forget_objects()
-    for module in (changes, preview_record):
-        module.forget()
+    changes.forget()
+    preview_record.forget()
 
 
-def close_all() -> None:
-    global _last_shown
-    forget_objects()
-    readings.forget()
-    while _sessions:
-        _sessions.popitem()[1].close()
-    _last_shown = None
+def _existing(scene: bpy.types.Scene) -> Session | None:
+    return OPEN_FILE.get(_Sessions).by_scene.get(scene.session_uid)
 
 
 def _share_objects(first: Session, second: Session) -> bool:
@@ -197,7 +202,7 @@ def _reachable(session: Session, frame: float) -> float:
 
 
 def _planned(scene: bpy.types.Scene) -> Result | None:
-    session = _sessions.get(scene.session_uid)
+    session = _existing(scene)
     return None if session is None or changes.watch_of(scene).stale else session.result
 
 
@@ -211,8 +216,3 @@ def _obtain(scene: bpy.types.Scene, frame: float | None, seconds: float) -> Resu
     if session.failure is not None:
         raise session.failure.with_traceback(None)
     return session.result if arrived else None
-
-
-def _close_orphans() -> None:
-    for uid in _sessions.keys() - {scene.session_uid for scene in bpy.data.scenes}:
-        _sessions.pop(uid).close()

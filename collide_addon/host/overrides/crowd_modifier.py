@@ -61,7 +61,7 @@ def detach(obj: bpy.types.Object) -> None:
 
 
 def _remove_unused_groups() -> None:
-    for group in [each for each in bpy.data.node_groups if PROPERTY in each and not each.users]:
+    for group in [each for each in bpy.data.node_groups if PROPERTY in each and not each.users]:  # type: ignore[operator]
         store = _store_of(group)
         bpy.data.batch_remove([group, store, store.data] if store else [group])
 

@@ -1,4 +1,4 @@
-"""Holds objects away from their own transforms, in a way that can always be undone.
+"""What the preview changes on an object, in a way that can always be undone.
 
 The preview leaves location, rotation and scale to the user, and writes the channels of `Kind`.
 The user's values of those are noted on the object itself, so that they follow it through undo,
@@ -16,6 +16,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
+from ..lifetimes import OPEN_FILE
 from . import crowd_modifier
 
 # An array: the kind, the user's values, and but for DELTAS the values shown. Blender copies it for
@@ -43,8 +44,6 @@ CHANNELS = {
 }
 _WIDTHS = {Kind.DELTAS: 10, Kind.AXIS_ANGLE: 7, Kind.PARENTED: 16}
 
-_held: dict[int, tuple[Hold, int]] = {}  # by the object's session_uid: its hold, and its row there
-
 
 class _Marks(NamedTuple):
     """Enough to notice that a transform has been applied to the mesh, or its origin moved."""
@@ -65,7 +64,7 @@ def read(obj: bpy.types.Object, kind: Kind) -> tuple[float, ...]:
     return sum((getattr(obj, name)[:] for name in CHANNELS[kind]), ())
 
 
-class Hold:
+class Override:
     """Objects of one kind, which must be at rest when it is made."""
 
     def __init__(self, objects: Sequence[bpy.types.Object], kind: Kind, scene_uid: int) -> None:
@@ -97,7 +96,7 @@ class Hold:
 
     def _take(self, row: int) -> None:
         obj, own = self.objects[row], tuple(self.own[row].tolist())
-        if PROPERTY in obj:
+        if PROPERTY in obj:  # type: ignore[operator]
             _release_channels(obj)
         if self.kind == Kind.DELTAS:
             obj[PROPERTY] = 1 if own == _NO_DELTAS else [float(self.kind), *own]
@@ -106,7 +105,7 @@ class Hold:
         if self.kind != Kind.PARENTED:
             self.marks[row] = _Marks(obj.matrix_basis.copy(), _end_vertices(obj))
         self.taken[row] = True
-        _held[obj.session_uid] = self, row
+        _overridden()[obj.session_uid] = self, row
 
     def _write_in_bulk(self, rows: np.ndarray, names: Iterable[str]) -> None:
         everything = bpy.data.objects
@@ -125,6 +124,14 @@ class Hold:
             objects[row].update_tag(refresh=transform)
 
 
+class _Overridden(dict[int, tuple[Override, int]]):
+    """By an object's session_uid: its override, and its row there."""
+
+
+def _overridden() -> _Overridden:
+    return OPEN_FILE.get(_Overridden)
+
+
 def mute_constraints(obj: bpy.types.Object) -> None:
     """A body that has been let go must not be pulled back."""
     enabled = [constraint for constraint in obj.constraints if constraint.enabled]
@@ -135,7 +142,7 @@ def mute_constraints(obj: bpy.types.Object) -> None:
 
 
 def unmute_constraints(obj: bpy.types.Object) -> None:
-    if MUTED in obj:
+    if MUTED in obj:  # type: ignore[operator]
         for constraint in obj.constraints:
             if constraint.name in obj[MUTED]:
                 constraint.enabled = True
@@ -145,47 +152,51 @@ def unmute_constraints(obj: bpy.types.Object) -> None:
 def release(objects: Iterable[bpy.types.Object]) -> None:
     """Gives the objects their own transforms back."""
     for obj in objects:
-        if PROPERTY in obj:
+        if PROPERTY in obj:  # type: ignore[operator]
             _release_channels(obj)
         unmute_constraints(obj)
         crowd_modifier.rest(obj)
 
 
 def release_scene(scene: bpy.types.Scene) -> None:
-    """Releases the scene's objects, and those that have left it while held."""
+    """Releases the scene's objects, and those that have left it while overridden."""
     release(scene.objects)
-    if gone := {uid for uid, (hold, _) in _held.items() if hold.scene_uid == scene.session_uid}:
+    if gone := {
+        uid
+        for uid, (override, _) in _overridden().items()
+        if override.scene_uid == scene.session_uid
+    }:
         release(obj for obj in bpy.data.objects if obj.session_uid in gone)
         for uid in gone:
-            _held.pop(uid, None)
+            _overridden().pop(uid, None)
 
 
 def forget() -> None:
-    """After undo or loading, only the notes on the objects are true."""
-    _held.clear()
+    """After undo, only the notes on the objects are true."""
+    _overridden().clear()
 
 
 @contextmanager
 def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
     """Releases objects for a moment. They go back to where they were shown, so nothing flickers."""
-    shown: dict[Hold, dict[int, np.ndarray]] = {}
+    shown: dict[Override, dict[int, np.ndarray]] = {}
     muted = []
     for obj in objects:
-        if MUTED in obj:
+        if MUTED in obj:  # type: ignore[operator]
             muted.append(obj)
             unmute_constraints(obj)
-        if PROPERTY in obj:
-            hold, row = _held.get(obj.session_uid, (None, 0))
-            values = hold.shown[row].copy() if hold else None
-            if not _release_channels(obj) and hold:
-                shown.setdefault(hold, {})[row] = values
+        if PROPERTY in obj:  # type: ignore[operator]
+            override, row = _overridden().get(obj.session_uid, (None, 0))
+            values = override.shown[row].copy() if override else None
+            if not _release_channels(obj) and override:
+                shown.setdefault(override, {})[row] = values
     try:
         yield
     finally:
-        for hold, rows in shown.items():
-            values = hold.shown.copy()
+        for override, rows in shown.items():
+            values = override.shown.copy()
             values[list(rows)] = list(rows.values())
-            hold.show(values)
+            override.show(values)
         for obj in muted:
             mute_constraints(obj)
 
@@ -197,10 +208,10 @@ def _release_channels(obj: bpy.types.Object) -> bool:
     if noted is None:
         return True
     kind, own, shown = noted
-    hold, row = _held.pop(obj.session_uid, (None, 0))
-    if hold is not None:
-        shown = tuple(hold.shown[row].tolist())
-        hold.shown[row], hold.taken[row] = hold.own[row], False
+    override, row = _overridden().pop(obj.session_uid, (None, 0))
+    if override is not None:
+        shown = tuple(override.shown[row].tolist())
+        override.shown[row], override.taken[row] = override.own[row], False
     current = read(obj, kind)
     if kind == Kind.AXIS_ANGLE and obj.rotation_mode != "AXIS_ANGLE":
         # Blender has converted the rotation that was shown.
@@ -208,7 +219,11 @@ def _release_channels(obj: bpy.types.Object) -> bool:
         _write(obj, kind, own)
         obj.rotation_mode = mode
         return True
-    if hold is not None and row in hold.marks and _rebase(obj, kind, own, shown, hold.marks[row]):
+    if (
+        override is not None
+        and row in override.marks
+        and _rebase(obj, kind, own, shown, override.marks[row])
+    ):
         return True
     if shown is None or current == shown:
         _write(obj, kind, own)
@@ -233,7 +248,7 @@ def _rebase(
     location, rotation, scale = marks.basis.decompose()
     turn = _rotation(obj, kind, shown) @ _rotation(obj, kind, own).inverted()
     offset = Vector(shown[:3]) - Vector(own[:3])
-    was_shown = Matrix.LocRotScale(location + offset, turn @ rotation, scale)
+    was_shown = Matrix.LocRotScale(location + offset, turn @ rotation, scale)  # type: ignore[arg-type]
     basis = obj.matrix_basis.copy()
     for old, new in zip(marks.vertices, vertices):
         expected = was_shown @ old

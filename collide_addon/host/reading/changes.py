@@ -17,13 +17,9 @@ from ..blender import actions, fields
 from ..blender.dependencies import Key, key_of
 from ..blender.gravity import gravity_keys, gravity_of
 from ..blender.timeline import timeline_of
+from ..lifetimes import OPEN_FILE
 from ..overrides import bake_record
 
-edit_count = 0  # grows with every edit, of anything
-
-_watches: dict[int, Watch] = {}  # by the scene's session_uid
-_writing = 0
-_evaluation_follows = False
 _SHAPING_TYPES = ("OBJECT", "MESH", "CURVE", "KEY", "NODETREE", "ACTION", "LATTICE", "TEXTURE")
 
 
@@ -92,7 +88,7 @@ class Watch:
             elif key[0] == "OBJECT" and key not in self._keys and not self.stale:
                 named = self._objects.get(key[1])
                 self.stale = named is None or any(map(self._joins, named))
-        unlisted = {key for key in self._hidden_keys if depsgraph.id_type_updated(key[0])}
+        unlisted = {key for key in self._hidden_keys if depsgraph.id_type_updated(key[0])}  # type: ignore[arg-type]
         self.edited |= unlisted
         self.stale |= bool(unlisted)
         if not self.stale and depsgraph.id_type_updated("OBJECT"):
@@ -119,6 +115,14 @@ class Watch:
         return bake_record.is_baked(obj) and obj.name == key[1] and obj.scale[:] == scale
 
 
+class _Edits:
+    def __init__(self) -> None:
+        self.count = 0
+        self.watches: dict[int, Watch] = {}  # by the scene's session_uid
+        self.writers = 0  # how many `own_writes` are open
+        self.evaluation_follows = False
+
+
 def role_of(obj: bpy.types.Object) -> str:
     """Unlike `obj.collide.role`, this adds no settings to an object that has none."""
     return obj.collide.role if obj.is_property_set("collide") else "NONE"
@@ -143,65 +147,71 @@ def layer_of(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
 
 
 def watch_of(scene: bpy.types.Scene) -> Watch:
-    if scene.session_uid not in _watches:
-        _watches[scene.session_uid] = Watch()
-    return _watches[scene.session_uid]
+    watches = OPEN_FILE.get(_Edits).watches
+    if scene.session_uid not in watches:
+        watches[scene.session_uid] = Watch()
+    return watches[scene.session_uid]
+
+
+def edit_count() -> int:
+    """It grows with every edit, of anything."""
+    return OPEN_FILE.get(_Edits).count
 
 
 def collect(scene: bpy.types.Scene) -> None:
     """Takes note of the edits that Blender has yet to evaluate."""
-    global edit_count
-    if not _writing:
+    edits = OPEN_FILE.get(_Edits)
+    if not edits.writers:
         depsgraph = layer_of(scene).depsgraph
-        if depsgraph is None or any(map(depsgraph.id_type_updated, (*_SHAPING_TYPES, "SCENE"))):
-            edit_count += 1
+        if depsgraph is None or any(map(depsgraph.id_type_updated, (*_SHAPING_TYPES, "SCENE"))):  # type: ignore[arg-type]
+            edits.count += 1
         watch_of(scene).look(scene, depsgraph)
 
 
 def report_edit(obj: bpy.types.Object) -> None:
     """For a change that Blender does not tag, such as one to a stored fit."""
     obj.update_tag(refresh={"OBJECT"})
-    for watch in _watches.values():
+    for watch in OPEN_FILE.get(_Edits).watches.values():
         watch.stale = True
 
 
 def forget() -> None:
-    """After undo or loading, no reference to a data-block is safe."""
-    global edit_count
-    edit_count += 1
-    _watches.clear()
+    """After undo, no reference to a data-block is safe."""
+    edits = OPEN_FILE.get(_Edits)
+    edits.count += 1
+    edits.watches.clear()
 
 
 def is_writing() -> bool:
-    return _writing > 0
+    return OPEN_FILE.get(_Edits).writers > 0
 
 
 @contextmanager
 def own_writes(scene: bpy.types.Scene) -> Iterator[None]:
     """What is changed inside does not count as an edit."""
-    global _writing
-    if not _evaluation_follows:
+    edits = OPEN_FILE.get(_Edits)
+    if not edits.evaluation_follows:
         collect(scene)
-    _writing += 1
+    edits.writers += 1
     try:
         yield
     finally:
         try:
-            if _writing == 1 and not _evaluation_follows:
+            if edits.writers == 1 and not edits.evaluation_follows:
                 layer_of(scene).update()
         finally:
-            _writing -= 1
+            edits.writers -= 1
 
 
 @contextmanager
 def evaluated_afterwards() -> Iterator[None]:
     """Leaves own writes to be evaluated by the frame change that is under way."""
-    global _evaluation_follows
-    _evaluation_follows = True
+    edits = OPEN_FILE.get(_Edits)
+    edits.evaluation_follows = True
     try:
         yield
     finally:
-        _evaluation_follows = False
+        edits.evaluation_follows = False
 
 
 def settle(scene: bpy.types.Scene) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...engine.geometry.clean import MeshError
 from ..blender import dependencies, matrices
-from ..blender.scratch_scene import Stage
+from ..blender.scratch_scene import ScratchScene
 from ..blender.timeline import timeline_of
 from ..errors import Note
 from ..fitting.forms import Form, form_of
@@ -32,7 +32,7 @@ class Crowd(Member):
     is_body: np.ndarray = field(kw_only=True)
 
 
-class Reading(NamedTuple):
+class CrowdReading(NamedTuple):
     crowd: Crowd | None
     notes: list[Note]
     blocks: set[bpy.types.ID]  # what an edit must touch to change it
@@ -42,9 +42,9 @@ class Reading(NamedTuple):
 def read_crowds(
     scene: bpy.types.Scene,
     objects: Iterable[bpy.types.Object],
-    earlier: dict[int, Reading],
+    earlier: dict[int, CrowdReading],
     known: dependencies.Dependencies,
-) -> dict[int, Reading]:
+) -> dict[int, CrowdReading]:
     """The crowds among the objects, by session_uid. `earlier` are readings that still hold."""
     return {
         obj.session_uid: earlier.get(obj.session_uid) or _read(scene, obj, known.closure([obj]))
@@ -53,16 +53,16 @@ def read_crowds(
     }
 
 
-def _read(scene: bpy.types.Scene, obj: bpy.types.Object, blocks: set[bpy.types.ID]) -> Reading:
+def _read(scene: bpy.types.Scene, obj: bpy.types.Object, blocks: set[bpy.types.ID]) -> CrowdReading:
     keys = set(map(dependencies.key_of, blocks))
     try:
         if not any(modifier.type == "NODES" for modifier in obj.modifiers):
             raise MeshError("has no Geometry Nodes to make instances; turn off Instances as Bodies")
-        with crowd_modifier.switched_off(obj), Stage(scene, [obj]) as stage:
-            stage.go(timeline_of(scene).start)
-            crowd, error = _crowd(obj, read_instances(obj, stage))
+        with crowd_modifier.switched_off(obj), ScratchScene(scene, [obj]) as scratch:
+            scratch.go(timeline_of(scene).start)
+            crowd, error = _crowd(obj, read_instances(obj, scratch))
     except MeshError as problem:
-        return Reading(None, [Note.on(obj.name, problem, is_error=True)], blocks, keys)
+        return CrowdReading(None, [Note.on(obj.name, problem, is_error=True)], blocks, keys)
     notes = []
     if error > _VISIBLE_STRETCH:
         text = (
@@ -73,7 +73,7 @@ def _read(scene: bpy.types.Scene, obj: bpy.types.Object, blocks: set[bpy.types.I
         notes.append(
             Note.on(obj.name, "is animated; its instances keep their first frame's places")
         )
-    return Reading(crowd, notes, blocks, keys)
+    return CrowdReading(crowd, notes, blocks, keys)
 
 
 def _crowd(obj: bpy.types.Object, instances: Instances) -> tuple[Crowd, float]:

@@ -203,14 +203,14 @@ def write_fit(obj: bpy.types.Object, fit: Fit) -> None:
     if obj.library is not None:
         raise CollideError(f"{obj.name} is linked from a library, so edits would not be saved")
     before = require_fit(obj)
-    if fit_store.EDITED in obj and not before.edited:
+    if fit_store.EDITED in obj and not before.edited:  # type: ignore[operator]
         raise CollideError(f"{obj.name} has a stored fit that cannot be read; Fit replaces it")
     sharers = [obj]
     for other in bpy.data.objects if obj.data is not None and obj.data.users > 1 else ():
         if other.data == obj.data and other != obj and other.library is None:
             reading = readings.last(other) or readings.fresh(other)[0]
             theirs = reading and _find(other, reading)
-            if theirs and theirs.fit is before.fit and theirs.edited == (fit_store.EDITED in other):
+            if theirs and theirs.fit is before.fit and theirs.edited == (fit_store.EDITED in other):  # type: ignore[operator]
                 sharers.append(other)
     for each in sharers:
         fit_store.save_edited(each, before.form, fit)
@@ -257,7 +257,7 @@ def _keys_in_use() -> set[str]:
     }
 
 
-def _find(obj: bpy.types.Object, reading: readings.Reading) -> ObjectFit | None:
+def _find(obj: bpy.types.Object, reading: readings.FormReading) -> ObjectFit | None:
     form, scale, _ = reading
     if form.problem:
         return None

@@ -13,7 +13,7 @@ import numpy as np
 from ...engine.geometry.clean import MeshError
 from ..blender import geometry
 from ..blender.nodes import Graph
-from ..blender.scratch_scene import Stage
+from ..blender.scratch_scene import ScratchScene
 
 MAX_INSTANCES = 1_000_000
 NO_MESH = -1
@@ -26,22 +26,22 @@ Part = tuple[int, tuple[tuple[float, ...], ...] | None]
 class Instances(NamedTuple):
     """An object's outermost instances, each with all that is nested in it."""
 
-    geometries: list[geometry.Geometry]  # the distinct ones
+    geometries: list[geometry.TriangleMesh]  # the distinct ones
     sources: np.ndarray  # (n,) indices into geometries, or NO_MESH
     matrices: np.ndarray  # (n, 4, 4) in the world
 
 
-def read_instances(obj: bpy.types.Object, stage: Stage) -> Instances:
-    """As they are at the stage's frame. Raises MeshError if there is too much of anything."""
-    with _reader(obj, stage.depsgraph) as reader:
+def read_instances(obj: bpy.types.Object, scratch: ScratchScene) -> Instances:
+    """At the scratch scene's frame. Raises MeshError if there is too much of anything."""
+    with _reader(obj, scratch.depsgraph) as reader:
         count = len(reader.data.vertices)
         if count > MAX_INSTANCES:
             raise MeshError(f"has {count:,} instances; the limit is {MAX_INSTANCES:,}")
         columns = np.empty((count, 4, 4), np.float32)
         if count:
             reader.data.attributes["transform"].data.foreach_get("value", columns.ravel())
-        world = np.array(stage.evaluated(obj).matrix_world)
-        meshes, parts_of = _parts(reader, stage.depsgraph)
+        world = np.array(scratch.evaluated(obj).matrix_world)
+        meshes, parts_of = _parts(reader, scratch.depsgraph)
     kinds: dict[tuple[Part, ...], int] = {}
     sources = np.full(count, NO_MESH)
     sources[list(parts_of)] = [kinds.setdefault(tuple(p), len(kinds)) for p in parts_of.values()]
@@ -82,8 +82,8 @@ def _reader(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Iterator[b
 
 def _parts(
     reader: bpy.types.Object, depsgraph: bpy.types.Depsgraph
-) -> tuple[dict[int, geometry.Geometry], dict[int, list[Part]]]:
-    meshes: dict[int, geometry.Geometry] = {}
+) -> tuple[dict[int, geometry.TriangleMesh], dict[int, list[Part]]]:
+    meshes: dict[int, geometry.TriangleMesh] = {}
     parts_of: dict[int, list[Part]] = defaultdict(list)
     for instance in depsgraph.object_instances:
         if instance.parent != reader or instance.object.type != "MESH":
@@ -91,7 +91,7 @@ def _parts(
         mesh = instance.object.data
         address = mesh.as_pointer()
         if address not in meshes:  # now, because the instance lasts only for this turn of the loop
-            meshes[address] = geometry.from_mesh(mesh)
+            meshes[address] = geometry.from_mesh(mesh)  # type: ignore[arg-type]
         if len(meshes[address].triangles):
             levels = (*instance.persistent_id[:], _NO_LEVEL)  # type: ignore[index]
             matrix = instance.matrix_world
@@ -100,7 +100,9 @@ def _parts(
     return meshes, parts_of
 
 
-def _joined(parts: tuple[Part, ...], meshes: dict[int, geometry.Geometry]) -> geometry.Geometry:
+def _joined(
+    parts: tuple[Part, ...], meshes: dict[int, geometry.TriangleMesh]
+) -> geometry.TriangleMesh:
     return geometry.joined(
         [
             (meshes[address], np.eye(4) if rows is None else np.array(rows))

@@ -14,8 +14,8 @@ from mathutils import Matrix
 from ...engine.geometry.clean import MeshError
 from ..blender import dependencies, geometry, matrices
 from ..blender.dependencies import Dependencies, Key
-from ..blender.geometry import Geometry
-from ..blender.scratch_scene import Stage
+from ..blender.geometry import TriangleMesh
+from ..blender.scratch_scene import ScratchScene
 from ..blender.timeline import Timeline, timeline_of
 from ..errors import Note
 from ..fitting.forms import Form, form_of
@@ -30,10 +30,10 @@ _SIMULATIONS = frozenset({"CLOTH", "SOFT_BODY", "FLUID", "EXPLODE"})
 
 
 @dataclass
-class Source:
+class MeshSource:
     """A geometry that has been read, and what an edit must touch to change it."""
 
-    geometry: Geometry | str  # or why there is none
+    geometry: TriangleMesh | str  # or why there is none
     blocks: set[bpy.types.ID]
     deforms: bool = False
 
@@ -45,7 +45,7 @@ class Placement(NamedTuple):
     """One object at the start. Its matrix is translate(position) @ rotation @ linear."""
 
     obj: bpy.types.Object
-    source: Source
+    source: MeshSource
     form: Form
     scale: float  # from fit space to the world
     position: np.ndarray
@@ -68,7 +68,7 @@ def parts_of(
         root: [] for root in roots if root.collide.include_children
     }
     for obj in candidates if parts else ():
-        for ancestor in () if SPHERE_MARK in obj else dependencies.ancestors(obj):
+        for ancestor in () if SPHERE_MARK in obj else dependencies.ancestors(obj):  # type: ignore[operator]
             if ancestor in parts:
                 parts[ancestor].append(obj)
     return parts
@@ -81,28 +81,28 @@ class Reader:
         self,
         scene: bpy.types.Scene,
         parts: dict[bpy.types.Object, list[bpy.types.Object]],
-        sources: dict[object, Source] | None = None,
+        sources: dict[object, MeshSource] | None = None,
     ) -> None:
-        self.sources: dict[object, Source] = {}
+        self.sources: dict[object, MeshSource] = {}
         self.dependencies = Dependencies()
         self.notes: list[Note] = []
         self._scene, self._parts, self._earlier = scene, parts, sources or {}
-        self._stage: Stage | None = None
-        self._staged: dict[bpy.types.Object, None] = {}
+        self._scratch: ScratchScene | None = None
+        self._evaluated: dict[bpy.types.Object, None] = {}
 
     def read(self, objects: Sequence[bpy.types.Object]) -> list[Placement]:
         """Leaves out, with a note, each object that has no usable transform or geometry."""
         timeline = timeline_of(self._scene)
         keys = [self._source_key(obj) for obj in objects]
         unread = {key: obj for key, obj in zip(keys, objects) if key not in self._earlier}
-        self._staged = dict.fromkeys(filter(dependencies.is_animated, objects))
+        self._evaluated = dict.fromkeys(filter(dependencies.is_animated, objects))
         for obj in unread.values():
             if obj in self._parts or not geometry.is_plain_mesh(obj):
-                self._staged |= dict.fromkeys([obj, *self._parts.get(obj, ())])
+                self._evaluated |= dict.fromkeys([obj, *self._parts.get(obj, ())])
         with ExitStack() as stack:
-            if self._staged:
-                self._stage = stack.enter_context(Stage(self._scene, self._staged))
-                self._stage.go(timeline.start)
+            if self._evaluated:
+                self._scratch = stack.enter_context(ScratchScene(self._scene, self._evaluated))
+                self._scratch.go(timeline.start)
             worlds = matrices.stack(map(self._world, objects))
             own_scales = np.array([_own_scale(self._at_start(obj)) for obj in objects])
             fresh = {key: self._read_source(obj) for key, obj in unread.items()}
@@ -115,7 +115,7 @@ class Reader:
     def _place(
         self,
         objects: Sequence[bpy.types.Object],
-        sources: Sequence[Source],
+        sources: Sequence[MeshSource],
         worlds: np.ndarray,
         own_scales: np.ndarray,
     ) -> Iterator[Placement]:
@@ -141,35 +141,41 @@ class Reader:
         return obj.data.session_uid if geometry.is_plain_mesh(obj) else obj.session_uid
 
     def _at_start(self, obj: bpy.types.Object) -> bpy.types.Object:
-        return self._stage.evaluated(obj) if obj in self._staged else obj
+        return self._scratch.evaluated(obj) if obj in self._evaluated else obj
 
     def _world(self, obj: bpy.types.Object) -> Matrix:
-        return self._stage.evaluated(obj).matrix_world if obj in self._staged else still_world(obj)
+        return (
+            self._scratch.evaluated(obj).matrix_world
+            if obj in self._evaluated
+            else still_world(obj)
+        )
 
-    def _read_source(self, obj: bpy.types.Object) -> Source:
+    def _read_source(self, obj: bpy.types.Object) -> MeshSource:
         blocks = self.dependencies.of_geometry(obj)
         for part in self._parts.get(obj, ()):
             blocks |= self.dependencies.closure([part])
-        return Source(self._geometry(obj), blocks)
+        return MeshSource(self._geometry(obj), blocks)
 
-    def _geometry(self, obj: bpy.types.Object) -> Geometry | str:
+    def _geometry(self, obj: bpy.types.Object) -> TriangleMesh | str:
         try:
             if obj in self._parts:
-                members = [self._stage.evaluated(part) for part in (obj, *self._parts[obj])]
+                members = [self._scratch.evaluated(part) for part in (obj, *self._parts[obj])]
                 return geometry.joined(
                     [(geometry.from_evaluated(part), _within(part, members[0])) for part in members]
                 )
             if geometry.is_plain_mesh(obj):
-                return geometry.from_mesh(obj.data)
+                return geometry.from_mesh(obj.data)  # type: ignore[arg-type]
             if obj.type in geometry.SURFACE_TYPES:
-                return geometry.from_evaluated(self._stage.evaluated(obj))
+                return geometry.from_evaluated(self._scratch.evaluated(obj))
         except MeshError as error:
             return str(error)
         return (
             "is not a mesh, curve, surface or text; to use its children, turn on Include Children"
         )
 
-    def _find_deforming(self, fresh: dict[bpy.types.Object, Source], timeline: Timeline) -> None:
+    def _find_deforming(
+        self, fresh: dict[bpy.types.Object, MeshSource], timeline: Timeline
+    ) -> None:
         suspects = {}
         for obj, source in fresh.items():
             owners = (block for block in source.blocks if block.id_type == "OBJECT")
@@ -181,7 +187,7 @@ class Reader:
             elif kinds & _MAY_READ_TIME or any(map(dependencies.has_animation, source.blocks)):
                 suspects[obj] = source
         for share in _DEFORMATION_PROBES if suspects else ():
-            self._stage.go(timeline.start + round(share * timeline.frames_needed(None)))
+            self._scratch.go(timeline.start + round(share * timeline.frames_needed(None)))
             for obj, source in suspects.items():
                 source.deforms = source.deforms or _differ(source.geometry, self._geometry(obj))
 
@@ -207,7 +213,7 @@ def _within(part: bpy.types.Object, root: bpy.types.Object) -> np.ndarray:
     return _within(part.parent, root) @ np.array(part.matrix_parent_inverse @ part.matrix_basis)
 
 
-def _differ(first: Geometry | str, second: Geometry | str) -> bool:
+def _differ(first: TriangleMesh | str, second: TriangleMesh | str) -> bool:
     if isinstance(first, str) or isinstance(second, str):
         return first != second
     if first.vertices.shape != second.vertices.shape or not len(first.vertices):

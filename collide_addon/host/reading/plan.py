@@ -20,13 +20,11 @@ from ..blender.gravity import gravity_keys, gravity_of
 from ..blender.timeline import Timeline, timeline_of
 from ..errors import CollideError, Note
 from ..fitting.fit_batch import FitBatch
-from ..live.posing import Poser
-from ..overrides import bake_record, preview_record
 from ..workers import processes
 from . import bodies, changes, placements, readings, shapes
 from .bodies import Member
-from .crowds import Reading, read_crowds
-from .placements import Placement, Source
+from .crowds import CrowdReading, read_crowds
+from .placements import MeshSource, Placement
 from .roster import Roster
 from .tracks import SAMPLES_PER_FRAME, Tracks
 
@@ -51,25 +49,24 @@ class Plan:
     members: list[Member]
     ranges: dict[int, range]  # each object's bodies, by its session_uid
     names: list[str]  # of each body's object
-    poser: Poser
 
 
 @dataclass
 class Memory:
     """What the last reading of a scene found, for the next to reuse if it is unedited."""
 
-    sources: dict[object, Source] = field(default_factory=dict)
-    crowds: dict[int, Reading] = field(default_factory=dict)
+    sources: dict[object, MeshSource] = field(default_factory=dict)
+    crowds: dict[int, CrowdReading] = field(default_factory=dict)
     tracks: Tracks | None = None
     batch: FitBatch | None = None
 
     def drop_edited(self, watch: changes.Watch) -> None:
-        def holds(keys: set[Key]) -> bool:
+        def is_unedited(keys: set[Key]) -> bool:
             return not watch.everything and keys.isdisjoint(watch.edited)
 
-        self.sources = {key: each for key, each in self.sources.items() if holds(each.keys)}
-        self.crowds = {key: each for key, each in self.crowds.items() if holds(each.keys)}
-        if self.tracks is not None and not holds(self.tracks.keys):
+        self.sources = {key: each for key, each in self.sources.items() if is_unedited(each.keys)}
+        self.crowds = {key: each for key, each in self.crowds.items() if is_unedited(each.keys)}
+        if self.tracks is not None and not is_unedited(self.tracks.keys):
             self.tracks = None
 
     def close(self) -> None:
@@ -90,12 +87,10 @@ class Planner:
             self.notes.append(Note("", "Gravity is keyed; only its value at the start is used"))
 
     def steps(self, hidden: set[bpy.types.Object]) -> Generator[Progress, None, Plan]:
-        with preview_record.lifted(self._roster.objects):
-            with bake_record.as_before_bake(self._roster.objects):
-                members = self._read(hidden)
-            if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
-                raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
-            poser = Poser(self._scene, members)
+        with placements.as_authored(self._roster.objects):
+            members = self._read(hidden)
+        if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
+            raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
         chooser = shapes.Chooser(self.notes)
         deadline = time.monotonic() + _SLICE
         for done, member in enumerate(members):
@@ -105,12 +100,9 @@ class Planner:
                     deadline = time.monotonic() + _SLICE
         yield from self._fit(chooser)
         yield from self._sample()
-        if len(chooser.choices) < len(members):
-            members = [member for member in members if member.obj in chooser.choices]
-            with preview_record.lifted(self._roster.objects):
-                poser = Poser(self._scene, members)
+        members = [member for member in members if member.obj in chooser.choices]
         chooser.keep_rooms_hollow(members)
-        return self._assemble(members, chooser, poser)
+        return self._assemble(members, chooser)
 
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
         roster, memory = self._roster, self._memory
@@ -184,7 +176,7 @@ class Planner:
             if rescaled:
                 self.notes.append(Note.on(obj.name, "changes scale; only its start shape is used"))
 
-    def _assemble(self, members: list[Member], chooser: shapes.Chooser, poser: Poser) -> Plan:
+    def _assemble(self, members: list[Member], chooser: shapes.Chooser) -> Plan:
         scene, timeline, tracks = self._scene, self._timeline, self._memory.tracks
         moving = np.flatnonzero(np.ptp(tracks.poses, axis=1).any(axis=1)).tolist()
         track_of = {tracks.objects[row]: index for index, row in enumerate(moving)}
@@ -207,7 +199,7 @@ class Planner:
         ranges = {member.obj.session_uid: own for member, own in numbered}
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
         digest = _digest(snapshot, keys)
-        return Plan(snapshot, digest, timeline, self._reach, members, ranges, names, poser)
+        return Plan(snapshot, digest, timeline, self._reach, members, ranges, names)
 
 
 def _member(placed: Placement) -> Member:

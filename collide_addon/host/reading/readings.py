@@ -10,35 +10,37 @@ import bpy
 from ..blender import dependencies
 from ..errors import Note
 from ..fitting.forms import Form
+from ..lifetimes import OPEN_FILE
 from . import changes, placements
 from .placements import Placement
 
 
-class Reading(NamedTuple):
+class FormReading(NamedTuple):
     form: Form
     scale: float  # from fit space to the world
-    edit_count: int  # `changes.edit_count` at the time
+    edit_count: int  # `changes.edit_count()` at the time
 
 
-_readings: dict[int, Reading] = {}  # by the object's session_uid
+class _Readings(dict[int, FormReading]):
+    """By the object's session_uid."""
 
 
-def last(obj: bpy.types.Object) -> Reading | None:
-    return _readings.get(obj.session_uid)
+def last(obj: bpy.types.Object) -> FormReading | None:
+    return OPEN_FILE.get(_Readings).get(obj.session_uid)
 
 
-def current(obj: bpy.types.Object) -> Reading | None:
+def current(obj: bpy.types.Object) -> FormReading | None:
     """Safe to call while drawing: in a window, the timer keeps the readings fresh."""
     return fresh(obj)[0] if bpy.app.background else last(obj)
 
 
-def fresh(obj: bpy.types.Object) -> tuple[Reading | None, str]:
+def fresh(obj: bpy.types.Object) -> tuple[FormReading | None, str]:
     """Reads the object again if anything has been edited. Gives None and why if it cannot."""
     if obj.collide.use_instances:
         return None, f"{obj.name} is a crowd, so it has no spheres of its own"
     bpy.context.view_layer.update()  # counts any pending edit
     reading, visible = last(obj), obj.visible_get()
-    if reading is None or reading.edit_count != changes.edit_count or not visible:
+    if reading is None or reading.edit_count != changes.edit_count() or not visible:
         scene = None if visible else next(iter(obj.users_scene), None)
         if notes := read([obj], scene or bpy.context.scene)[1]:
             return None, notes[0].text
@@ -60,14 +62,11 @@ def read(
 
 
 def keep(found: Iterable[Placement], tried: Iterable[bpy.types.Object]) -> None:
+    readings = OPEN_FILE.get(_Readings)
     for obj in tried:
-        _readings.pop(obj.session_uid, None)
+        readings.pop(obj.session_uid, None)
     for each in found:
-        _readings[each.obj.session_uid] = Reading(each.form, each.scale, changes.edit_count)
-    if len(_readings) > 2 * len(bpy.data.objects):
-        for uid in _readings.keys() - {obj.session_uid for obj in bpy.data.objects}:
-            del _readings[uid]
-
-
-def forget() -> None:
-    _readings.clear()
+        readings[each.obj.session_uid] = FormReading(each.form, each.scale, changes.edit_count())
+    if len(readings) > 2 * len(bpy.data.objects):
+        for uid in readings.keys() - {obj.session_uid for obj in bpy.data.objects}:
+            del readings[uid]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..blender import dependencies, fields, matrices
 from ..blender.dependencies import Dependencies, Key
-from ..blender.scratch_scene import Stage
+from ..blender.scratch_scene import ScratchScene
 from ..errors import CollideError
 from .placements import Placement
 
@@ -60,18 +60,18 @@ class Tracks:
     def advance(self, scene: bpy.types.Scene, start: int, seconds: float) -> None:
         """Samples for about that long. The objects must be as authored."""
         worlds, first = [], self.done
-        with Stage(scene, [*self.objects, *self.field_objects], geometry=False) as stage:
-            stage.go(start)
-            evaluated = [stage.evaluated(obj) for obj in self.objects]
+        with ScratchScene(scene, [*self.objects, *self.field_objects], geometry=False) as scratch:
+            scratch.go(start)
+            evaluated = [scratch.evaluated(obj) for obj in self.objects]
             signs = [(obj.scale * obj.delta_scale)[:] for obj in evaluated]
             deadline = time.monotonic() + seconds
             while self.done < self.total and (self.done == first or time.monotonic() < deadline):
                 frame, part = divmod(self.done, SAMPLES_PER_FRAME)
                 if evaluated or not part:
-                    stage.go(start + self.done / SAMPLES_PER_FRAME)
+                    scratch.go(start + self.done / SAMPLES_PER_FRAME)
                 worlds.append(matrices.stack(obj.matrix_world for obj in evaluated))
                 if self.field_objects and not part and (self._fields_change or not frame):
-                    row = fields.read_fields(self.field_objects, stage.depsgraph, frame)
+                    row = fields.read_fields(self.field_objects, scratch.depsgraph, frame)
                     self._field_rows.append(row)
                 self.done += 1
         if self.objects:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import bpy
 import numpy as np
 
@@ -12,11 +10,9 @@ from ...engine.maths import rotations
 from ...engine.model import IMPACT, KNOT, Frame
 from ...engine.service import messages
 from ..blender import matrices
+from ..reading.bodies import Member
+from ..reading.plan import Plan
 from .run import Run
-
-if TYPE_CHECKING:
-    from ..reading.bodies import Member
-    from ..reading.plan import Plan
 
 Frames = float | np.ndarray
 Bodies = int | range | np.ndarray | None  # None is all of them

@@ -95,7 +95,7 @@ def _is_simulated(obj: bpy.types.Object, curves: dict[str, bpy.types.FCurve], fr
 def _is_own_shape(obj: bpy.types.Object) -> bool:
     """Whether the simpler shape was plainly the mesh itself: a plain box or plane."""
     corners = {tuple(corner) for corner in obj.bound_box}
-    is_box = all(tuple(vertex.co) in corners for vertex in obj.data.vertices)
+    is_box = all(tuple(vertex.co) in corners for vertex in obj.data.vertices)  # type: ignore[arg-type]
     return is_box and obj.rigid_body.collision_shape in ("BOX", "CONVEX_HULL")
 
 

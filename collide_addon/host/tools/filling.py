@@ -73,7 +73,7 @@ def scatter(
         "scale": ("FLOAT_VECTOR", scales),
         "source": ("INT", picks),
     }
-    write_points(crowd.data, attributes)
+    write_points(crowd.data, attributes)  # type: ignore[arg-type]
     graph = Graph("Copies")
     copies = [graph.geometry_of(source, as_instance=True) for source in sources]
     inputs = {

@@ -119,7 +119,7 @@ class SettleTask:
         extents = np.array([np.ptp(shape.vertices, axis=0).max() for shape in snapshot.shapes])
         rows = snapshot.bodies[self._bodies]
         self._sizes = extents[rows["shape"]] * rows["scale"]
-        self._run = Run(_dropping(snapshot, self._bodies, scene.gravity[:]))
+        self._run = Run(_dropping(snapshot, self._bodies, scene.gravity[:]))  # type: ignore[arg-type]
 
     def _travel(self, frames: int) -> float:
         """The most that a body has moved or turned in the last frames, as a share of its size."""
@@ -164,7 +164,9 @@ def _why_not(obj: bpy.types.Object) -> str | None:
     return None
 
 
-def _dropping(snapshot: Snapshot, dropped: np.ndarray, gravity: tuple[float, ...]) -> Snapshot:
+def _dropping(
+    snapshot: Snapshot, dropped: np.ndarray, gravity: tuple[float, float, float]
+) -> Snapshot:
     bodies = snapshot.bodies.copy()
     for name in ("dynamic", "dormant", "release", "velocity", "spin", "bounce"):
         bodies[name] = 0

@@ -35,7 +35,7 @@ def uncovered(obj: bpy.types.Object, found: ObjectFit) -> float:
     scale, margin = obj.collide.radius_scale, obj.collide.margin / found.scale
     if not found.edited and scale >= 1.0 and margin >= 0.0:
         return 0.0
-    return accuracy.uncovered(found.form, found.fit, scale, margin)
+    return accuracy.uncovered(found.form.gauge, found.fit, scale, margin)
 
 
 def set_sphere(
@@ -57,7 +57,7 @@ def add_sphere(obj: bpy.types.Object, beside: int) -> int:
     """Covers a gap, if there is one. Returns the new sphere's index."""
     found = _fit_with(obj, beside)
     leaves = found.fit.leaves
-    new = editing.next_sphere(leaves, beside, accuracy.gauge_of(found.form).coverage)
+    new = editing.next_sphere(leaves, beside, found.form.gauge.coverage)
     _store(obj, found, np.vstack([leaves, new]))
     return len(leaves)
 
@@ -84,7 +84,7 @@ def symmetrise(obj: bpy.types.Object, axis: int, from_positive: bool) -> None:
     """Replaces the spheres on one side of the object's origin with images of the other side's."""
     found = fits.require_fit(obj)
     normal = _normal(found, axis) * (1.0 if from_positive else -1.0)
-    leaves = editing.symmetrised(found.fit.leaves, normal, accuracy.gauge_of(found.form).coverage)
+    leaves = editing.symmetrised(found.fit.leaves, normal, found.form.gauge.coverage)
     if len(leaves) == 0:
         raise CollideError(f"{obj.name} has no spheres on that side of its origin")
     _store(obj, found, leaves)
@@ -107,5 +107,5 @@ def _store(obj: bpy.types.Object, found: ObjectFit, leaves: np.ndarray) -> None:
         Fit(leaves, np.zeros(len(leaves)), 0.0, False, False)
     except ValueError as error:
         raise CollideError(f"{obj.name} cannot take that edit: {error}") from error
-    worst, mean = accuracy.gauge_of(found.form).overshoot(leaves)
+    worst, mean = found.form.gauge.overshoot(leaves)
     fits.write_fit(obj, Fit(leaves, worst, mean, False, found.fit.suits_spheres))

@@ -14,7 +14,9 @@ from ..blender import matrices
 from ..blender.timeline import current_frame, timeline_of
 from ..live import sessions
 
-_centres: dict[int, Vector] = {}  # in the object's coordinates, by its session_uid
+
+class _Centres(dict[int, Vector]):
+    """Of mass, in each object's coordinates, by its session_uid."""
 
 
 def start_pose(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:
@@ -26,11 +28,12 @@ def start_pose(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:
 
 def start_centre(scene: bpy.types.Scene, obj: bpy.types.Object, pose: Matrix) -> Vector:
     """The centre of mass, where a path begins. Between results, the last one known serves."""
+    centres = sessions.session_of(scene).lifetime.get(_Centres)
     result = sessions.peek(scene)
     if result and not obj.collide.use_instances and (bodies := result.bodies_of(obj)):
         local = np.linalg.solve(result.linears[bodies[0]], result.run.centres[bodies[0]])
-        _centres[obj.session_uid] = Vector(local)
-    known = _centres.get(obj.session_uid)
+        centres[obj.session_uid] = Vector(local)  # type: ignore[arg-type]
+    known = centres.get(obj.session_uid)
     return _middle(obj, pose) if known is None else pose @ known
 
 

@@ -92,7 +92,7 @@ class COLLIDE_OT_aim(bpy.types.Operator):
         from bpy_extras.view3d_utils import region_2d_to_location_3d
 
         before, after = (
-            region_2d_to_location_3d(context.region, context.region_data, point, self._tip)
+            region_2d_to_location_3d(context.region, context.region_data, point, self._tip)  # type: ignore[arg-type]
             for point in ((0.0, 0.0), self._dragged)
         )
         if self._axis is None:

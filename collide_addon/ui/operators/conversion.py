@@ -31,7 +31,9 @@ class COLLIDE_OT_convert_rigid_bodies(bpy.types.Operator):
                     menu.layout.label(text=loss)
 
             context.window_manager.popup_menu(
-                draw, title="Converted, with differences", icon="INFO"
+                draw,  # type: ignore[arg-type]
+                title="Converted, with differences",
+                icon="INFO",
             )
         return {"FINISHED"}
 

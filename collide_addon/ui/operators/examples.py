@@ -93,8 +93,8 @@ CLASSES = (COLLIDE_OT_add_example,)
 
 
 def register() -> None:
-    bpy.types.VIEW3D_MT_add.append(_draw_in_add_menu)
+    bpy.types.VIEW3D_MT_add.append(_draw_in_add_menu)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.VIEW3D_MT_add.remove(_draw_in_add_menu)
+    bpy.types.VIEW3D_MT_add.remove(_draw_in_add_menu)  # type: ignore[arg-type]

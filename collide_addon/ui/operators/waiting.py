@@ -59,7 +59,7 @@ class Waiting:
             return self._fail(error)
         manager = context.window_manager
         self._timer = manager.event_timer_add(_POLL_SECONDS, window=context.window)
-        manager.modal_handler_add(self)
+        manager.modal_handler_add(self)  # type: ignore[arg-type]
         _show(context, (self.activity, 0.0))
         return {"RUNNING_MODAL"}
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...engine.fitting.hierarchy import Fit
 from ...host.blender import matrices
 from ...host.blender.timeline import current_frame
-from ...host.inspection.shown_bodies import Actor, Cast, cast_of, scales_of
+from ...host.inspection.shown_bodies import Look, ShownBodies, scales_of, shown_bodies_of
 from ...host.live import sessions
 from ...host.reading import changes
 from . import colours
@@ -45,39 +45,39 @@ class BodyLayer:
     def update(self, context: bpy.types.Context) -> None:
         """Sends the volumes to the graphics card, unless only the viewpoint has changed."""
         scene, display = context.scene, context.scene.collide.display
-        cast = cast_of(scene, context.view_layer)
+        shown = shown_bodies_of(scene, context.view_layer)
         everything = display.scope == "ALL"
-        shown = (
-            cast.visible if everything else np.array(cast.indices(context.selected_objects), int)
+        chosen = (
+            shown.visible if everything else np.array(shown.indices(context.selected_objects), int)
         )
-        crowds = [obj for obj in cast.crowds(context.view_layer) if everything or obj.select_get()]
-        poses = cast.poses(context.view_layer)[shown]
+        crowds = [obj for obj in shown.crowds(context.view_layer) if everything or obj.select_get()]
+        poses = shown.poses(context.view_layer)[chosen]
         boxes = scene.collide.response == "AABB"
         stamp = (
-            (cast, shown.tobytes(), poses.tobytes(), boxes),
+            (shown, chosen.tobytes(), poses.tobytes(), boxes),
             (display.show_leaves, display.level, display.colour),
             [(obj.name, current_frame(scene), sessions.status(scene).done) for obj in crowds],
         )
         if stamp != self._stamp:
-            batches = list(_object_batches(cast, shown, poses, display, boxes))
+            batches = list(_object_batches(shown, chosen, poses, display, boxes))
             for obj in () if boxes else crowds:
                 batches += _crowd_batches(scene, obj)
             self._stamp, self.volumes = stamp, _volumes(batches, boxes)
 
 
 def _object_batches(
-    cast: Cast, shown: np.ndarray, poses: np.ndarray, display: Any, boxes: bool
+    shown: ShownBodies, chosen: np.ndarray, poses: np.ndarray, display: Any, boxes: bool
 ) -> Iterator[Batch]:
-    actors, kind_of = cast.kinds
+    looks, kind_of = shown.kinds
     level = -1 if display.show_leaves else display.level
-    for kind in np.unique(kind_of[shown]).tolist():
-        actor, own = actors[kind], poses[kind_of[shown] == kind]
+    for kind in np.unique(kind_of[chosen]).tolist():
+        look, own = looks[kind], poses[kind_of[chosen] == kind]
         if boxes:
-            yield _box_batch(actor, own)
-        elif actor.fit:
-            spheres = _level(actor.fit, level, actor.radius_scale, actor.margin)
+            yield _box_batch(look, own)
+        elif look.fit:
+            spheres = _level(look.fit, level, look.radius_scale, look.margin)
             by_overshoot = display.colour == "OVERSHOOT"
-            tints = _overshoot_colours(actor.fit, level) if by_overshoot else _role_colour(actor)
+            tints = _overshoot_colours(look.fit, level) if by_overshoot else _role_colour(look)
             yield _sphere_batch(spheres, own, tints)
 
 
@@ -104,9 +104,9 @@ def _sphere_batch(spheres: np.ndarray, poses: np.ndarray, tints: np.ndarray) -> 
     return Batch(centres, scales_of(poses)[:, None, None] * spheres[:, 3:], tints)
 
 
-def _box_batch(actor: Actor, poses: np.ndarray) -> Batch:
-    lows, highs = actor.boxes(poses)
-    tint = np.array(colours.DYNAMIC if actor.is_dynamic else colours.COLLIDER)
+def _box_batch(look: Look, poses: np.ndarray) -> Batch:
+    lows, highs = look.boxes(poses)
+    tint = np.array(colours.DYNAMIC if look.is_dynamic else colours.COLLIDER)
     return Batch((lows + highs)[:, None] / 2.0, (highs - lows)[:, None] / 2.0, tint)
 
 
@@ -130,10 +130,10 @@ def _level(fit: Fit, level: int, radius_scale: float, margin: float) -> np.ndarr
     return fit.spheres(level, radius_scale, margin)
 
 
-def _role_colour(actor: Actor) -> np.ndarray:
-    if not actor.by_spheres:
+def _role_colour(look: Look) -> np.ndarray:
+    if not look.by_spheres:
         return np.array(colours.UNUSED)
-    return np.array(colours.DYNAMIC if actor.is_dynamic else colours.COLLIDER)
+    return np.array(colours.DYNAMIC if look.is_dynamic else colours.COLLIDER)
 
 
 def _overshoot_colours(fit: Fit, level: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from mathutils import Vector
 
 from ...host.blender.timeline import current_frame
 from ...host.inspection.contacts import Reflection, probe_selection
-from ...host.inspection.shown_bodies import cast_of
+from ...host.inspection.shown_bodies import shown_bodies_of
 from . import colours
 from .lines import Lines, arrow
 from .view import View
@@ -41,8 +41,8 @@ class ContactLayer:
             self._draw_arrows(view)
 
     def _probe(self, scene: bpy.types.Scene, layer: bpy.types.ViewLayer) -> None:
-        cast = cast_of(scene, layer)
-        stamp = (cast, cast.poses(layer).tobytes(), current_frame(scene))
+        shown = shown_bodies_of(scene, layer)
+        stamp = (shown, shown.poses(layer).tobytes(), current_frame(scene))
         if stamp != self._stamp:
             self._stamp, self.reflections = stamp, probe_selection(scene, layer)
 

@@ -77,7 +77,7 @@ class Volumes:
         texels[: self.count, 0, :3] = centres
         texels[: self.count, 1, :3] = half_sizes
         texels[: self.count, 2] = colours
-        data = gpu.types.Buffer("FLOAT", texels.size, texels.ravel())
+        data = gpu.types.Buffer("FLOAT", texels.size, texels.ravel())  # type: ignore[arg-type]
         self._texture = gpu.types.GPUTexture((3 * _ROW, rows), format="RGBA32F", data=data)
 
     def draw(self, view: Matrix, projection: Matrix, opacity: float, on_top: bool = False) -> None:
@@ -88,9 +88,9 @@ class Volumes:
             _cube() if self._boxes else _polyhedron(2 + (self.count < 20_000) + (self.count < 2000))
         )
         shader.bind()
-        shader.uniform_float("view_projection", projection @ view)
+        shader.uniform_float("view_projection", projection @ view)  # type: ignore[arg-type]
         if not self._boxes:
-            shader.uniform_float("eye", _eye(view, projection))
+            shader.uniform_float("eye", _eye(view, projection))  # type: ignore[arg-type]
         shader.uniform_float("opacity", opacity)
         shader.uniform_int("count", self.count)
         shader.uniform_sampler("instances", self._texture)

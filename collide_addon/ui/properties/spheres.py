@@ -28,22 +28,22 @@ def active_leaf(obj: bpy.types.Object) -> tuple[Any, int]:
 def _get_centre(self: "SphereSettings") -> Any:
     from ...host.tools import sphere_edits
 
-    found, index = active_leaf(self.id_data)
+    found, index = active_leaf(self.id_data)  # type: ignore[arg-type]
     return sphere_edits.centre_of(found, index).tolist() if found else (0.0, 0.0, 0.0)
 
 
 def _get_radius(self: "SphereSettings") -> float:
     from ...host.tools import sphere_edits
 
-    found, index = active_leaf(self.id_data)
+    found, index = active_leaf(self.id_data)  # type: ignore[arg-type]
     return sphere_edits.radius_of(found, index) if found else 0.0
 
 
 def _set(settings: "SphereSettings", **values: Any) -> None:
     from ...host.tools import sphere_edits
 
-    found, index = active_leaf(settings.id_data)
-    sphere_edits.set_sphere(settings.id_data, index if found else settings.index, **values)
+    found, index = active_leaf(settings.id_data)  # type: ignore[arg-type]
+    sphere_edits.set_sphere(settings.id_data, index if found else settings.index, **values)  # type: ignore[arg-type]
 
 
 class SphereSettings(bpy.types.PropertyGroup):

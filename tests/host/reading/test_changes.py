@@ -5,6 +5,7 @@ import pytest
 from mathutils import Matrix
 
 from collide_addon.host.blender import actions
+from collide_addon.host.lifetimes import OPEN_FILE
 from collide_addon.host.live import sessions
 from collide_addon.host.reading import roster
 from tests.host.support import add, at, drifter, dropped_ball, empty, key_linear, notes, select_only
@@ -154,7 +155,7 @@ def test_an_edit_takes_effect_at_the_next_frame_set(prepare, edit, evaluated):
         bpy.context.view_layer.update()
     after = at(20, ball)
     assert (after.translation - before.translation).length > 0.01
-    sessions.close_all()
+    OPEN_FILE.end()
     assert at(20, ball) == after
 
 

@@ -9,7 +9,6 @@ from mathutils import Quaternion, Vector
 
 from collide_addon import api
 from collide_addon.engine.fitting.editing import first_hit
-from collide_addon.host.fitting import accuracy
 from collide_addon.host.reading import fits
 from collide_addon.host.tools import sphere_edits
 
@@ -33,7 +32,7 @@ def in_own_axes(obj):
 
 def test_the_fitter_reports_what_an_independent_measure_finds():
     found = fits.require_fit(add_monkey())
-    worst, mean = accuracy.gauge_of(found.form).overshoot(found.fit.leaves, 40_000)
+    worst, mean = found.form.gauge.overshoot(found.fit.leaves, 40_000)
     assert found.fit.worst_overshoot == pytest.approx(worst.max(), rel=0.03)
     assert found.fit.mean_overshoot == pytest.approx(mean, rel=0.05)
 

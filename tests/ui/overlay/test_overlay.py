@@ -24,12 +24,12 @@ def drawn(tmp_path_factory):
     command = [
         sys.executable,
         "-m",
-        "tests.ui.overlay_pictures",
+        "tests.ui.overlay.overlay_pictures",
         path,
         str(HALF_WIDTH),
         str(PIXELS),
     ]
-    subprocess.run(command, cwd=Path(__file__).parents[2], check=True, timeout=600)
+    subprocess.run(command, cwd=Path(__file__).parents[3], check=True, timeout=600)
     return dict(np.load(path))
 
 

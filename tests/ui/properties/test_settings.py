@@ -9,7 +9,7 @@ from collide_addon.host import preferences
 from collide_addon.scenes import meshes
 from collide_addon.scenes.stage import Stage
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 def settings_of(group, path):

@@ -1,0 +1,41 @@
+"""What Blender and its user are busy with, which decides what a handler may do."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+
+import bpy
+
+from ..lifetimes import OPEN_FILE
+
+
+@dataclass
+class Activity:
+    rendering: bool = False
+    missed_edits: bool = False  # the user has edited during a render
+    frames: dict[int, float] = field(default_factory=dict)  # last seen, by the scene's session_uid
+    frame_assigned: bool = False  # the update under way stands in for a frame change
+    last_edit: float = 0.0  # s, on the monotonic clock
+    reading_time: float = 0.0  # s that it last took to take in an edit
+
+
+def current() -> Activity:
+    return OPEN_FILE.get(Activity)
+
+
+def is_rendering() -> bool:
+    return current().rendering or bpy.app.is_job_running("RENDER")
+
+
+def on_main_thread() -> bool:
+    return threading.current_thread() == threading.main_thread()
+
+
+def needs_every_frame() -> bool:
+    """Only a user who plays or scrubs in the window is better off without the frame."""
+    if bpy.app.background or is_rendering() or not on_main_thread():
+        return True
+    windows = bpy.data.window_managers[0].windows
+    operators = (operator.bl_idname for window in windows for operator in window.modal_operators)
+    return "RENDER_OT_opengl" in operators

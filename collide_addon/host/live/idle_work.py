@@ -1,0 +1,53 @@
+"""What a window's timer does: reads, simulates and shows the scenes on show, a share at a time."""
+
+from __future__ import annotations
+
+import time
+
+import bpy
+
+from ..reading import changes
+from . import activity, sessions, timer
+
+_NOTICEABLE = 0.06  # s; a scene that takes longer to read is not read while the user drags
+_LULL = 0.25  # s without an edit, after which the drag has paused
+
+
+def do_share() -> float | None:
+    """Gives the time until the next share, or None if nothing is left to do."""
+    state = activity.current()
+    if activity.is_rendering():
+        return _LULL
+    if state.missed_edits:
+        changes.forget()
+        state.missed_edits = False
+    if state.reading_time > _NOTICEABLE and time.monotonic() - state.last_edit < _LULL:
+        return timer.INTERVAL
+    busy = [_work_on(scene) for scene in _scenes_on_show()]
+    return timer.INTERVAL if any(busy) else None
+
+
+def _scenes_on_show() -> list[bpy.types.Scene]:
+    """Of two that share a body only the first, as each would take the other's poses for edits."""
+
+    scenes: list[bpy.types.Scene] = []
+    for scene in dict.fromkeys(window.scene for window in bpy.data.window_managers[0].windows):
+        shared = (obj for other in scenes for obj in set(scene.objects) & set(other.objects))
+        if not any(changes.role_of(obj) == "DYNAMIC" for obj in shared):
+            scenes.append(scene)
+    return scenes
+
+
+def _work_on(scene: bpy.types.Scene) -> bool:
+
+    began, was_edited = time.monotonic(), changes.watch_of(scene).stale
+    before = sessions.status(scene), sessions.peek(scene)
+    busy = sessions.work(scene)
+    if was_edited:
+        activity.current().reading_time = time.monotonic() - began
+    if (sessions.status(scene), sessions.peek(scene)) != before:
+        for window in bpy.data.window_managers[0].windows:
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
+    return busy
