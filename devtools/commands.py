@@ -92,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     add(demo).add_argument("--output", type=Path, default=ROOT / "build" / "demo", metavar="FOLDER")
     add(test).add_argument("--packaging", action="store_true", help="test the installers instead")
     add(bench).add_argument("--meshes", type=Path, metavar="FOLDER", help="also fit these meshes")
-    add(build).add_argument("--all", action="store_true", help="build every platform's zip")
+    add(build).add_argument("--all", action="store_true", help="build every zip")
     add(lint, in_wheel=False)
     add(window, in_wheel=False).add_argument("--blender", default="blender", metavar="COMMAND")
     return parser

@@ -22,6 +22,7 @@ class Blender(NamedTuple):
 
 
 BLENDERS = {
+    "4.2.0": Blender("3.11", "1.24"),  # the oldest that the manifest allows
     "4.2": Blender("3.11", "1.24"),
     "4.5": Blender("3.11", "1.26"),
     "5.2": Blender("3.13", "2.3"),
