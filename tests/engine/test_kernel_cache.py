@@ -17,6 +17,10 @@ from ..jit import kernel
 @kernel
 def double(x):
     return 2 * x
+
+@kernel
+def third(values):
+    return values[2]
 """
 WORKER = """
 from engine.service import kernel_cache
@@ -24,6 +28,25 @@ kernel_cache.tolerate_faults(print)
 with kernel_cache.exclusive("collision", lambda: None):
     from engine.collision.small import double
     print(double(21), "compiled" if double.stats.cache_misses else "loaded")
+"""
+HELD_AT_FIRST = """
+import os
+from engine.service import held_files
+held_files.PAUSES, replace, seen = (0.0,), os.replace, set()
+def replace_unless_held(source, target):
+    if target not in seen:
+        seen.add(target)
+        raise PermissionError
+    replace(source, target)
+os.replace = replace_unless_held
+"""
+OUT_OF_RANGE = """
+import numpy
+from engine.collision.small import third
+try:
+    third(numpy.zeros(3)[:2])
+except IndexError:
+    print("caught")
 """
 
 
@@ -36,10 +59,10 @@ def start(tmp_path_factory):
     for source in ENGINE.glob("*.py"):
         shutil.copy(source, root / "engine")
     (root / "engine/collision/small.py").write_text(KERNEL)
-    return lambda cache: subprocess.Popen(
-        [sys.executable, "-c", WORKER],
+    return lambda cache, script=WORKER, **variables: subprocess.Popen(
+        [sys.executable, "-c", script],
         cwd=root,
-        env=os.environ | {"COLLIDE_KERNEL_CACHE": str(cache)},
+        env=os.environ | {"COLLIDE_KERNEL_CACHE": str(cache)} | variables,
         stdout=subprocess.PIPE,
         text=True,
     )
@@ -68,6 +91,16 @@ def test_a_folder_that_cannot_be_written(start, tmp_path):
     (output,) = outputs(start(tmp_path / "file" / "cache"))
     assert "cannot be kept in" in output
     assert output.endswith("42 compiled")
+
+
+def test_kernels_are_kept_although_their_files_are_held_for_a_moment(start, tmp_path):
+    assert outputs(start(tmp_path, HELD_AT_FIRST + WORKER)) == ["42 compiled"]
+    assert outputs(start(tmp_path)) == ["42 loaded"]
+
+
+def test_bounds_checks_are_on_request_and_have_kernels_of_their_own(start, tmp_path):
+    for wanted, output in (("0", ""), ("1", "caught")):
+        assert outputs(start(tmp_path, OUT_OF_RANGE, COLLIDE_BOUNDS_CHECK=wanted)) == [output]
 
 
 def test_only_long_unused_kernels_of_other_versions_are_pruned(tmp_path):

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
+import pytest
 
 from collide_addon.engine.model import Shape, Snapshot, new_bodies
-from collide_addon.engine.service import messages, records
+from collide_addon.engine.service import held_files, messages, records
 
 
 def test_a_record_arrives_whole_or_not_at_all(tmp_path):
@@ -25,3 +28,24 @@ def test_a_snapshot_crosses_unchanged(tmp_path):
     record = next(reader.arrivals())
     assert repr(messages.unpack_snapshot(record.values, reader.arrays(record))) == repr(sent)
     reader.close()
+
+
+def test_a_file_that_is_held_for_a_moment_is_waited_for(tmp_path, monkeypatch):
+    refusals, open_file = [], Path.open
+
+    def open_unless_held(path, *arguments, **options):
+        if refusals:
+            raise refusals.pop()
+        return open_file(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_unless_held)
+    monkeypatch.setattr(held_files, "PAUSES", (0.0, 0.0))
+    refusals += [PermissionError] * 2
+    records.append(tmp_path / "file", {"frame": 1})
+    refusals += [PermissionError] * 2
+    reader = records.Reader(tmp_path / "file")
+    assert [record.values for record in reader.arrivals()] == [{"frame": 1}]
+    reader.close()
+    refusals += [PermissionError] * 3
+    with pytest.raises(PermissionError):
+        records.append(tmp_path / "file", {"frame": 2})

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from .. import jit
+from .held_files import retry
 
 _LONGEST_WAIT = 180.0  # s; a worker that has the lock for longer is taken to hang
 _UNUSED_LIFETIME = 14 * 24 * 3600.0  # s
@@ -62,7 +63,15 @@ def tolerate_faults(report: Callable[[str], None]) -> None:
         _sum_file(path).write_bytes(_checksum(path))
 
     Cache.load_overload, Cache.save_overload = load_overload, save_overload
-    IndexDataCacheFile._load_data, IndexDataCacheFile._save_data = checked_load, checked_save
+    # On Windows this would hide a file that stays barred, and every Blender would compile again.
+    Cache._guard_against_spurious_io_errors = contextlib.nullcontext
+    files = IndexDataCacheFile
+    files._load_data, files._save_data = _retrying(checked_load), _retrying(checked_save)
+    files._load_index, files._save_index = map(_retrying, (files._load_index, files._save_index))
+
+
+def _retrying(method: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments: retry(lambda: method(*arguments))
 
 
 @contextlib.contextmanager
@@ -72,7 +81,7 @@ def exclusive(kernels: str, on_wait: Callable[[], None]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):  # a folder that cannot be written needs no lock
             folder.mkdir(parents=True, exist_ok=True)
-            file = stack.enter_context((folder / "lock").open("ab"))
+            file = stack.enter_context(retry(lambda: (folder / "lock").open("ab")))
             deadline = time.monotonic() + _LONGEST_WAIT
             while not _try_lock(file) and time.monotonic() < deadline:
                 on_wait()

@@ -13,7 +13,7 @@ from ..model import Frame, Shape, Snapshot
 
 FITTING, DYNAMICS = "fitting", "dynamics"  # the two kinds of worker
 FOLDER_PREFIX = "collide-worker-"
-PULSE_FILE = "pulse"  # signs of life: {"compiling", "ready", "notice"}
+PULSE_FILE = "pulse"  # signs of life: {"ready", "compiling", "compiled", "notice"}
 LOG_FILE = "log"  # the worker's standard output and error
 EXIT_CANNOT_WRITE = 74  # the worker's exit code when its folder is full or gone
 KNOTS, IMPACTS = slice(1, 2), slice(2, 3)  # where a frame's record has them

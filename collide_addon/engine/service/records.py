@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .held_files import retry
+
 _LENGTHS = struct.Struct("<IQ")  # of the header and of the arrays, in bytes
 
 
@@ -31,7 +33,7 @@ def append(path: Path, values: Mapping[str, Any], arrays: Sequence[np.ndarray] =
     """Leaves the file closed, since Windows cannot delete an open one."""
     layout = [(_describe(array.dtype), array.shape) for array in arrays]
     header = json.dumps([values, layout]).encode()
-    with path.open("ab") as file:
+    with retry(lambda: path.open("ab")) as file:
         file.write(_LENGTHS.pack(len(header), sum(array.nbytes for array in arrays)) + header)
         for array in arrays:
             file.write(array.tobytes())
@@ -41,7 +43,7 @@ class Reader:
     """Follows a growing file, which it creates if need be."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("a+b", buffering=0)
+        self._file = retry(lambda: path.open("a+b", buffering=0))
         self._next = 0
 
     def arrivals(self) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""The worker process: `python -m collide_addon.engine.service.worker KIND FOLDER [prune]`.
+"""The worker process: `isolated.py` runs this with the arguments `KIND FOLDER [prune]`.
 
 Standard input brings one command a line: `start JOB`, `allow JOB FRAMES` or `cancel JOB`. All else
 goes through files in FOLDER. The input ends when Blender does, however it ends; the worker then
@@ -16,6 +16,7 @@ import threading
 from pathlib import Path
 
 from . import jobs, messages, records
+from .held_files import retry
 
 _BUSY_PULSE = 0.25  # s
 _IDLE_PULSE = 60.0  # s; shows other Blenders that the folder is in use
@@ -24,6 +25,7 @@ _WORK = {
     messages.DYNAMICS: (jobs.warm_up_dynamics, jobs.simulate),
 }
 _KERNELS = {messages.FITTING: "fitting", messages.DYNAMICS: "stepping"}  # their folders
+_UNCOMPILED = "so Collide runs uncompiled: fine for a few bodies, slow for more"
 
 
 class Worker:
@@ -37,7 +39,9 @@ class Worker:
         self.failure: dict[str, str] = {}
         self.compiling = 0  # how many compilations are under way
         self.slow_start = False
+        self.compiled = True
         self.notice = ""
+        self.pulsing = threading.Lock()
 
     def serve(self) -> None:
         # On Windows, loading a library can hang while another thread reads standard input.
@@ -66,33 +70,49 @@ class Worker:
             os.dup2(null, stream)
         # Renamed first, so that no other thread can put a file into it meanwhile.
         with contextlib.suppress(OSError):
-            self.folder = self.folder.rename(f"{self.folder}-ended")
+            self.folder = retry(lambda: self.folder.rename(f"{self.folder}-ended"))
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _send_pulses(self) -> None:
-        path = self.folder / messages.PULSE_FILE
         while True:
             self.woken.clear()
+            idle = self.ready.is_set() and all(job.idle for job in list(self.jobs.values()))
+            self._pulse()
+            self.woken.wait(_IDLE_PULSE if idle else _BUSY_PULSE)
+
+    def _pulse(self, **more: str) -> None:
+        # Without pulses Blender takes the worker for hung, and a reply will report the cause.
+        with self.pulsing, contextlib.suppress(OSError):
             ready = self.ready.is_set()
             compiling = self.compiling > 0 or (self.slow_start and not ready)
-            # Without pulses Blender takes the worker for hung, and a reply will report the cause.
-            with contextlib.suppress(OSError):
-                records.append(
-                    path, {"ready": ready, "compiling": compiling, "notice": self.notice}
-                )
-            idle = ready and all(job.idle for job in list(self.jobs.values()))
-            self.woken.wait(_IDLE_PULSE if idle else _BUSY_PULSE)
+            state = {"ready": ready, "compiling": compiling, "compiled": self.compiled}
+            records.append(
+                self.folder / messages.PULSE_FILE, state | {"notice": self.notice} | more
+            )
 
     def _warm_up(self) -> None:
         try:
             from .. import jit
 
-            if jit.COMPILED:
+            if jit.IMPORT_FAILURE is None:
                 self._load_kernels()
+            else:
+                self._go_uncompiled(jit.IMPORT_FAILURE)
         except Exception as error:
             self.failure = _describe(error)
         self.ready.set()
         self.woken.set()
+
+    def _go_uncompiled(self, cause: Exception) -> None:
+        """Says so before any job replies."""
+        self.compiled = False
+        if isinstance(cause, ModuleNotFoundError) and cause.name == "numba":
+            self.notice = f"Numba is missing, {_UNCOMPILED}"
+            self._pulse()
+        else:
+            summary, trace = jobs.describe(cause)
+            self.notice = f"Numba cannot be loaded ({summary}), {_UNCOMPILED}"
+            self._pulse(trace=trace)
 
     def _load_kernels(self) -> None:
         from numba.core import event
@@ -126,7 +146,8 @@ class Worker:
                 with contextlib.closing(records.Reader(job.request_file)) as reader:
                     request = next(reader.arrivals())
                     arrays = reader.arrays(request)
-                job.request_file.unlink()
+                with contextlib.suppress(PermissionError):  # held; it goes when the job ends
+                    job.request_file.unlink()
                 _WORK[self.kind][1](job, request.values, arrays)
         except Exception as error:
             job.reply(_describe(error))

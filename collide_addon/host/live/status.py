@@ -10,7 +10,6 @@ from ..workers import processes
 from .session import Session
 
 _NAMED_PARTNERS = 3
-_UNCOMPILED = "Numba is missing, so Collide runs uncompiled: fine for a few bodies, slow for more"
 _COMPILING = "Compiling, on first use only"
 
 
@@ -77,8 +76,6 @@ def _scene_notes(session: Session) -> list[Note]:
     if not session.roster.bodies:
         return []
     texts = [worker.notice for worker in processes.running()]
-    if not processes.COMPILED:
-        texts.append(_UNCOMPILED)
     if session.result is not None and session.result.run.restart_cause:
         texts.append(f"{session.result.run.restart_cause}, and was started again")
     return [Note("", text) for text in dict.fromkeys(texts) if text]

@@ -106,7 +106,7 @@ class Run:
         waited = self._silence.seconds()
         if len(self._records) > count:
             self._slowest = max(self._slowest, waited)
-        if len(self._records) > count or worker.compiling or not processes.COMPILED:
+        if len(self._records) > count or worker.compiling or not worker.compiled:
             self._silence.reset()
         elif waited > max(STALL_LIMIT, _STALL_RATIO * self._slowest):
             failure = CollideError(f"Collide's engine hung: one frame took {waited:.0f} s")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import itertools
 import os
 import shutil
@@ -16,14 +15,12 @@ from pathlib import Path
 from ...engine.service import messages, records
 from ..errors import CollideError
 from ..lifetimes import ADD_ON
-from . import folders
+from . import folders, launch
 
-COMPILED = importlib.util.find_spec("numba") is not None
 SILENCE_LIMIT = 15.0  # s without a pulse, after which a busy worker is taken to hang
 _SILENT = "Collide's worker stopped responding"
 _PIPE_CAPACITY = 4000 if os.name == "nt" else 16_000  # bytes; a write beyond it would wait
 _EXIT_WAIT = 1.0  # s
-_CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"
 
 
 class WorkerLost(CollideError):
@@ -67,6 +64,7 @@ class Worker:
     def __init__(self, kind: str, name: str) -> None:
         self.kind, self._name = kind, name
         self.ready = self.compiling = False
+        self.compiled = True  # until it says that it has no Numba
         self.notice = ""
         self.failure: CollideError | None = None
         self._silence = Silence()
@@ -82,7 +80,7 @@ class Worker:
                 self._pipe = os.pipe()
                 for end in self._pipe:
                     undo.callback(os.close, end)
-                self.process = _launch(kind, self.folder, self._pipe[0])
+                self.process = launch.launch(kind, self.folder, self._pipe[0])
             except OSError as error:
                 raise NoWorker(f"Collide's worker cannot start: {error}") from error
             undo.pop_all()
@@ -100,7 +98,9 @@ class Worker:
         if self.failure is None:
             for pulse in self._pulses.arrivals():
                 self.ready, self.compiling = pulse.values["ready"], pulse.values["compiling"]
-                self.notice = pulse.values["notice"]
+                self.compiled, self.notice = pulse.values["compiled"], pulse.values["notice"]
+                if "trace" in pulse.values:
+                    print(pulse.values["trace"], file=sys.stderr)
                 self._silence.reset()
                 self._unanswered = 0
             if self.process.poll() is not None:
@@ -132,13 +132,13 @@ class Worker:
             return _cannot_write(self.folder, "the disk is full, or the folder is gone")
         log = ""
         with contextlib.suppress(OSError):
-            log = (self.folder / messages.LOG_FILE).read_text(errors="replace").strip()
+            log = (self.folder / messages.LOG_FILE).read_text("utf-8", "replace").strip()
         if log:
             print(log, file=sys.stderr)
-        if code > 0 and not self.ready:
-            reason = log.splitlines()[-1] if log else f"exit code {code}"
+        cause = launch.describe_exit(code)
+        if code and not launch.is_crash(code) and not self.ready:
+            reason = log.splitlines()[-1] if log else cause
             return NoWorker(f"Collide's worker cannot start: {reason}")
-        cause = f"signal {-code}" if code < 0 else f"exit code {code}"
         return WorkerLost(f"Collide's worker was killed or crashed ({cause})")
 
 
@@ -197,7 +197,7 @@ def start(kind: str, name: str | None = None) -> Worker:
 
 def warm_up(kind: str) -> None:
     """Has a worker load its kernels before they are needed."""
-    if COMPILED and kind not in ADD_ON.get(_Pool).by_name:
+    if kind not in ADD_ON.get(_Pool).by_name:
         with contextlib.suppress(NoWorker):  # its first job will say so
             start(kind)
 
@@ -220,34 +220,3 @@ def _cannot_write(folder: Path, reason: object) -> NoWorker:
         f"Collide cannot write to {folder.parent}: {reason}. Free some space, or set Temporary "
         "Files in Preferences > File Paths"
     )
-
-
-def _launch(kind: str, folder: Path, commands: int) -> subprocess.Popen[bytes]:
-    # -P keeps scripts in the current folder from being imported in place of libraries.
-    command = [sys.executable, "-P", "-m", "collide_addon.engine.service.worker", kind, str(folder)]
-    environment = dict(os.environ, PYTHONPATH=_import_path(), OPENBLAS_NUM_THREADS="1")
-    if sys.flags.ignore_environment:
-        environment.pop("PYTHONHOME", None)  # it is meant for another Python
-    if not environment.get(_CACHE_VARIABLE):
-        environment[_CACHE_VARIABLE] = str(folders.kernel_folder() or folder)
-        command.append("prune")
-    with (folder / messages.LOG_FILE).open("wb") as log:
-        return subprocess.Popen(
-            command,
-            stdin=commands,
-            stdout=log,
-            stderr=log,
-            env=environment,
-            start_new_session=True,  # outlives a signal to Blender's group, to clean up
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-
-
-def _import_path() -> str:
-    """Where this package and its libraries are: Blender adds paths that its Python lacks."""
-    roots = [Path(__file__).parents[3]]
-    for name in ("numpy", "numba", "llvmlite"):
-        found = importlib.util.find_spec(name)
-        if found is not None and found.origin is not None:
-            roots.append(Path(found.origin).parents[1])
-    return os.pathsep.join(dict.fromkeys(map(str, roots)))

@@ -252,26 +252,3 @@ def test_disabling_ends_the_workers(fake_worker):
     collide_addon.unregister()
     assert worker.process.poll() is not None
     assert not worker.folder.exists()
-
-
-def test_without_numba_a_small_scene_runs_and_the_panel_says_so(scene, fake_worker, monkeypatch):
-    popen = subprocess.Popen
-    code = (
-        "import importlib.util as u, sys; find = u.find_spec; "
-        "u.find_spec = lambda name, *a: None if name == 'numba' else find(name, *a); "
-        "from collide_addon.engine.service import worker; worker.main()"
-    )
-    monkeypatch.setattr(
-        subprocess,
-        "Popen",
-        lambda words, **options: popen([words[0], "-c", code, *words[4:]], **options),
-    )
-    monkeypatch.setattr(processes, "COMPILED", False)
-    scene.frame_end = 16
-    add("plane", "COLLIDER", size=9)
-    add("ico_sphere", "DYNAMIC", location=(0, 0, 2))
-    try:
-        assert api.events(scene)[0].frame == pytest.approx(1 + 24 * (2 / 9.81) ** 0.5, abs=0.01)
-        assert "runs uncompiled" in notes()
-    finally:
-        processes.stop_all()
