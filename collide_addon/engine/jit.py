@@ -26,6 +26,8 @@ IMPORT_FAILURE: Exception | None = None  # why the kernels run uncompiled, if th
 try:
     import numba
     from numba.core.caching import CacheImpl
+
+    from .linking import RoutineCompiler
 except Exception as error:  # a library that is damaged, or made for another Python, raises anything
     IMPORT_FAILURE = error
 COMPILED = IMPORT_FAILURE is None
@@ -38,7 +40,7 @@ _CALLS_INTO = {
     "collision": ("maths", "collision"),
     "stepping": ("maths", "collision", "solver", "stepping"),
 }
-_SHARED_SOURCES = ("jit.py", "model.py")
+_SHARED_SOURCES = ("jit.py", "linking.py", "model.py")
 
 _OPTIONS = {
     "fastmath": {"contract"},  # fused multiply-add only: the other licences would hide NaN
@@ -128,5 +130,5 @@ def implement(
     def choose(*types: Any) -> Callable[..., Any] | None:
         return function if accepts(*types) else None
 
-    flags = {**_OPTIONS, **options}
+    flags = {**_OPTIONS, **options, "pipeline_class": RoutineCompiler}
     numba.extending.overload(target, jit_options=flags, strict=False)(choose)
