@@ -37,8 +37,8 @@ _ENGINE = Path(__file__).parent
 _CALLS_INTO = {
     "geometry": ("maths", "geometry"),
     "fitting": ("maths", "geometry", "fitting"),
-    "collision": ("maths", "collision"),
-    "stepping": ("maths", "collision", "solver", "stepping"),
+    "collision": ("maths", "geometry", "world", "shapes", "collision"),
+    "stepping": ("maths", "geometry", "world", "shapes", "collision", "solver", "stepping"),
 }
 _SHARED_SOURCES = ("jit.py", "linking.py", "model.py")
 
@@ -112,6 +112,11 @@ def inline(function: Function) -> Function:
     return _register(function, forceinline=True)
 
 
+def expand(function: Function) -> Function:
+    """A routine that is pasted into its callers, since a compiled one cannot return records."""
+    return _register(function, inline="always")
+
+
 def _register(function: Function, **options: Any) -> Function:
     if COMPILED:
         implement(function, function, **options)
@@ -122,6 +127,7 @@ def implement(
     target: Callable[..., Any],
     function: Callable[..., Any],
     accepts: Callable[..., bool] = lambda *types: True,
+    inline: str = "never",
     **options: Any,
 ) -> None:
     """Makes kernels run `function` for calls of `target` whose argument types it accepts."""
@@ -131,4 +137,4 @@ def implement(
         return function if accepts(*types) else None
 
     flags = {**_OPTIONS, **options, "pipeline_class": RoutineCompiler}
-    numba.extending.overload(target, jit_options=flags, strict=False)(choose)
+    numba.extending.overload(target, jit_options=flags, strict=False, inline=inline)(choose)

@@ -7,6 +7,8 @@ object's origin and rotation; scale, shear and mirroring are already applied to 
 
 from __future__ import annotations
 
+import functools
+import hashlib
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +26,14 @@ class Shape:
     # (k, 4) x, y, z, r with radius scale and margin applied. With none, the true surface touches.
     leaves: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
     margin: float = 0.0  # thickens the true surface; leaves already include it
+
+    @functools.cached_property
+    def digest(self) -> bytes:
+        """Equal for equal shapes."""
+        digest = hashlib.sha256(repr((self.margin, len(self.vertices), len(self.leaves))).encode())
+        for array in (self.vertices, self.triangles, self.leaves):
+            digest.update(array.tobytes())
+        return digest.digest()
 
 
 BODY = np.dtype(
@@ -74,6 +84,7 @@ class Snapshot:
     gravity: tuple[float, float, float] = (0.0, 0.0, -9.81)  # m/s²
     reflect_only: bool = False  # REFLECT motion rather than PHYSICS
     use_boxes: bool = False  # AABB response rather than SPHERE
+    multiply_materials: bool = False  # a pair has the products of its bounces and frictions
     quality: float = 1.0  # multiplies the number of steps in a frame
     # (tracks, samples, 7) origin and rotation of animated bodies. Sample i is at frame
     # i / samples_per_frame; motion between samples is uniform, and the last pose is held.
@@ -137,3 +148,4 @@ class Start:
     frame: Frame
     centres: np.ndarray  # (bodies, 3) centre of mass in each body's frame, `scale` applied
     overlaps: np.ndarray  # (n, 2) bodies that start inside each other
+    rooms: np.ndarray  # colliders that a body starts in, and that touch it by their true surface

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline, routine
-from ..maths.transforms import Placement, placed
+from ..maths.transforms import Transform, transformed
 from ..maths.vector import Vec, dot, length, unit
-from .candidates import coming_shift, offer
-from .tables import BLOCK_SIZE
-from .tolerances import LOOK_AHEAD
+from ..shapes.tables import BLOCK_SIZE
+from ..world.tolerances import LOOK_AHEAD
+from .candidates import add_candidate, coming_shift
 
 # Powers of two below 2³⁶ all leave different remainders by 37.
 _BIT_OF_REMAINDER = np.zeros(37, np.int64)
@@ -45,11 +45,11 @@ def _leaves_near(block: Any, point: Vec, reach: float) -> int:
 
 @routine
 def touch_blocks(
-    bench: Any,
+    query: Any,
     candidates: Any,
     first: Any,
     second: Any,
-    placement: Placement,
+    transform: Transform,
     around: Vec,
     reach: float,
 ) -> None:
@@ -57,18 +57,18 @@ def touch_blocks(
 
     `around` and `reach` give a sphere about the second block, in the first's frame.
     """
-    near = LOOK_AHEAD * bench.unit
-    bench.clearance = min(bench.clearance, bench.margin)
-    mine = _leaves_near(first, around, reach + bench.margin / placement.scale)
+    near = LOOK_AHEAD * query.unit
+    query.clearance = min(query.clearance, query.margin)
+    mine = _leaves_near(first, around, reach + query.margin / transform.scale)
     while mine:
         i = _lowest_bit(mine)
         mine &= mine - 1
-        centre, radius = placed(placement, _centre(first, i)), first.r[i] * placement.scale
-        theirs = _leaves_near(second, centre, radius + bench.margin)
-        bench.work += 2
+        centre, radius = transformed(transform, _centre(first, i)), first.r[i] * transform.scale
+        theirs = _leaves_near(second, centre, radius + query.margin)
+        query.work += 2
         if theirs == 0:
             continue
-        shift = coming_shift(bench, centre)
+        shift = coming_shift(query, centre)
         wanted, nearest, soonest, least_gap, least_share = 0, 0, 0, math.inf, 1.0
         while theirs:
             j, bit = _lowest_bit(theirs), theirs & -theirs
@@ -81,11 +81,11 @@ def touch_blocks(
                 nearest, least_gap = bit, gap
             if 0.0 < gap * distance < least_share * closing:
                 soonest, least_share = bit, gap * distance / closing
-            bench.work += 1
+            query.work += 1
         wanted |= nearest | soonest
         while wanted:
             j = _lowest_bit(wanted)
             wanted &= wanted - 1
             offset = centre - _centre(second, j)
             gap = length(offset) - radius - second.r[j]
-            offer(bench, candidates, centre, unit(offset), gap, radius, second.r[j])
+            add_candidate(query, candidates, centre, unit(offset), gap, radius, second.r[j])

@@ -1,4 +1,4 @@
-"""The broad phase: keeps the list of pairs whose roomy bounds overlap, and their storage."""
+"""The broad phase: keeps the list of pairs whose fat bounds overlap, and their storage."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline, kernel
+from ..maths.structs import raw
 from ..maths.transforms import absolute, largest
 from ..maths.vector import dot, put, vec
-from .tables import BALL, CONTACT, CONVEX, MESH, MOST_CONTACTS, PAIR, SPHERES, World
-from .tree import build_tree
+from ..shapes.tree import build_tree
+from ..world.bodies import BALL, CONVEX, MESH, SPHERES, Bodies
+from ..world.pairs import CONTACT, MOST_CONTACTS, PAIR, World
 
 _UPDATES_PER_TREE = 24  # between rebuilds; refitting keeps the tree right, but ever looser
 _FEW_BODIES = 32  # any tree over these is good enough
@@ -28,7 +30,7 @@ _CAPACITY[CONVEX, CONVEX] = 4
 def _may_pair(one: Any, other: Any) -> bool:
     offset = vec(one.roomy_centre) - vec(other.roomy_centre)
     near = dot(offset, offset) <= (one.roomy_radius + other.roomy_radius) ** 2
-    return bool(near and (one.dynamic or other.dynamic) and one.groups & other.groups != 0)
+    return bool(near and (one.simulated or other.simulated) and one.groups & other.groups != 0)
 
 
 @kernel
@@ -88,17 +90,18 @@ def find_overlaps(nodes: Any, changed: Any, bounds: Any, stack: Any, keys: Any) 
 class BroadPhase:
     """Owns `world`, whose pair and contact tables it replaces as they fill up."""
 
-    def __init__(self, bodies: np.ndarray, use_boxes: bool) -> None:
+    def __init__(self, bodies: Bodies, use_boxes: bool) -> None:
         self.world = World(bodies, np.zeros(0, PAIR), np.zeros(0, CONTACT))
         self.live = np.zeros(0, np.int32)  # rows of world.pairs, ordered by their bodies
         self.keys = np.zeros(0, np.int64)  # lower body << 32 | higher body, for each live pair
         self._use_boxes = use_boxes
         self._pairs_used = self._contacts_used = self._updates = 0
-        self._found = np.zeros(8 * len(bodies), np.int64)
+        models = bodies.models
+        self._found = np.zeros(8 * len(models), np.int64)
         self._stack = np.zeros((128, 2), np.int32)
-        self._changed = np.zeros(2 * len(bodies), bool)
-        self._kinds = bodies["kind"].copy()
-        self._sizes = np.where(bodies["dynamic"], bodies["radius"], np.inf)
+        self._changed = np.zeros(2 * len(models), bool)
+        self._kinds = models["kind"].copy()
+        self._sizes = np.where(models["simulated"], models["radius"], np.inf)
 
     def update(self, bounds: np.ndarray) -> None:
         moved = bounds["moved"].copy()
@@ -147,18 +150,37 @@ class BroadPhase:
 
     def _repack(self, kept: np.ndarray, extra_contacts: int) -> None:
         """Moves the pairs that are still live to new tables, with as much room again."""
-        rows = self.live[kept]
-        pairs = np.zeros(2 * len(kept) + 16, PAIR)
-        np.take(self.world.pairs, rows, out=pairs[: len(rows)])
-        capacity, counts = pairs["capacity"][: len(rows)], pairs["contact_count"][: len(rows)]
-        starts = np.cumsum(capacity) - capacity
-        self._pairs_used, self._contacts_used = len(rows), int(capacity.sum())
-        contacts = np.zeros(2 * (self._contacts_used + extra_contacts) + 64, CONTACT)
-        owner = np.repeat(np.arange(len(rows)), counts)
-        rank = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
-        raw = np.dtype((np.void, CONTACT.itemsize))
-        old = self.world.contacts.view(raw)[pairs["first_contact"][owner] + rank]
-        contacts.view(raw)[starts[owner] + rank] = old
-        pairs["first_contact"][: len(rows)] = starts
-        self.live[kept] = np.arange(len(rows))
-        self.world = self.world._replace(pairs=pairs, contacts=contacts)
+        self._fill(*self.packed(self.live[kept]), 2 * len(kept), extra_contacts)
+        self.live[kept] = np.arange(self._pairs_used)
+
+    def _fill(self, pairs: np.ndarray, contacts: np.ndarray, room: int, extra: int) -> None:
+        capacity = pairs["capacity"]
+        self._pairs_used, self._contacts_used = len(pairs), int(capacity.sum())
+        self.world = world = self.world._replace(
+            pairs=np.zeros(room + 16, PAIR),
+            contacts=np.zeros(2 * (self._contacts_used + extra) + 64, CONTACT),
+        )
+        used = world.pairs[: len(pairs)]
+        raw(used)[:] = raw(pairs)
+        used["first_contact"] = np.cumsum(capacity) - capacity
+        raw(world.contacts)[_contact_rows(used)] = raw(contacts)
+
+    def packed(self, pair_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Copies of those pairs and their contacts, with no room between."""
+        pairs = raw(self.world.pairs)[pair_ids].view(PAIR)
+        contacts = raw(self.world.contacts)[_contact_rows(pairs)].view(CONTACT)
+        pairs["first_contact"] = np.cumsum(pairs["contact_count"]) - pairs["contact_count"]
+        return pairs, contacts
+
+    def restore(self, pairs: np.ndarray, contacts: np.ndarray) -> None:
+        """Takes what `packed` gave for the live pairs."""
+        self._fill(pairs, contacts, 2 * len(pairs), 0)
+        first, second = pairs["first"].astype(np.int64), pairs["second"].astype(np.int64)
+        self.keys = np.minimum(first, second) << 32 | np.maximum(first, second)
+        self.live = np.arange(len(pairs), dtype=np.int32)
+
+
+def _contact_rows(pairs: np.ndarray) -> np.ndarray:
+    counts = pairs["contact_count"]
+    shifts = pairs["first_contact"] - (np.cumsum(counts) - counts)
+    return np.repeat(shifts, counts) + np.arange(counts.sum())

@@ -7,28 +7,29 @@ from typing import Any
 
 from ..jit import inline, routine
 from ..maths.vector import Vec, cross, dot, put, vec
+from ..world.pairs import MOST_CONTACTS
+from ..world.tolerances import LEAN, REUSE, TOUCH
+from .query import MOST_CANDIDATES
 from .shields import raise_shield
-from .tables import MOST_CANDIDATES, MOST_CONTACTS
-from .tolerances import LEAN, REUSE, TOUCH
 
 
 @inline
-def coming_shift(bench: Any, point: Vec) -> Vec:
+def coming_shift(query: Any, point: Vec) -> Vec:
     """How a point of the first body is about to move."""
-    return vec(bench.shift) + cross(vec(bench.turn), point - vec(bench.centre))
+    return vec(query.shift) + cross(vec(query.turn), point - vec(query.centre))
 
 
 @inline
-def _would_trip(bench: Any, normal: Vec) -> bool:
+def _would_trip(query: Any, normal: Vec) -> bool:
     """Whether a contact with the next floor tile opposes the motion along the floor."""
-    floor, shift = vec(bench.floor), vec(bench.shift)
+    floor, shift = vec(query.floor), vec(query.shift)
     across = normal - floor * dot(normal, floor)
     return dot(across, across) > LEAN * LEAN and dot(shift, across) < 0.0
 
 
 @routine
-def offer(
-    bench: Any,
+def add_candidate(
+    query: Any,
     candidates: Any,
     anchor: Vec,
     normal: Vec,
@@ -36,18 +37,18 @@ def offer(
     first_radius: float,
     second_radius: float,
 ) -> None:
-    if gap > bench.margin or (bench.level and _would_trip(bench, normal)):
-        bench.clearance = min(bench.clearance, max(gap, bench.margin))
-    elif bench.candidate_count < MOST_CANDIDATES:
-        candidate = candidates[bench.candidate_count]
-        bench.candidate_count += 1
+    if gap > query.margin or (query.level and _would_trip(query, normal)):
+        query.clearance = min(query.clearance, max(gap, query.margin))
+    elif query.candidate_count < MOST_CANDIDATES:
+        candidate = candidates[query.candidate_count]
+        query.candidate_count += 1
         put(candidate.anchor, anchor)
         put(candidate.normal, normal)
         candidate.gap = gap
         candidate.first_radius = first_radius
         candidate.second_radius = second_radius
-        if bench.shielding:
-            raise_shield(bench, anchor, normal, gap)
+        if query.shielding:
+            raise_shield(query, anchor, normal, gap)
 
 
 @inline
@@ -64,34 +65,34 @@ def _swap(candidates: Any, i: int, j: int) -> None:
 
 
 @routine
-def thin_out(bench: Any, candidates: Any, most: int) -> None:
+def reduce_candidates(query: Any, candidates: Any, most: int) -> None:
     """Keeps the closest candidate, the next to close, then those that add most support.
 
     Support is distance from the ones kept, in place or direction, discounted by the gap.
     """
-    count = bench.candidate_count
+    count = query.candidate_count
     if count < 2:
         return
     closest, least_gap, least_reach = 0, math.inf, math.inf
     soonest, soonest_share = -1, 1.0
     for i in range(count):
         candidate = candidates[i]
-        closing = -dot(coming_shift(bench, vec(candidate.anchor)), vec(candidate.normal))
+        closing = -dot(coming_shift(query, vec(candidate.anchor)), vec(candidate.normal))
         candidate.weight = candidate.gap - min(max(closing, 0.0), max(candidate.gap, 0.0))
         candidate.novelty = math.inf
         least_reach = min(least_reach, candidate.weight)
         if candidate.gap < least_gap:
             closest, least_gap = i, candidate.gap
-        if TOUCH * bench.unit < candidate.gap < soonest_share * closing:
+        if TOUCH * query.unit < candidate.gap < soonest_share * closing:
             soonest, soonest_share = i, candidate.gap / closing
     for i in range(count):
         candidate = candidates[i]
         behind = 0.75 * (candidate.weight - least_reach) + 0.25 * (candidate.gap - least_gap)
-        discount = 1.0 / (1.0 + behind / (REUSE * bench.unit))
+        discount = 1.0 / (1.0 + behind / (REUSE * query.unit))
         candidate.weight = math.inf if i == soonest else discount * discount
 
     kept, best = 0, closest
-    per_area = 1.0 / (bench.unit * bench.unit)
+    per_area = 1.0 / (query.unit * query.unit)
     while best >= 0 and kept < min(most, MOST_CONTACTS):
         _swap(candidates, kept, best)
         anchor, normal = vec(candidates[kept].anchor), vec(candidates[kept].normal)
@@ -102,7 +103,7 @@ def thin_out(bench: Any, candidates: Any, most: int) -> None:
             apart, turned = vec(candidate.anchor) - anchor, vec(candidate.normal) - normal
             novelty = min(candidate.novelty, dot(apart, apart) * per_area + dot(turned, turned))
             candidate.novelty = novelty
-            if novelty > bench.spacing * bench.spacing and novelty * candidate.weight > best_score:
+            if novelty > query.spacing * query.spacing and novelty * candidate.weight > best_score:
                 best, best_score = i, novelty * candidate.weight
-    bench.work += count * kept // 4
-    bench.candidate_count = kept
+    query.work += count * kept // 4
+    query.candidate_count = kept

@@ -1,65 +1,13 @@
-"""Bounds the directions that a piece of surface faces, so that most of two meshes can be skipped.
-
-Surfaces meet where each faces the other. Two patches whose normals cannot both lie along the line
-between them hold no contact, however close they are (Johnson and Cohen 2001, spatialized normal
-cone hierarchies). Surfaces have two sides, so a cone stands for its mirror image too.
-"""
+"""Tests two nodes' cones of normals, which `shapes.cones` builds, against each other."""
 
 from __future__ import annotations
 
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..geometry.clean import area_vectors, lengths
-from ..geometry.topology import orient, sides_of
 from ..jit import inline
-from ..maths.transforms import Placement, times
+from ..maths.transforms import Transform, times
 from ..maths.vector import Vec, dot, length, vec
-
-EVERY_WAY = np.pi / 2  # the spread of a cone that holds all directions
-_SLACK = 0.04  # radians; lets in the neighbours that a slight turn would bring into contact
-
-
-def _angles(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.arccos(np.clip((a * b).sum(axis=-1), -1.0, 1.0))
-
-
-def _units(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(lengths(vectors), 1e-300)[..., None]
-
-
-def triangle_cones(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Axis and spread for each triangle: its share of the directions at its edges and corners."""
-    triangles = orient(triangles)[0]
-    normals, sides = _units(area_vectors(vertices, triangles)), sides_of(triangles)
-    sums = [np.bincount(sides.start, np.repeat(column, 3)) for column in normals.T]
-    spreads = _angles(_units(np.stack(sums, axis=1))[triangles], normals[:, None]).ravel()
-    spreads[sides.sharing != 2] = EVERY_WAY
-    one, other = sides.pairs.T
-    bends = _angles(normals[one // 3], normals[other // 3])[:, None]
-    spreads[sides.pairs] = np.maximum(spreads[sides.pairs], bends / 2)
-    return np.column_stack([normals, spreads.reshape(-1, 3).max(axis=1) + _SLACK])
-
-
-def set_cones(nodes: np.ndarray, cones: np.ndarray) -> None:
-    """Gives each node of a tree over those items a cone around its children's."""
-    axes, spreads = cones[nodes["piece"], :3], cones[nodes["piece"], 3]
-    levels = [np.flatnonzero(nodes["child"][:1] >= 0)]
-    while len(levels[-1]):
-        children = np.concatenate([nodes["child"][levels[-1]], nodes["child"][levels[-1]] + 1])
-        levels.append(children[nodes["child"][children] >= 0])
-    for parents in reversed(levels):
-        left, right = nodes["child"][parents], nodes["child"][parents] + 1
-        sign = np.where((axes[left] * axes[right]).sum(axis=1) < 0, -1.0, 1.0)[:, None]
-        axes[parents] = _units(axes[left] + sign * axes[right])
-        spreads[parents] = np.maximum(
-            _angles(axes[parents], axes[left]) + spreads[left],
-            _angles(axes[parents], sign * axes[right]) + spreads[right],
-        )
-    spreads = np.minimum(spreads, EVERY_WAY)
-    nodes["axis"], nodes["cosine"], nodes["sine"] = axes, np.cos(spreads), np.sin(spreads)
 
 
 class Angle(NamedTuple):
@@ -80,10 +28,10 @@ def _miss(one: Vec, other: Vec, spread: Angle) -> bool:
 
 @inline
 def look_past(
-    first: Any, second: Any, placement: Placement, offset: Vec, radii: float, turn: Angle
+    first: Any, second: Any, transform: Transform, offset: Vec, radii: float, turn: Angle
 ) -> bool:
     """Whether nodes `offset` apart and `radii` in size can't face each other, even after a turn."""
-    first_axis, second_axis = times(placement.basis, vec(first.axis)), vec(second.axis)
+    first_axis, second_axis = times(transform.basis, vec(first.axis)), vec(second.axis)
     first_spread = _sum(Angle(float(first.cosine), float(first.sine)), turn)
     second_spread = Angle(float(second.cosine), float(second.sine))
     if _miss(first_axis, second_axis, _sum(first_spread, second_spread)):

@@ -3,124 +3,140 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..jit import routine
-from ..maths.transforms import Placement, inverted, placed, times
-from ..maths.vector import dot, length, vec
+from ..jit import inline, routine
+from ..maths.transforms import Transform, inverted, times, transformed
+from ..maths.vector import Vec, dot, length, vec
+from ..shapes.tables import NO_BLOCK, ShapeTables
+from ..world.bodies import MESH, SPHERES, Body
+from ..world.pairs import MOST_CONTACTS
+from ..world.tolerances import FLUSH, TURN
 from .blocks import touch_blocks
-from .candidates import thin_out
+from .candidates import reduce_candidates
 from .cones import Angle, look_past
 from .polytopes import touch_polytopes
 from .pruning import behind_shield, beyond_box, box_gap, stays_clear
-from .separation import Couple, along, farthest
-from .tables import MESH, MOST_CANDIDATES, MOST_CONTACTS, NO_BLOCK, SPHERES, Geometry
-from .tolerances import FLUSH, TURN
+from .query import MOST_CANDIDATES
+from .separation import PiecePair, along, farthest
 from .triangles import touch_sphere_triangle
+
+
+class _Walk(NamedTuple):
+    """What holds for all the nodes of one descent."""
+
+    transform: Transform  # of the first body, in the second's frame
+    reverse: Transform
+    clear: Transform  # where the first body was last on its own side of the second
+    first_spheres: bool  # that body touches by its leaf spheres
+    second_spheres: bool
+    turn: Angle  # by which the first is about to turn
+
+
+@inline
+def _node_gap(query: Any, walk: _Walk, a: Any, b: Any, offset: Vec, radius: float) -> float:
+    """A lower bound on the distance between what two nodes hold."""
+    if walk.second_spheres:
+        return float(length(offset) - radius - b.radius)
+    padding = query.first_margin + query.second_margin  # leaves include theirs
+    if walk.first_spheres:
+        return float(beyond_box(offset, vec(b.half)) - radius - padding)
+    gap = box_gap(a, b, walk.transform) - padding
+    if gap <= query.margin:
+        gap = max(gap, box_gap(b, a, walk.reverse) * walk.transform.scale - padding)
+    return float(gap)
+
+
+@inline
+def _can_skip(
+    shapes: ShapeTables, query: Any, walk: _Walk, a: Any, b: Any, centre: Vec, gap: float
+) -> bool:
+    """Whether nodes within the margin still hold no contact. The second is of a true surface."""
+    if not (walk.first_spheres or query.parting):
+        offset, radius = centre - vec(b.centre), a.radius * walk.transform.scale
+        if gap > query.slack and stays_clear(query, gap, centre, offset, radius, radius + b.radius):
+            query.skipped = min(query.skipped, gap)
+            return True
+        if look_past(a, b, walk.transform, offset, radius + b.radius, walk.turn):
+            query.clearance = min(query.clearance, query.margin)
+            return True
+    return behind_shield(shapes, query, a, b, walk.transform, walk.first_spheres)
+
+
+@inline
+def _touch_leaves(
+    shapes: ShapeTables, query: Any, candidates: Any, walk: _Walk, a: Any, b: Any, centre: Vec
+) -> None:
+    if query.candidate_count > MOST_CANDIDATES // 2:
+        reduce_candidates(query, candidates, MOST_CONTACTS)
+    transform, reverse = walk.transform, walk.reverse
+    floor, padding = vec(query.floor), query.first_margin + query.second_margin
+    on_floor = dot(floor, floor) > 0.0
+    if walk.second_spheres:
+        around, reach = transformed(reverse, vec(b.centre)), b.radius * reverse.scale
+        mine, theirs = shapes.blocks[a.block], shapes.blocks[b.block]
+        touch_blocks(query, candidates, mine, theirs, transform, around, reach)
+    elif walk.first_spheres:
+        was, radius = transformed(walk.clear, vec(a.centre)), a.radius * transform.scale
+        triangle = shapes.pieces[b.piece]
+        if on_floor:
+            height = dot(centre - farthest(shapes.points, triangle, floor), floor)
+            query.level = abs(height - radius - padding) < FLUSH * query.unit
+        touch_sphere_triangle(shapes, query, candidates, triangle, centre, was, radius)
+    else:
+        pieces = PiecePair(shapes.pieces[a.piece], shapes.pieces[b.piece], transform)
+        if on_floor:
+            height = along(shapes.points, pieces, floor).gap
+            query.level = abs(height - padding) < FLUSH * query.unit
+        touch_polytopes(shapes, query, candidates, pieces, walk.clear)
+
+
+@inline
+def _across(nodes: Any, parent: Any) -> Vec:
+    return vec(nodes[parent.child + 1].centre) - vec(nodes[parent.child].centre)
 
 
 @routine
 def descend(
-    geometry: Geometry,
-    bench: Any,
+    shapes: ShapeTables,
+    query: Any,
     candidates: Any,
-    first: Any,
-    second: Any,
-    placement: Placement,
-    clear: Placement,
+    first: Body,
+    second: Body,
+    transform: Transform,
+    clear: Transform,
 ) -> None:
-    """Gathers candidates between two bodies, the first at `placement` in the second's frame."""
-    nodes, pieces, stack = geometry.nodes, geometry.pieces, bench.stack
-    first_round, second_round = first.kind <= SPHERES, second.kind <= SPHERES
-    use_cones = not (first_round or bench.parting)
-    bench.shielding = not second_round and (first_round or second.kind == MESH)
-    floor = vec(bench.floor)
-    on_floor = dot(floor, floor) > 0.0
-    sine = min(length(vec(bench.turn)), TURN)
+    """Gathers candidates between two bodies, the first at `transform` in the second's frame."""
+    nodes, stack = shapes.nodes, query.stack
+    first_spheres, second_spheres = first.model.kind <= SPHERES, second.model.kind <= SPHERES
+    query.shielding = not second_spheres and (first_spheres or second.model.kind == MESH)
+    sine = min(length(vec(query.turn)), TURN)
     turn = Angle(math.sqrt(1.0 - sine * sine), sine)
-    reverse = inverted(placement)
-    padding = bench.first_margin + bench.second_margin  # leaves include theirs
-    stack[0, 0] = first.root
-    stack[0, 1] = second.surface_root if first_round else second.root
-    depth, visits, clearance = 1, 0, bench.clearance
-    while depth > 0:
-        depth -= 1
-        i, j = stack[depth, 0], stack[depth, 1]
-        while True:
-            visits += 1
-            a, b = nodes[i], nodes[j]
-            centre, radius = placed(placement, vec(a.centre)), a.radius * placement.scale
-            offset = centre - vec(b.centre)
-            if second_round:
-                gap = length(offset) - radius - b.radius
-            elif first_round:
-                gap = beyond_box(offset, vec(b.half)) - radius - padding
-            else:
-                gap = box_gap(a, b, placement) - padding
-                if gap <= bench.margin:
-                    gap = max(gap, box_gap(b, a, reverse) * placement.scale - padding)
-            if not gap <= bench.margin:
-                clearance = min(clearance, gap)
-                break
-            if second_round:
-                split_a, split_b = a.block == NO_BLOCK, b.block == NO_BLOCK
-            else:
-                split_a, split_b = a.child >= 0, b.child >= 0
-                if (
-                    use_cones
-                    and gap > bench.slack
-                    and stays_clear(bench, gap, centre, offset, radius, radius + b.radius)
-                ):
-                    bench.skipped = min(bench.skipped, gap)
-                    break
-                if use_cones and look_past(a, b, placement, offset, radius + b.radius, turn):
-                    clearance = min(clearance, bench.margin)
-                    break
-                if behind_shield(geometry, bench, a, b, placement, first_round):
-                    break
+    walk = _Walk(transform, inverted(transform), clear, first_spheres, second_spheres, turn)
+    i, j = first.model.root, second.model.surface_root if first_spheres else second.model.root
+    depth = 0
+    while depth >= 0:
+        query.work += 1
+        a, b = nodes[i], nodes[j]
+        centre, radius = transformed(transform, vec(a.centre)), a.radius * transform.scale
+        offset = centre - vec(b.centre)
+        gap = _node_gap(query, walk, a, b, offset, radius)
+        if not gap <= query.margin:
+            query.clearance = min(query.clearance, gap)
+        elif second_spheres or not _can_skip(shapes, query, walk, a, b, centre, gap):
+            split_a = a.block == NO_BLOCK if second_spheres else a.child >= 0
+            split_b = b.block == NO_BLOCK if second_spheres else b.child >= 0
             # The nearer child goes first, so that it can shield the other.
             if split_a and (not split_b or radius > b.radius):
-                across = vec(nodes[a.child + 1].centre) - vec(nodes[a.child].centre)
-                nearer = int(dot(times(placement.basis, across), offset) < 0.0)
-                i = a.child + nearer
+                nearer = int(dot(times(transform.basis, _across(nodes, a)), offset) < 0.0)
                 stack[depth, 0], stack[depth, 1] = a.child + 1 - nearer, j
-                depth += 1
-            elif split_b:
-                across = vec(nodes[b.child + 1].centre) - vec(nodes[b.child].centre)
-                nearer = int(dot(across, offset) > 0.0)
-                j = b.child + nearer
+                i, depth = a.child + nearer, depth + 1
+                continue
+            if split_b:
+                nearer = int(dot(_across(nodes, b), offset) > 0.0)
                 stack[depth, 0], stack[depth, 1] = i, b.child + 1 - nearer
-                depth += 1
-            else:
-                if bench.candidate_count > MOST_CANDIDATES // 2:
-                    thin_out(bench, candidates, MOST_CONTACTS)
-                if second_round:
-                    blocks, around = geometry.blocks, placed(reverse, vec(b.centre))
-                    reach = b.radius * reverse.scale
-                    touch_blocks(
-                        bench,
-                        candidates,
-                        blocks[a.block],
-                        blocks[b.block],
-                        placement,
-                        around,
-                        reach,
-                    )
-                elif first_round:
-                    was = placed(clear, vec(a.centre))
-                    triangle = pieces[b.piece]
-                    if on_floor:
-                        height = dot(centre - farthest(geometry.points, triangle, floor), floor)
-                        bench.level = abs(height - radius - padding) < FLUSH * bench.unit
-                    touch_sphere_triangle(
-                        geometry, bench, candidates, triangle, centre, was, radius
-                    )
-                else:
-                    couple = Couple(pieces[a.piece], pieces[b.piece], placement)
-                    if on_floor:
-                        height = along(geometry.points, couple, floor).gap
-                        bench.level = abs(height - padding) < FLUSH * bench.unit
-                    touch_polytopes(geometry, bench, candidates, couple, clear)
-                break
-    bench.work += visits
-    bench.clearance = min(bench.clearance, clearance)
+                j, depth = b.child + nearer, depth + 1
+                continue
+            _touch_leaves(shapes, query, candidates, walk, a, b, centre)
+        depth -= 1
+        i, j = stack[max(depth, 0), 0], stack[max(depth, 0), 1]

@@ -6,13 +6,12 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
-from ..maths.transforms import Placement, mat, times, unplaced
+from ..maths.transforms import Transform, mat, times, untransformed
 from ..maths.vector import ZERO, Vec, dot, length, put, unit, vec
-from .tables import BALL, CONVEX, SPHERES
-from .tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING, SKIN
+from ..world.bodies import BALL, CONVEX, SPHERES, Body
+from ..world.tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING, SAME_PATCH, SKIN
 
 _MOST_PUSHES = 8
-_SAME_PATCH = 0.7  # cosine between two normals that one force can pass between
 # Shares of the leaves' radii. Contacts that deep, or pushing against the deepest, can't be trusted.
 _KNOTTED_DEPTH, _OPPOSED_DEPTH = 0.75, 0.25
 
@@ -25,10 +24,10 @@ def squared_up(normal: Vec) -> Vec:
 
 
 @routine
-def refresh_contacts(pair: Any, contacts: Any, first: Any, second: Any) -> None:
+def refresh_contacts(pair: Any, contacts: Any, first: Body, second: Body) -> None:
     """Works out normals, gaps and arms from the anchors, for the bodies' present poses."""
-    first_basis, second_basis = mat(first.basis), mat(second.basis)
-    offset = vec(first.position) - vec(second.position)
+    first_basis, second_basis = mat(first.state.basis), mat(second.state.basis)
+    offset = vec(first.state.position) - vec(second.state.position)
     for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
         contact = contacts[index]
         anchor = times(first_basis, vec(contact.first_anchor))
@@ -45,20 +44,20 @@ def refresh_contacts(pair: Any, contacts: Any, first: Any, second: Any) -> None:
 
 
 @routine
-def drop_contradictions(bench: Any, candidates: Any) -> None:
+def drop_contradictions(query: Any, candidates: Any) -> None:
     """Disarms candidates that would hold a body on the wrong side of a surface it has crossed."""
-    for i in range(bench.candidate_count):
-        if dot(vec(candidates[i].normal), vec(bench.way_back)) < -0.5:
-            candidates[i].gap = max(candidates[i].gap, bench.margin)
+    for i in range(query.candidate_count):
+        if dot(vec(candidates[i].normal), vec(query.way_back)) < -0.5:
+            candidates[i].gap = max(candidates[i].gap, query.margin)
 
 
 @routine
-def way_out(bench: Any, candidates: Any) -> Vec:
+def way_out(query: Any, candidates: Any) -> Vec:
     """A move of the first body that uncrosses all surfaces and crosses none, or zero."""
-    move, room = ZERO, 0.5 * SKIN * bench.unit
+    move, room = ZERO, 0.5 * SKIN * query.unit
     for _ in range(_MOST_PUSHES):
         worst, way = 0.5 * room, ZERO
-        for i in range(bench.candidate_count):
+        for i in range(query.candidate_count):
             candidate = candidates[i]
             normal = vec(candidate.normal)
             apart = candidate.gap + candidate.first_radius + candidate.second_radius
@@ -71,76 +70,80 @@ def way_out(bench: Any, candidates: Any) -> Vec:
 
 
 @routine
-def untangle(pair: Any, bench: Any, candidates: Any, first: Any, second: Any) -> None:
+def untangle(pair: Any, query: Any, candidates: Any, first: Body, second: Body) -> None:
     """Gives bodies that start through each other one push, since their contacts would disagree."""
     deepest = 0
-    for i in range(bench.candidate_count):
+    for i in range(query.candidate_count):
         if candidates[i].gap < candidates[deepest].gap:
             deepest = i
-    candidate, centre = candidates[deepest], vec(bench.centre)
-    if bench.candidate_count == 0 or candidate.gap > -0.5 * OVERLAP * bench.unit:
+    candidate, centre = candidates[deepest], vec(query.centre)
+    if query.candidate_count == 0 or candidate.gap > -0.5 * OVERLAP * query.unit:
         pair.tangled = False
         return
     way = vec(candidate.normal)
     if not pair.met:
         knotted = False
-        for i in range(bench.candidate_count):
+        for i in range(query.candidate_count):
             other = candidates[i]
             opposed = dot(vec(other.normal), way) < -0.5
             share = _OPPOSED_DEPTH if opposed else _KNOTTED_DEPTH
-            allowed = share * (other.first_radius + other.second_radius) + OVERLAP * bench.unit
+            allowed = share * (other.first_radius + other.second_radius) + OVERLAP * query.unit
             knotted = knotted or other.gap < -allowed
-        swallowed = second.kind == CONVEX and second.dynamic and dot(way, centre) < 0.0
-        one_contact = first.kind == second.kind and (first.kind == BALL or first.kind == CONVEX)
+        swallowed = (
+            second.model.kind == CONVEX and second.model.simulated and dot(way, centre) < 0.0
+        )
+        one_contact = first.model.kind == second.model.kind and (
+            first.model.kind == BALL or first.model.kind == CONVEX
+        )
         pair.tangled = (knotted or swallowed) and not one_contact
     if not pair.tangled:
         return
     surface = vec(candidate.anchor) - way * (candidate.first_radius + candidate.gap)
-    if first.dynamic and second.dynamic:
+    if first.model.simulated and second.model.simulated:
         way = unit(centre)
-    elif dot(centre - surface if first.dynamic else surface, way) < 0.0:
+    elif dot(centre - surface if first.model.simulated else surface, way) < 0.0:
         way = -way
     candidate = candidates[0]
-    candidate.gap = min(candidates[deepest].gap, -5.0 * OVERLAP * bench.unit)
+    candidate.gap = min(candidates[deepest].gap, -5.0 * OVERLAP * query.unit)
     candidate.first_radius = candidate.second_radius = 0.0
     put(candidate.normal, way)
-    put(candidate.anchor, centre if first.dynamic else ZERO)
-    bench.candidate_count = 1
+    put(candidate.anchor, centre if first.model.simulated else ZERO)
+    query.candidate_count = 1
 
 
 @routine
-def grant_grace(pair: Any, bench: Any, candidates: Any, first: Any, second: Any) -> None:
+def allow_start_overlap(pair: Any, query: Any, candidates: Any, first: Body, second: Body) -> None:
     """Lets leaves stay as deep as they start, until they lift: their mesh was only touching."""
-    if bench.candidate_count == 0:
-        pair.grace = 0.0
+    if query.candidate_count == 0:
+        pair.allowed_overlap = 0.0
         return
-    depth = max(-candidates[0].gap * second.scale, 0.0)
-    proud = first.kind == SPHERES or second.kind == SPHERES
+    depth = max(-candidates[0].gap * second.model.scale, 0.0)
+    proud = first.model.kind == SPHERES or second.model.kind == SPHERES
     if not pair.met and proud and depth < OVERLAP_OF_SPHERES * pair.scale_length:
-        pair.grace = 0.0 if pair.tangled else depth
-    pair.grace = min(pair.grace, depth)
+        pair.allowed_overlap = 0.0 if pair.tangled else depth
+    pair.allowed_overlap = min(pair.allowed_overlap, depth)
 
 
 @routine
 def adopt_candidates(
-    pair: Any, contacts: Any, bench: Any, candidates: Any, placement: Placement, scale: float
+    pair: Any, contacts: Any, query: Any, candidates: Any, transform: Transform, scale: float
 ) -> None:
     """Stores the candidates as the pair's contacts; `scale` is the second body's."""
-    pair.contact_count = bench.candidate_count
+    pair.contact_count = query.candidate_count
     pair.least_gap = math.inf
-    for i in range(bench.candidate_count):
+    for i in range(query.candidate_count):
         candidate, contact = candidates[i], contacts[pair.first_contact + i]
         anchor, normal = vec(candidate.anchor), vec(candidate.normal)
         apart = candidate.gap + candidate.first_radius + candidate.second_radius
-        put(contact.first_anchor, unplaced(placement, anchor) * (placement.scale * scale))
+        put(contact.first_anchor, untransformed(transform, anchor) * (transform.scale * scale))
         put(contact.second_anchor, (anchor - normal * apart) * scale)
         put(contact.own_normal, normal)
-        contact.first_radius = candidate.first_radius * scale - pair.grace
+        contact.first_radius = candidate.first_radius * scale - pair.allowed_overlap
         contact.second_radius = candidate.second_radius * scale
-        contact.curved = candidate.second_radius > bench.second_margin
-        contact.force = 0.0
-        put(contact.grip, ZERO)
-        put(contact.twist, ZERO)
+        contact.curved = candidate.second_radius > query.second_margin
+        contact.normal_force = 0.0
+        put(contact.friction_force, ZERO)
+        put(contact.rolling_torque, ZERO)
         pair.least_gap = min(pair.least_gap, candidate.gap * scale)
 
 
@@ -151,13 +154,13 @@ def inherit_force(pair: Any, contacts: Any, old: Any) -> None:
     for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
         contact = contacts[index]
         alike = dot(vec(contact.normal), vec(old.normal))
-        if alike > _SAME_PATCH and contact.gap < LOOK_AHEAD * pair.scale_length:
+        if alike > SAME_PATCH and contact.gap < LOOK_AHEAD * pair.scale_length:
             moved: Vec = vec(contact.first_arm) - vec(old.first_arm)
             cost = length(moved) + (1.0 - alike) * pair.scale_length + 10.0 * max(contact.gap, 0.0)
             if cost < least:
                 heir, least = index, cost
     if heir >= 0:
         contact = contacts[heir]
-        contact.force += old.force
-        put(contact.grip, vec(contact.grip) + vec(old.grip))
-        put(contact.twist, vec(contact.twist) + vec(old.twist))
+        contact.normal_force += old.normal_force
+        put(contact.friction_force, vec(contact.friction_force) + vec(old.friction_force))
+        put(contact.rolling_torque, vec(contact.rolling_torque) + vec(old.rolling_torque))

@@ -6,19 +6,19 @@ from typing import Any
 
 from ..jit import inline
 from ..maths.transforms import (
-    Placement,
+    Transform,
     absolute,
     largest,
-    placed,
     row_of,
+    transformed,
     transposed_times,
     turned_box,
 )
 from ..maths.vector import Vec, dot, length, vec
+from ..shapes.tables import ShapeTables
 from .candidates import coming_shift
-from .separation import Couple, along
+from .separation import PiecePair, along
 from .shields import is_shielded
-from .tables import Geometry
 
 _DEFLECTION = 0.25  # share of a motion that other contacts may turn any way within a step
 
@@ -31,44 +31,44 @@ def beyond_box(offset: Vec, half: Vec) -> float:
 
 
 @inline
-def box_gap(node: Any, other: Any, placement: Placement) -> float:
+def box_gap(node: Any, other: Any, transform: Transform) -> float:
     """A lower bound on the distance between two nodes' boxes, along the axes of the other's."""
-    offset = placed(placement, vec(node.centre)) - vec(other.centre)
-    half = turned_box(placement.basis, vec(node.half)) * placement.scale + vec(other.half)
+    offset = transformed(transform, vec(node.centre)) - vec(other.centre)
+    half = turned_box(transform.basis, vec(node.half)) * transform.scale + vec(other.half)
     return largest(absolute(offset) - half)
 
 
 @inline
 def stays_clear(
-    bench: Any, gap: float, centre: Vec, offset: Vec, radius: float, radii: float
+    query: Any, gap: float, centre: Vec, offset: Vec, radius: float, radii: float
 ) -> bool:
     """Whether two nodes, moving as they are, can't close their gap."""
-    shift = coming_shift(bench, centre)
+    shift = coming_shift(query, centre)
     closing, distance = length(shift), length(offset)
     if distance > radii:
         aside = closing * (radii / distance + _DEFLECTION)
         closing = min(closing, max(aside - dot(shift, offset) / distance, _DEFLECTION * closing))
-    return bool(gap > bench.slack + closing + length(vec(bench.turn)) * radius)
+    return bool(gap > query.slack + closing + length(vec(query.turn)) * radius)
 
 
 @inline
 def behind_shield(
-    geometry: Geometry, bench: Any, a: Any, b: Any, placement: Placement, first_round: bool
+    shapes: ShapeTables, query: Any, a: Any, b: Any, transform: Transform, first_round: bool
 ) -> bool:
     """Whether a node of the first body and a box of the second lie behind a known contact."""
-    centre, radius = placed(placement, vec(a.centre)), a.radius * placement.scale
-    for shield in range(bench.shield_count):
-        normal = row_of(bench.shield_normals, shield)
+    centre, radius = transformed(transform, vec(a.centre)), a.radius * transform.scale
+    for shield in range(query.shield_count):
+        normal = row_of(query.shield_normals, shield)
         gap = dot(centre - vec(b.centre), normal) - dot(absolute(normal), vec(b.half))
         if first_round:
             gap -= radius
         elif a.child < 0 and b.child < 0:
-            couple = Couple(geometry.pieces[a.piece], geometry.pieces[b.piece], placement)
-            gap = along(geometry.points, couple, normal).gap
+            pieces = PiecePair(shapes.pieces[a.piece], shapes.pieces[b.piece], transform)
+            gap = along(shapes.points, pieces, normal).gap
         else:
-            own = absolute(transposed_times(placement.basis, normal))
-            gap -= dot(own, vec(a.half)) * placement.scale
-        gap -= bench.first_margin + bench.second_margin
-        if is_shielded(bench, shield, gap, centre, radius):
+            own = absolute(transposed_times(transform.basis, normal))
+            gap -= dot(own, vec(a.half)) * transform.scale
+        gap -= query.first_margin + query.second_margin
+        if is_shielded(query, shield, gap, centre, radius):
             return True
     return False

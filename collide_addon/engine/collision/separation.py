@@ -10,11 +10,19 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from ..geometry.nearest import closest_share, closest_weights
 from ..jit import inline, routine
-from ..maths.transforms import Placement, placed, point_at, put_row, row_of, times, transposed_times
+from ..maths.transforms import (
+    Transform,
+    point_at,
+    put_row,
+    row_of,
+    times,
+    transformed,
+    transposed_times,
+)
 from ..maths.vector import ZERO, Vec, cross, dot, length, unit, vec
-from .tables import Geometry
-from .triangles import closest_share, closest_weights
+from ..shapes.tables import ShapeTables
 
 _MOST_ITERATIONS = 32
 _MOST_GUESSES = 8
@@ -28,12 +36,12 @@ class Separation(NamedTuple):
     witness: Vec  # the first piece's closest point
 
 
-class Couple(NamedTuple):
+class PiecePair(NamedTuple):
     """Two pieces in the second one's frame."""
 
     first: Any
     second: Any
-    placement: Placement  # of the first
+    transform: Transform  # of the first
 
 
 @routine
@@ -47,30 +55,30 @@ def farthest(points: Any, piece: Any, direction: Vec) -> Vec:
 
 
 @inline
-def _lowest_of_first(points: Any, couple: Couple, up: Vec) -> Vec:
-    down = transposed_times(couple.placement.basis, -up)
-    return placed(couple.placement, farthest(points, couple.first, down))
+def _lowest_of_first(points: Any, pieces: PiecePair, up: Vec) -> Vec:
+    down = transposed_times(pieces.transform.basis, -up)
+    return transformed(pieces.transform, farthest(points, pieces.first, down))
 
 
 @routine
-def along(points: Any, couple: Couple, normal: Vec) -> Separation:
+def along(points: Any, pieces: PiecePair, normal: Vec) -> Separation:
     """The gap between the pieces' shadows on a line: never more than their distance."""
-    lowest = _lowest_of_first(points, couple, normal)
-    gap = dot(lowest - farthest(points, couple.second, normal), normal)
+    lowest = _lowest_of_first(points, pieces, normal)
+    gap = dot(lowest - farthest(points, pieces.second, normal), normal)
     return Separation(normal, gap, lowest)
 
 
 @routine
-def distance(points: Any, bench: Any, couple: Couple, guess: Vec, lift: float) -> Separation:
+def distance(points: Any, query: Any, pieces: PiecePair, guess: Vec, lift: float) -> Separation:
     """Measures with the first piece moved by `lift` along `guess`. An overlap gives gap 0."""
-    simplex, origins = bench.simplex, bench.simplex_origin
+    simplex, origins = query.simplex, query.simplex_origin
     offset = guess * lift
     closest, witness, nearest = guess, ZERO, math.inf
     count = 0
     for _ in range(_MOST_ITERATIONS):
-        bench.work += 8 + (couple.first.point_count + couple.second.point_count) // 4
-        origin = _lowest_of_first(points, couple, closest)
-        new = origin + offset - farthest(points, couple.second, closest)
+        query.work += 8 + (pieces.first.point_count + pieces.second.point_count) // 4
+        origin = _lowest_of_first(points, pieces, closest)
+        new = origin + offset - farthest(points, pieces.second, closest)
         if count > 0 and nearest - dot(closest, new) <= _CONVERGED * nearest:
             break
         # The new point with the best edge of the old simplex (or its one point) is the next one.
@@ -106,7 +114,7 @@ def distance(points: Any, bench: Any, couple: Couple, guess: Vec, lift: float) -
                 put_row(origins, count, source)
                 count += 1
         least = dot(point, point)
-        if enclosed or least <= (_CONVERGED * bench.unit) ** 2:
+        if enclosed or least <= (_CONVERGED * query.unit) ** 2:
             return Separation(guess, 0.0, blend)
         if least >= nearest:
             break
@@ -116,16 +124,16 @@ def distance(points: Any, bench: Any, couple: Couple, guess: Vec, lift: float) -
 
 
 @routine
-def prise_apart(
-    points: Any, bench: Any, couple: Couple, guess: Separation, lift: float
+def penetration(
+    points: Any, query: Any, pieces: PiecePair, guess: Separation, lift: float
 ) -> Separation:
     """Improves a guess for pieces that overlap or barely miss, by measuring them `lift` apart."""
     best = guess
     for _ in range(_MOST_GUESSES):
-        apart = distance(points, bench, couple, best.normal, max(lift - best.gap, 0.0))
+        apart = distance(points, query, pieces, best.normal, max(lift - best.gap, 0.0))
         if apart.gap <= 0.0:
             break
-        gap = along(points, couple, apart.normal).gap
+        gap = along(points, pieces, apart.normal).gap
         settled = gap - best.gap < 1e-3 * lift
         best = Separation(apart.normal, gap, apart.witness)
         if settled:
@@ -134,18 +142,18 @@ def prise_apart(
 
 
 @routine
-def _edge(geometry: Geometry, face: Any, corner: int) -> Vec:
-    start = point_at(geometry.points, face.first_point + corner)
-    return point_at(geometry.points, face.first_point + (corner + 1) % face.point_count) - start
+def _edge(shapes: ShapeTables, face: Any, corner: int) -> Vec:
+    start = point_at(shapes.points, face.first_point + corner)
+    return point_at(shapes.points, face.first_point + (corner + 1) % face.point_count) - start
 
 
 @routine
 def shallowest_axis(
-    geometry: Geometry, bench: Any, couple: Couple, known: Separation
+    shapes: ShapeTables, query: Any, pieces: PiecePair, known: Separation
 ) -> Separation:
     """Tries every face, and against a triangle every two edges: slow, but it needs no guess."""
-    first, second, placement = couple
-    best, faces = known, geometry.faces
+    first, second, transform = pieces
+    best, faces = known, shapes.faces
     counts = first.face_count, second.face_count
     with_edges = min(counts) == 1 and max(counts) <= _MOST_FACES_FOR_EDGES
     for mine in range(first.first_face - 1, first.first_face + first.face_count):
@@ -159,16 +167,16 @@ def shallowest_axis(
                 if not has_mine:
                     axis = vec(faces[theirs].normal)
                 elif not has_theirs:
-                    axis = times(placement.basis, vec(faces[mine].normal))
+                    axis = times(transform.basis, vec(faces[mine].normal))
                 else:
                     count = faces[mine].point_count
-                    edge = times(placement.basis, _edge(geometry, faces[mine], index % count))
-                    axis = unit(cross(edge, _edge(geometry, faces[theirs], index // count)))
+                    edge = times(transform.basis, _edge(shapes, faces[mine], index % count))
+                    axis = unit(cross(edge, _edge(shapes, faces[theirs], index // count)))
                 for direction in (axis, -axis):
-                    trial = along(geometry.points, couple, direction)
+                    trial = along(shapes.points, pieces, direction)
                     if trial.gap > best.gap:
                         best = trial
-            bench.work += 8 * axes
+            query.work += 8 * axes
             if has_mine and not with_edges:
                 break
     return best

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.clean import area_vectors, diagonal, lengths, weld
+from ..geometry.clean import area_vectors, diagonal, weld
 from ..geometry.solid import solid_angles
+from ..maths.arrays import lengths
 from .hierarchy import Fit
 
 _ROUNDNESS = 0.01  # vertices lie within this share of the radius from the sphere

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.clean import area_vectors, diagonal, lengths
+from ..geometry.clean import area_vectors, diagonal
+from ..maths.arrays import lengths
 from .boxes import CURVE_BITS, curve_codes
 from .scatter import on_faces
 

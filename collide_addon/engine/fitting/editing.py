@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.clean import lengths
+from ..maths.arrays import lengths
 from .coverage import Coverage
 
 _ON_PLANE = 1e-4  # of its radius: a sphere this near a mirror is its own image

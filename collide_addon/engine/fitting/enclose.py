@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..geometry.clean import lengths
+from ..maths.arrays import lengths
 
 _MOST_PIVOTS = 40
 _SLACK = 1e-7  # share of the radius by which the result may exceed the smallest

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.clean import lengths
 from ..jit import COMPILED
+from ..maths.arrays import lengths
 from .cells import cell_corners
 from .relax import Cells, new_cells, relax
 from .samples import Sampler

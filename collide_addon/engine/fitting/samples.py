@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.clean import area_vectors, lengths
+from ..geometry.clean import area_vectors
+from ..maths.arrays import lengths
 from . import scatter
 from .boxes import BoxTree, box_tree, curve_codes
 from .surface import CAP, SHEET, Surface, find_inside

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.clean import area_vectors, diagonal, lengths, weld
+from ..geometry.clean import area_vectors, diagonal, weld
 from ..geometry.solid import solid_of
 from ..geometry.topology import Sides, components, sides_of
+from ..maths.arrays import lengths
 
 # Directions are sorted into cells on a cube, with so many cells along each of its edges.
 _COARSE_CELLS = 6  # 15° wide

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.clean import lengths
 from ..geometry.nearest import nearest_on_triangle, squared_distance
 from ..geometry.solid import solid_of
 from ..jit import inline, kernel, routine
+from ..maths.arrays import lengths
 from ..maths.vector import Vec, cross, dot
 from .boxes import CURVE_BITS, BoxTree, box_tree, curve_codes
 

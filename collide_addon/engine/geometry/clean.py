@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..maths.arrays import lengths
+
 # Vertices merge on a grid of this many bits an axis, about the precision of Blender's floats.
 _GRID_BITS = 21
 _FLAT_SINE = 1e-12  # a face whose height is below this share of its length has no area
@@ -43,11 +45,6 @@ def area_vectors(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """Each face's normal times its area."""
     first = vertices[triangles[:, 0]]
     return 0.5 * np.cross(vertices[triangles[:, 1]] - first, vertices[triangles[:, 2]] - first)
-
-
-def lengths(vectors: np.ndarray) -> np.ndarray:
-    """The length of each vector along the last axis, without the temporaries of `linalg.norm`."""
-    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
 def diagonal(vertices: np.ndarray) -> float:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .clean import MeshError, area_vectors, diagonal, lengths, weld
+from ..maths.arrays import lengths
+from .clean import MeshError, area_vectors, diagonal, weld
 from .solid import solid_of
 
 SHEET_THICKNESS = 0.01  # of open surfaces, as a share of the bounding-box diagonal

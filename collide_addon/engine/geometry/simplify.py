@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import inline, kernel, routine
+from ..maths.arrays import lengths
 from ..maths.vector import Vec, cross, dot, length, unit, vec
-from .clean import area_vectors, diagonal, drop_loose, lengths, weld
+from .clean import area_vectors, diagonal, drop_loose, weld
 from .nearest import nearest_on_segment, nearest_on_triangle, squared_distance
 from .topology import sides_of
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .clean import area_vectors, lengths
+from ..maths.arrays import lengths
+from .clean import area_vectors
 from .topology import components, orient, sides_of
 
 # A part whose holes are a smaller share of its area is a solid with gaps, like a scan or Suzanne's

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from .arrays import lengths
+
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 _GIMBAL_LOCK = 1e-8  # below this cosine of the middle angle, the outer two turn about one axis
 
@@ -27,7 +29,7 @@ def inverse(rotations: np.ndarray) -> np.ndarray:
 
 def normalized(quaternions: np.ndarray) -> np.ndarray:
     """Of unit length. Zero gives the identity."""
-    size = _lengths(quaternions)
+    size = lengths(quaternions)[..., None]
     return np.where(size > 0, quaternions / np.where(size > 0, size, 1.0), IDENTITY)
 
 
@@ -38,13 +40,13 @@ def rotate(rotations: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 def from_vectors(vectors: np.ndarray) -> np.ndarray:
     """From axes times angles."""
-    half = _lengths(vectors) / 2.0
+    half = lengths(vectors)[..., None] / 2.0
     return np.concatenate([np.cos(half), vectors * np.sinc(half / np.pi) / 2.0], axis=-1)
 
 
 def to_vectors(rotations: np.ndarray) -> np.ndarray:
     """Axes times angles, the shorter way round."""
-    sine, cosine = _lengths(rotations[..., 1:]), rotations[..., :1]
+    sine, cosine = lengths(rotations[..., 1:])[..., None], rotations[..., :1]
     angle = 2.0 * np.arctan2(sine, np.abs(cosine))
     return rotations[..., 1:] * np.copysign(angle, cosine) / np.where(sine > 0, sine, 1.0)
 
@@ -94,10 +96,6 @@ def to_eulers(rotations: np.ndarray, order: str) -> np.ndarray:
     angles[..., j] = np.arctan2(-sign * m[..., k, i], cosine)
     angles[..., k] = np.where(free, np.arctan2(sign * m[..., j, i], m[..., i, i]), 0.0)
     return angles
-
-
-def _lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
 
 
 def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Rotations and rigid placements, built on the vectors of `vector`."""
+"""Rotations and rigid transforms, built on the vectors of `vector`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ..jit import inline
 from .vector import Mat, Quat, Vec, cross, dot, length, put, vec
 
 
-class Placement(NamedTuple):
+class Transform(NamedTuple):
     """Where a shape stands: x -> origin + scale * basis x."""
 
     basis: Mat
@@ -136,21 +136,21 @@ def basis_of(q: Quat) -> Mat:
 
 
 @inline
-def placed(placement: Placement, point: Vec) -> Vec:
-    return placement.origin + times(placement.basis, point) * placement.scale
+def transformed(transform: Transform, point: Vec) -> Vec:
+    return transform.origin + times(transform.basis, point) * transform.scale
 
 
 @inline
-def unplaced(placement: Placement, point: Vec) -> Vec:
-    return transposed_times(placement.basis, point - placement.origin) * (1.0 / placement.scale)
+def untransformed(transform: Transform, point: Vec) -> Vec:
+    return transposed_times(transform.basis, point - transform.origin) * (1.0 / transform.scale)
 
 
 @inline
-def inverted(placement: Placement) -> Placement:
-    x, y, z = placement.basis
+def inverted(transform: Transform) -> Transform:
+    x, y, z = transform.basis
     basis = Mat(Vec(x.x, y.x, z.x), Vec(x.y, y.y, z.y), Vec(x.z, y.z, z.z))
-    scale = 1.0 / placement.scale
-    return Placement(basis, times(basis, placement.origin) * -scale, scale)
+    scale = 1.0 / transform.scale
+    return Transform(basis, times(basis, transform.origin) * -scale, scale)
 
 
 @inline

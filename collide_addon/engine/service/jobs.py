@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 import traceback
@@ -110,13 +111,21 @@ def warm_up_dynamics() -> None:
     Simulation(Snapshot(shapes, bodies, 1 / 24)).advance()
 
 
+@functools.cache
+def _shape_cache() -> Any:
+    from ..shapes.prepared import ShapeCache
+
+    return ShapeCache()
+
+
 def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
     """Replies with the start, then with one frame after another for as long as Blender wants."""
     from ..stepping.simulation import Simulation
 
-    simulation = Simulation(messages.unpack_snapshot(values, arrays), threads=values["threads"])
+    snapshot = messages.unpack_snapshot(values, arrays)
+    simulation = Simulation(snapshot, values["threads"], _shape_cache())
     start = simulation.start
-    parts = [*messages.pack_frame(start.frame), start.centres, start.overlaps]
+    parts = [*messages.pack_frame(start.frame), start.centres, start.overlaps, start.rooms]
     job.reply({"set_aside": start.frame.set_aside.tolist()}, parts)
     count, previous = 1, b""
     while job.may_reach(count):

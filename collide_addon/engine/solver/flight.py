@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..jit import inline, routine
 from ..maths.transforms import (
@@ -19,6 +19,7 @@ from ..maths.transforms import (
     transposed_times,
 )
 from ..maths.vector import Quat, Vec, cross, length, put, vec
+from ..world.bodies import DYNAMIC, Body
 
 _TUMBLE_STEP = 0.05  # radians
 _MOST_TUMBLE_STEPS = 4096
@@ -30,17 +31,25 @@ class Attitude(NamedTuple):
 
 
 @inline
+def damping_of(body: Body) -> tuple[float, float]:
+    """Linear and angular. Animation is never damped."""
+    if body.state.motion == DYNAMIC:
+        return body.model.linear_damping, body.model.angular_damping
+    return 0.0, 0.0
+
+
+@inline
 def decayed_time(damping: float, span: float) -> float:
     """The integral of exp(-damping t) over the span."""
     return -math.expm1(-damping * span) / damping if damping > 0.0 else span
 
 
 @routine
-def tumble(body: Any, spin: Vec, span: float) -> Attitude:
+def tumble(body: Body, spin: Vec, span: float) -> Attitude:
     """Euler's equations by the implicit midpoint rule, which keeps both of their invariants."""
-    inertia, inverse_inertia = mat(body.inertia), mat(body.inverse_inertia)
-    rotation = quat(body.rotation)
-    own = transposed_times(mat(body.basis), spin)
+    inertia, inverse_inertia = mat(body.model.inertia), mat(body.model.inverse_inertia)
+    rotation = quat(body.state.rotation)
+    own = transposed_times(mat(body.state.basis), spin)
     steps = 1 + int(min(length(spin) * span / _TUMBLE_STEP, _MOST_TUMBLE_STEPS))
     half = 0.5 * min(span / steps, _TUMBLE_STEP / max(length(spin), 1e-300))
     for _ in range(steps):
@@ -54,30 +63,27 @@ def tumble(body: Any, spin: Vec, span: float) -> Attitude:
 
 
 @routine
-def turn_to(body: Any, rotation: Quat) -> None:
+def turn_to(body: Body, rotation: Quat) -> None:
     rotation = normalized(rotation)
-    put_quat(body.rotation, rotation)
-    put_mat(body.basis, basis_of(rotation))
+    put_quat(body.state.rotation, rotation)
+    put_mat(body.state.basis, basis_of(rotation))
 
 
 @routine
-def fly(body: Any, span: float) -> None:
-    velocity, acceleration, damping = (
-        vec(body.velocity),
-        vec(body.acceleration),
-        body.linear_damping,
-    )
+def fly(body: Body, span: float) -> None:
+    velocity, acceleration = vec(body.state.velocity), vec(body.scratch.acceleration)
+    damping, angular_damping = damping_of(body)
     coast = decayed_time(damping, span)
     fall = (span - coast) / damping if damping * span > 1e-6 else 0.5 * span * span
-    put(body.position, vec(body.position) + velocity * coast + acceleration * fall)
-    put(body.velocity, velocity * (1.0 - damping * coast) + acceleration * coast)
+    put(body.state.position, vec(body.state.position) + velocity * coast + acceleration * fall)
+    put(body.state.velocity, velocity * (1.0 - damping * coast) + acceleration * coast)
 
-    spin = vec(body.spin)
+    spin = vec(body.state.spin)
     if length(spin) > 0.0:
-        coast = decayed_time(body.angular_damping, span)
-        if body.tumbles:
+        coast = decayed_time(angular_damping, span)
+        if body.model.tumbles:
             rotation, spin = tumble(body, spin, coast)
         else:
-            rotation = compose(rotation_by(spin * coast), quat(body.rotation))
+            rotation = compose(rotation_by(spin * coast), quat(body.state.rotation))
         turn_to(body, rotation)
-        put(body.spin, spin * (1.0 - body.angular_damping * coast))
+        put(body.state.spin, spin * (1.0 - angular_damping * coast))

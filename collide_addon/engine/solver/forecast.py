@@ -5,47 +5,51 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ..collision.tables import BALL, DORMANT, DRIVEN, FREE, World
-from ..collision.tolerances import FLUSH, LOOK_AHEAD, OVERLAP, TOUCH
 from ..jit import inline, routine
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, vec
-from . import tuning
-from .tables import Rules
-
-_SAME_PATCH = 0.7  # cosine between a contact's normal and its pair's load
+from ..world import tuning
+from ..world.bodies import BALL, DORMANT, DYNAMIC, KINEMATIC, Body, body_at
+from ..world.materials import mixed_bounce
+from ..world.pairs import World
+from ..world.tolerances import FLUSH, LOOK_AHEAD, OVERLAP, SAME_PATCH, TOUCH
+from .tables import StepContext
 
 
 class Forecast(NamedTuple):
-    trusted: float  # s for which all contacts hold
-    next_strike: float  # s
+    valid_for: float  # s for which all contacts hold
+    next_impact: float  # s
     surprise: float  # s before turning could close a contact that seems not to close
-    strikes_now: int
-    strikes_ahead: int  # pairs, within the horizon
+    impacts_now: int
+    impacts_ahead: int  # pairs, within the horizon
     bounce: float  # their mean
-    lasting: int  # contacts that need the solver
-    rousing: float  # s until a dormant body is hit
+    persistent: int  # contacts that need the solver
+    next_waking: float  # s until a dormant body is hit
 
 
 @inline
-def _free_acceleration(body: Any) -> Vec:
-    if body.supported or body.state != FREE:
+def _free_acceleration(body: Body) -> Vec:
+    if body.state.supported or body.state.motion != DYNAMIC:
         return ZERO
-    return vec(body.acceleration) - vec(body.velocity) * body.linear_damping
+    return vec(body.scratch.acceleration) - vec(body.state.velocity) * body.model.linear_damping
 
 
 @inline
-def _contact_velocity(contact: Any, first: Any, second: Any) -> Vec:
-    velocity = vec(first.velocity) + cross(vec(first.spin), vec(contact.first_arm))
-    return velocity - vec(second.velocity) - cross(vec(second.spin), vec(contact.second_arm))
+def _contact_velocity(contact: Any, first: Body, second: Body) -> Vec:
+    velocity = vec(first.state.velocity) + cross(vec(first.state.spin), vec(contact.first_arm))
+    return (
+        velocity
+        - vec(second.state.velocity)
+        - cross(vec(second.state.spin), vec(contact.second_arm))
+    )
 
 
 @inline
-def _moves_into(body: Any, other: Any, outward: Vec) -> float:
+def _moves_into(body: Body, other: Body, outward: Vec) -> float:
     """The speed that REFLECT motion would mirror: a body's own, or relative to a collider."""
-    if body.state != FREE:
+    if body.state.motion != DYNAMIC:
         return 0.0
-    frame = ZERO if other.state == FREE else vec(other.velocity)
-    return -dot(vec(body.velocity) - frame, outward)
+    frame = ZERO if other.state.motion == DYNAMIC else vec(other.state.velocity)
+    return -dot(vec(body.state.velocity) - frame, outward)
 
 
 @inline
@@ -58,31 +62,37 @@ def _balls_meet(contact: Any, reach: float, velocity: Vec, speed: float) -> floa
 
 
 @routine
-def _predict(contact: Any, pair: Any, first: Any, second: Any, rules: Rules) -> None:
+def _predict(contact: Any, pair: Any, first: Body, second: Body, context: StepContext) -> None:
     normal, size = vec(contact.normal), pair.scale_length
     speed = -dot(_contact_velocity(contact, first, second), normal)
     if (
-        second.kind == BALL
-        and first.crowded
-        and contact.force > 0.0
-        and abs(speed) < contact.gentle
+        second.model.kind == BALL
+        and first.state.in_pile
+        and contact.normal_force > 0.0
+        and abs(speed) < contact.impact_threshold
     ):
-        contact.due, contact.speed, contact.strikes = 0.0, 0.0, False
+        contact.time_to_contact, contact.speed, contact.is_impact = 0.0, 0.0, False
         return  # as quiet as last time, like most of a pile
     falling = _free_acceleration(first) - _free_acceleration(second)
     pressing = -dot(falling, normal)
     gap = max(contact.gap, 0.0)
 
-    pull = vec(first.acceleration) if first.state == FREE else vec(second.acceleration)
-    weight, load = length(pull), vec(pair.bed)
-    if dot(load, normal) > _SAME_PATCH * length(load) and not rules.reflect_only:
-        gentle = tuning.ROLLING_SPEED * math.sqrt(weight * size)
-        gentle = max(gentle, tuning.ROLLING_PER_STEP * size / rules.duration)
+    pull = (
+        vec(first.scratch.acceleration)
+        if first.state.motion == DYNAMIC
+        else vec(second.scratch.acceleration)
+    )
+    weight, load = length(pull), vec(pair.last_load)
+    if dot(load, normal) > SAME_PATCH * length(load) and not context.reflect_only:
+        impact_threshold = tuning.ROLLING_SPEED * math.sqrt(weight * size)
+        impact_threshold = max(impact_threshold, tuning.ROLLING_PER_STEP * size / context.duration)
     else:
         weight = max(abs(dot(pull, normal)), tuning.SIDEWAYS_WEIGHT * weight)
-        gentle = math.sqrt(2.0 * weight * tuning.LOWEST_DROP * size)
-        gentle = max(gentle, tuning.SLOWEST_IMPACT_PER_STEP * size / rules.duration)
-    contact.gentle = gentle
+        impact_threshold = math.sqrt(2.0 * weight * tuning.LOWEST_DROP * size)
+        impact_threshold = max(
+            impact_threshold, tuning.SLOWEST_IMPACT_PER_STEP * size / context.duration
+        )
+    contact.impact_threshold = impact_threshold
 
     due, arrival = math.inf, 0.0
     squared = speed * speed + 2.0 * pressing * gap
@@ -91,26 +101,32 @@ def _predict(contact: Any, pair: Any, first: Any, second: Any, rules: Rules) -> 
     elif squared >= 0.0 and (speed > 0.0 or pressing > 0.0):
         arrival = math.sqrt(squared)
         due = 2.0 * gap / (speed + arrival) if speed > 0.0 else (arrival - speed) / pressing
-        if second.kind == BALL and not rules.use_boxes and dot(falling, falling) == 0.0:
-            drift = vec(first.velocity) - vec(second.velocity)
-            due = _balls_meet(contact, first.radius + second.radius, drift, speed)
-        if (first.supported or second.supported) and length(pull) * due * due > 20.0 * TOUCH * size:
+        if second.model.kind == BALL and not context.use_boxes and dot(falling, falling) == 0.0:
+            drift = vec(first.state.velocity) - vec(second.state.velocity)
+            due = _balls_meet(contact, first.model.radius + second.model.radius, drift, speed)
+        if (first.state.supported or second.state.supported) and length(
+            pull
+        ) * due * due > 20.0 * TOUCH * size:
             due *= 0.8  # a held body's acceleration is unknown, so the last stretch is kept short
-    contact.due, contact.speed = due, arrival
+    contact.time_to_contact, contact.speed = due, arrival
     # An overlap has to be eased out by the solver before the next impact can be timed.
     sunk = contact.gap < -OVERLAP * size and due > 0.0
-    contact.strikes = arrival > gentle and not (pair.tangled or sunk)
-    if rules.reflect_only and contact.strikes:
+    contact.is_impact = arrival > impact_threshold and not (pair.tangled or sunk)
+    if context.reflect_only and contact.is_impact:
         # Spin alone can close a contact, and mirrors nothing.
         inward = max(_moves_into(first, second, normal), _moves_into(second, first, -normal))
-        contact.strikes = inward > gentle or first.state == DRIVEN or second.state == DRIVEN
+        contact.is_impact = (
+            inward > impact_threshold
+            or first.state.motion == KINEMATIC
+            or second.state.motion == KINEMATIC
+        )
 
 
 @inline
-def _time_to_surprise(contact: Any, first: Any, second: Any, size: float) -> float:
+def _time_to_surprise(contact: Any, first: Body, second: Body, size: float) -> float:
     """When an open contact could be slightly shut, if turning bends its course the most."""
-    first_spin = length(vec(first.spin)) if first.swing > 0.0 else 0.0
-    second_spin = length(vec(second.spin)) if second.swing > 0.0 else 0.0
+    first_spin = length(vec(first.state.spin)) if first.model.sweep_radius > 0.0 else 0.0
+    second_spin = length(vec(second.state.spin)) if second.model.sweep_radius > 0.0 else 0.0
     if contact.gap < FLUSH * size or first_spin + second_spin == 0.0:
         return math.inf
     velocity = _contact_velocity(contact, first, second)
@@ -124,43 +140,56 @@ def _time_to_surprise(contact: Any, first: Any, second: Any, size: float) -> flo
 
 
 @routine
-def forecast(world: World, links: Any, rules: Rules, horizon: float, careful: bool) -> Forecast:
+def forecast(
+    world: World, pair_ids: Any, context: StepContext, horizon: float, careful: bool
+) -> Forecast:
     bodies, pairs, contacts = world
-    trusted, next_strike, bounce, rousing = math.inf, math.inf, 0.0, math.inf
+    valid_for, next_impact, bounce, next_waking = math.inf, math.inf, 0.0, math.inf
     surprise = math.inf
-    strikes_now = strikes_ahead = lasting = 0
-    for link in links:
-        pair = pairs[link]
-        first, second = bodies[pair.first], bodies[pair.second]
-        trusted = min(trusted, pair.trusted)
+    impacts_now = impacts_ahead = persistent = 0
+    for pair_id in pair_ids:
+        pair = pairs[pair_id]
+        first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
+        valid_for = min(valid_for, pair.valid_for)
         soonest, least_gap = math.inf, math.inf
         if dot(vec(pair.load), vec(pair.load)) > 0.0:
-            put(pair.bed, vec(pair.load))
+            put(pair.last_load, vec(pair.load))
         for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
             contact = contacts[index]
-            _predict(contact, pair, first, second, rules)
+            _predict(contact, pair, first, second, context)
             if careful:
                 surprise = min(
                     surprise, _time_to_surprise(contact, first, second, pair.scale_length)
                 )
             least_gap = min(least_gap, contact.gap)
-            if contact.strikes:
-                soonest = min(soonest, contact.due)
-            elif contact.due <= horizon or contact.force > 0.0 or contact.gap < 0.0:
-                lasting += 1
+            if contact.is_impact:
+                soonest = min(soonest, contact.time_to_contact)
+            elif (
+                contact.time_to_contact <= horizon
+                or contact.normal_force > 0.0
+                or contact.gap < 0.0
+            ):
+                persistent += 1
         pair.settled = pair.settled or least_gap > -tuning.SETTLED * pair.scale_length
         if least_gap > LOOK_AHEAD * pair.scale_length:
-            put(pair.bed, ZERO)
+            put(pair.last_load, ZERO)
         if soonest > horizon:
             continue
-        if first.state == DORMANT or second.state == DORMANT:
-            rousing = min(rousing, soonest)
-        strikes_now += soonest == 0.0
-        strikes_ahead += 1
-        bounce += max(first.bounce, second.bounce)
+        if first.state.motion == DORMANT or second.state.motion == DORMANT:
+            next_waking = min(next_waking, soonest)
+        impacts_now += soonest == 0.0
+        impacts_ahead += 1
+        bounce += mixed_bounce(first, second)
         if soonest > 0.0:
-            next_strike = min(next_strike, soonest)
-    bounce /= max(strikes_ahead, 1)
+            next_impact = min(next_impact, soonest)
+    bounce /= max(impacts_ahead, 1)
     return Forecast(
-        trusted, next_strike, surprise, strikes_now, strikes_ahead, bounce, lasting, rousing
+        valid_for,
+        next_impact,
+        surprise,
+        impacts_now,
+        impacts_ahead,
+        bounce,
+        persistent,
+        next_waking,
     )

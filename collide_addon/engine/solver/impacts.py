@@ -9,38 +9,40 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..collision.tables import CONVEX, FREE, World
-from ..collision.tolerances import FLUSH, TOUCH
 from ..jit import inline, routine
 from ..maths.transforms import each_times
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, unit, vec
+from ..world.bodies import CONVEX, DYNAMIC, Body, body_at
+from ..world.materials import mixed_bounce
+from ..world.pairs import World
+from ..world.tolerances import FLUSH, TOUCH
+from ..world.tuning import MOST_REFLECTIONS, MOST_SWEEPS
 from .log import log_impacts, log_knot
-from .rows import load_movers, load_row, push, relative_velocity, sweep
-from .tables import Island, Log, Rules, Solver
-from .tuning import MOST_REFLECTIONS, MOST_SWEEPS
+from .rows import apply_impulse, load_row, load_solver_bodies, relative_velocity, sweep
+from .tables import Island, Log, Solver, StepContext
 
 _CONVERGED = 1e-7  # share of the fastest approach
 _WORK_PER_ROW = 4
 
 
 @routine
-def _load_touching(world: World, links: Any, solver: Solver) -> int:
+def _load_touching(world: World, pair_ids: Any, solver: Solver) -> int:
     bodies, pairs, contacts = world
     count = 0
-    for link in links:
-        pair = pairs[link]
-        first, second = bodies[pair.first], bodies[pair.second]
+    for pair_id in pair_ids:
+        pair = pairs[pair_id]
+        first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
         own = range(pair.first_contact, pair.first_contact + pair.contact_count)
         limit = 2.0 * TOUCH * pair.scale_length
         for index in own:
-            if contacts[index].gap <= limit and first.kind >= CONVEX:
+            if contacts[index].gap <= limit and first.model.kind >= CONVEX:
                 limit = FLUSH * pair.scale_length  # a face that lands all but flat lands as one
         for index in own:
             if contacts[index].gap <= limit and not pair.tangled:
                 row = solver.rows[count]
-                load_row(row, solver.movers, pair, contacts[index], first, second)
-                row.pair, row.contact = link, index
-                contacts[index].due = 0.0
+                load_row(row, solver.bodies, pair, contacts[index], first, second)
+                row.pair, row.contact = pair_id, index
+                contacts[index].time_to_contact = 0.0
                 if row.normal_mass > 0.0:
                     count += 1
     return count
@@ -58,20 +60,22 @@ def _converge(solver: Solver, active: int, fastest: float) -> int:
 def _reflect_together(world: World, solver: Solver, count: int) -> int:
     """One round. Returns the work done: none if no contact approaches."""
     bodies, pairs, contacts = world
-    movers, rows, order = solver
+    solver_bodies, rows, order = solver
     active, fastest = 0, 0.0
     for index in range(count):
         row = rows[index]
         contact = contacts[row.contact]
-        arrival = relative_velocity(row, movers[row.first], movers[row.second])
+        arrival = relative_velocity(row, solver_bodies[row.first], solver_bodies[row.second])
         speed = -dot(arrival, vec(row.normal))
-        if speed > contact.gentle:
+        if speed > contact.impact_threshold:
             fastest, row.fastest = max(fastest, speed), max(row.fastest, speed)
-        loaded = contact.force > 0.0 and dot(vec(pairs[row.pair].load), vec(row.normal)) > 0.0
-        if speed > 1e-3 * contact.gentle or loaded:
+        loaded = (
+            contact.normal_force > 0.0 and dot(vec(pairs[row.pair].load), vec(row.normal)) > 0.0
+        )
+        if speed > 1e-3 * contact.impact_threshold or loaded:
             put(row.arrival, arrival)
-            put(row.grip, ZERO)
-            row.impulse = row.least_impulse = 0.0
+            put(row.friction_impulse, ZERO)
+            row.normal_impulse = row.least_impulse = 0.0
             order[active] = index
             active += 1
     if fastest == 0.0:
@@ -81,74 +85,92 @@ def _reflect_together(world: World, solver: Solver, count: int) -> int:
     work = _converge(solver, active, fastest)
     for index in range(active):
         row = rows[order[index]]
-        if -dot(vec(row.arrival), vec(row.normal)) > contacts[row.contact].gentle:
+        if -dot(vec(row.arrival), vec(row.normal)) > contacts[row.contact].impact_threshold:
             pair = pairs[row.pair]
-            bounce = max(bodies[pair.first].bounce, bodies[pair.second].bounce)
-            row.least_impulse = row.impulse * (1.0 + bounce)
+            bounce = mixed_bounce(body_at(bodies, pair.first), body_at(bodies, pair.second))
+            row.least_impulse = row.normal_impulse * (1.0 + bounce)
     work += _converge(solver, active, fastest)
 
     # With friction or unequal bounces that rule can create energy. Scale back until it doesn't.
     absorbed, returned = 0.0, 0.0
     for index in range(active):
         row = rows[order[index]]
-        impulse = vec(row.normal) * row.impulse + vec(row.grip)
+        impulse = vec(row.normal) * row.normal_impulse + vec(row.friction_impulse)
         absorbed -= dot(impulse, vec(row.arrival))
-        returned += dot(impulse, relative_velocity(row, movers[row.first], movers[row.second]))
+        returned += dot(
+            impulse, relative_velocity(row, solver_bodies[row.first], solver_bodies[row.second])
+        )
     share = 2.0 * absorbed / (absorbed + returned) if returned > absorbed > 0.0 else 1.0
     for index in range(active):
         row = rows[order[index]]
-        impulse = vec(row.normal) * row.impulse + vec(row.grip)
-        push(row, movers[row.first], movers[row.second], impulse * (share - 1.0))
-        row.total += row.impulse * share
+        impulse = vec(row.normal) * row.normal_impulse + vec(row.friction_impulse)
+        apply_impulse(
+            row, solver_bodies[row.first], solver_bodies[row.second], impulse * (share - 1.0)
+        )
+        row.total += row.normal_impulse * share
     return work + count
 
 
 @routine
-def _mirror(body: Any, mover: Any, surface_velocity: Vec, outward: Vec) -> float:
+def _mirror(body: Body, solver_body: Any, surface_velocity: Vec, outward: Vec) -> float:
     """v - 2(v·n)n for a body that moves into the contact. Returns the impulse that took."""
-    if body.state != FREE:
+    if body.state.motion != DYNAMIC:
         return 0.0
-    free = each_times(outward, vec(body.free_movement))
-    speed = -dot(vec(mover.velocity) - surface_velocity, outward)
+    free = each_times(outward, vec(body.model.free_movement))
+    speed = -dot(vec(solver_body.velocity) - surface_velocity, outward)
     if speed <= 0.0 or length(free) < 1e-3:
         return 0.0
     change = 2.0 * speed / length(free)
-    put(mover.velocity, vec(mover.velocity) + unit(free) * change)
-    return float(change / body.lightness)
+    put(solver_body.velocity, vec(solver_body.velocity) + unit(free) * change)
+    return float(change / body.model.inverse_mass)
 
 
 @inline
-def _surface_velocity(body: Any, mover: Any, arm: Vec) -> Vec:
+def _surface_velocity(body: Body, solver_body: Any, arm: Vec) -> Vec:
     """What a partner's velocity is mirrored relative to: only a collider's motion counts."""
-    return ZERO if body.state == FREE else vec(mover.velocity) + cross(vec(mover.spin), arm)
+    return (
+        ZERO
+        if body.state.motion == DYNAMIC
+        else vec(solver_body.velocity) + cross(vec(solver_body.spin), arm)
+    )
 
 
 @routine
 def _mirror_fastest(world: World, solver: Solver, count: int) -> int:
     """One round of REFLECT motion, at the contact that closes fastest. Returns the work done."""
     bodies, pairs, contacts = world
-    movers, rows, _ = solver
+    solver_bodies, rows, _ = solver
     chosen, fastest = -1, 0.0
     for index in range(count):
         row = rows[index]
-        pair, a, b, normal = pairs[row.pair], movers[row.first], movers[row.second], vec(row.normal)
-        first, second = bodies[pair.first], bodies[pair.second]
+        pair, a, b, normal = (
+            pairs[row.pair],
+            solver_bodies[row.first],
+            solver_bodies[row.second],
+            vec(row.normal),
+        )
+        first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
         inward = 0.0
-        if first.state == FREE:
+        if first.state.motion == DYNAMIC:
             inward = -dot(
                 vec(a.velocity) - _surface_velocity(second, b, vec(row.second_arm)), normal
             )
-        if second.state == FREE:
+        if second.state.motion == DYNAMIC:
             frame = _surface_velocity(first, a, vec(row.first_arm))
             inward = max(inward, dot(vec(b.velocity) - frame, normal))
         speed = -dot(relative_velocity(row, a, b), normal)
-        if min(speed, inward) > contacts[row.contact].gentle and speed > fastest:
+        if min(speed, inward) > contacts[row.contact].impact_threshold and speed > fastest:
             chosen, fastest = index, speed
     if chosen < 0:
         return 0
     row = rows[chosen]
-    pair, a, b, normal = pairs[row.pair], movers[row.first], movers[row.second], vec(row.normal)
-    first, second = bodies[pair.first], bodies[pair.second]
+    pair, a, b, normal = (
+        pairs[row.pair],
+        solver_bodies[row.first],
+        solver_bodies[row.second],
+        vec(row.normal),
+    )
+    first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
     row.fastest = max(row.fastest, fastest)
     row.total += max(
         _mirror(first, a, _surface_velocity(second, b, vec(row.second_arm)), normal),
@@ -163,41 +185,51 @@ def resolve_impacts(
     island: Island,
     solver: Solver,
     log: Log,
-    rules: Rules,
+    context: StepContext,
     elapsed: float,
     budget: float,
 ) -> int:
     """Changes the velocities of the bodies that strike now. Returns the work done."""
     bodies, pairs, _ = world
-    load_movers(bodies, island.members, solver.movers, rules)
-    count = _load_touching(world, island.links, solver)
+    load_solver_bodies(bodies, island.members, solver.bodies, context)
+    count = _load_touching(world, island.pair_ids, solver)
     work = 0
     for _ in range(MOST_REFLECTIONS + count):
-        if rules.reflect_only:
+        if context.reflect_only:
             spent = _mirror_fastest(world, solver, count)
         else:
             spent = _reflect_together(world, solver, count)
         work += spent
         if spent == 0 or work > budget:
             break
-    log_impacts(log, world, solver.rows, count, rules, elapsed)
+    log_impacts(log, world, solver.rows, count, context, elapsed)
 
     for index in range(count):
         row = solver.rows[index]
         if row.fastest > 0.0:
-            solver.movers[row.first].touched = solver.movers[row.second].touched = True
+            solver.bodies[row.first].touched = solver.bodies[row.second].touched = True
     for member in island.members:
-        body = bodies[member]
-        mover = solver.movers[body.slot]
-        if body.state == FREE:
-            if mover.touched:
-                log_knot(log, member, body, mover, rules.start + elapsed * rules.frames_per_second)
-                body.struck, body.supported = True, False
-            put(body.velocity, vec(mover.velocity))
-            put(body.spin, vec(mover.spin))
-    for link in island.links:
-        pair = pairs[link]
-        pair.stale = pair.stale or bodies[pair.first].struck or bodies[pair.second].struck
+        body = body_at(bodies, member)
+        solver_body = solver.bodies[body.scratch.slot]
+        if body.state.motion == DYNAMIC:
+            if solver_body.touched:
+                log_knot(
+                    log,
+                    member,
+                    body,
+                    solver_body,
+                    context.start + elapsed * context.frames_per_second,
+                )
+                body.scratch.struck, body.state.supported = True, False
+            put(body.state.velocity, vec(solver_body.velocity))
+            put(body.state.spin, vec(solver_body.spin))
+    for pair_id in island.pair_ids:
+        pair = pairs[pair_id]
+        pair.stale = (
+            pair.stale
+            or body_at(bodies, pair.first).scratch.struck
+            or body_at(bodies, pair.second).scratch.struck
+        )
     for member in island.members:
-        bodies[member].struck = False
+        body_at(bodies, member).scratch.struck = False
     return work + 16 * count

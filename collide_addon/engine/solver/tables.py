@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..collision.tables import FLAG, INDEX, MATRIX, REAL, VECTOR, record
+from ..maths.structs import FLAG, INDEX, MATRIX, REAL, VECTOR, record
 from ..model import IMPACT, KNOT
 
 # A body as the solver sees it. Row 0 stands for everything that is fixed.
-MOVER = record(
+SOLVER_BODY = record(
     velocity=VECTOR,
     spin=VECTOR,
-    lightness=VECTOR,  # 1/kg along each world axis
+    inverse_mass=VECTOR,  # 1/kg along each world axis
     inverse_inertia=MATRIX,  # world axes
     shift=VECTOR,  # since contacts were measured
     turn=VECTOR,
@@ -27,7 +27,7 @@ MOVER = record(
 
 # A contact as the solver sees it.
 ROW = record(
-    first=INDEX,  # movers
+    first=INDEX,  # solver_bodies
     second=INDEX,
     normal=VECTOR,
     first_arm=VECTOR,
@@ -36,15 +36,15 @@ ROW = record(
     gap=REAL,
     easing=FLAG,  # its overlap is removed by moving the bodies, not by a spring
     normal_mass=REAL,
-    grip_mass=REAL,
+    tangent_mass=REAL,
     friction=REAL,
-    impulse=REAL,
+    normal_impulse=REAL,
     least_impulse=REAL,
-    grip=VECTOR,
+    friction_impulse=VECTOR,
     lever=REAL,  # of rolling resistance
     total=REAL,  # normal impulse over the whole step or impact
-    twist=VECTOR,
-    twist_mass=REAL,
+    rolling_impulse=VECTOR,
+    rolling_mass=REAL,
     pair=INDEX,
     contact=INDEX,
     arrival=VECTOR,  # relative velocity before a round of an impact
@@ -58,7 +58,7 @@ TALLY = record(knots=INDEX, impacts=INDEX, last_knot=INDEX, last_impact=INDEX)
 LOG_SHARE, LOG_SHARE_PER_BODY = 8192, 8
 
 
-class Rules(NamedTuple):
+class StepContext(NamedTuple):
     """What holds for one step."""
 
     start: float  # frames
@@ -71,7 +71,7 @@ class Rules(NamedTuple):
 
 
 class Solver(NamedTuple):
-    movers: np.ndarray
+    bodies: np.ndarray
     rows: np.ndarray
     order: np.ndarray  # the rows to sweep
 
@@ -86,12 +86,12 @@ class Island(NamedTuple):
     """Bodies that could meet in this step, and all their pairs."""
 
     members: np.ndarray
-    links: np.ndarray
+    pair_ids: np.ndarray
 
 
 def new_solver(bodies: int, contacts: int) -> Solver:
     return Solver(
-        np.zeros(bodies + 1, MOVER), np.zeros(contacts, ROW), np.zeros(contacts, np.int32)
+        np.zeros(bodies + 1, SOLVER_BODY), np.zeros(contacts, ROW), np.zeros(contacts, np.int32)
     )
 
 

@@ -7,6 +7,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..maths.arrays import lengths
+
 
 class Kind(IntEnum):
     """What a field's `strength` does."""
@@ -20,7 +22,7 @@ class Kind(IntEnum):
     DRAG = 6  # N·s²/m², against the velocity and with its square
 
 
-class Source(IntEnum):
+class FieldShape(IntEnum):
     """What distances are measured from."""
 
     POINT = 0
@@ -87,7 +89,7 @@ def field_accelerations(
         return np.zeros((count, 3))
     # Forces are taken half a step ahead, which keeps orbits and oscillations from gaining energy.
     midway = positions + 0.5 * step_seconds * velocities
-    speeds = _lengths(velocities)
+    speeds = lengths(velocities)
     forces = np.zeros((count, 3))
     linear, quadratic, stiffness = np.zeros((3, count))
     for field in _fields_at(fields, time_in_frames):
@@ -126,25 +128,21 @@ def _fields_at(fields: np.ndarray, time: float) -> np.ndarray:
     return blend
 
 
-def _lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-
-
 def _divide(vectors: np.ndarray, divisors: np.ndarray) -> np.ndarray:
     """Zero where the divisor is: a field has no direction on its own source."""
     return vectors / np.where(divisors > 0.0, divisors, np.inf)[:, None]
 
 
 def _directions(vectors: np.ndarray) -> np.ndarray:
-    return _divide(vectors, _lengths(vectors))
+    return _divide(vectors, lengths(vectors))
 
 
 def _from_source(field: np.void, offsets: np.ndarray) -> np.ndarray:
     """The vectors from the nearest point of the field's source."""
-    if field["source"] == Source.POINT:
+    if field["source"] == FieldShape.POINT:
         return offsets
     along = np.outer(offsets @ field["axis"], field["axis"])
-    return along if field["source"] == Source.PLANE else offsets - along
+    return along if field["source"] == FieldShape.PLANE else offsets - along
 
 
 def _fade(values: np.ndarray, fade: np.ndarray) -> np.ndarray:
@@ -156,9 +154,9 @@ def _share(field: np.void, offsets: np.ndarray, from_source: np.ndarray) -> np.n
     """How much of the field's strength reaches each body, from 0 to 1."""
     along = offsets @ field["axis"]
     if field["falloff"] == Falloff.SPHERE:
-        share = _fade(_lengths(from_source), field["fade"])
+        share = _fade(lengths(from_source), field["fade"])
     else:
-        aside = _lengths(offsets - np.outer(along, field["axis"]))
+        aside = lengths(offsets - np.outer(along, field["axis"]))
         if field["falloff"] == Falloff.CONE:
             aside = np.degrees(np.arctan2(aside, along))
         share = _fade(np.abs(along), field["fade"]) * _fade(aside, field["side_fade"])
@@ -173,7 +171,7 @@ def _pattern(field: np.void, offsets: np.ndarray, from_source: np.ndarray) -> np
     if kind == Kind.TURBULENCE:
         points = offsets + field["position"] - field["noise_origin"]
         return _turbulence(points / (field["size"] or 1.0))
-    distances = _lengths(from_source)
+    distances = lengths(from_source)
     if kind == Kind.VORTEX:
         return _directions(np.cross(field["axis"], offsets)) * distances[:, None]
     if kind == Kind.HARMONIC:

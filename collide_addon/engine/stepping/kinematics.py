@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..collision.tables import DORMANT, DRIVEN, FIXED, FREE
 from ..maths.rotations import (
     from_vectors,
     inverse,
@@ -15,6 +14,7 @@ from ..maths.rotations import (
     to_vectors,
 )
 from ..model import NO_TRACK, Snapshot
+from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC, Bodies
 
 _ROUNDING = 1e-9  # frames
 
@@ -24,15 +24,14 @@ def _turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return to_vectors(multiply(end, inverse(start)))
 
 
-class Director:
-    def __init__(self, snapshot: Snapshot, bodies: np.ndarray, centres: np.ndarray) -> None:
+class Kinematics:
+    """It keeps no state: what it has done shows in the bodies."""
+
+    def __init__(self, snapshot: Snapshot, bodies: Bodies, centres: np.ndarray) -> None:
         self._snapshot, self._bodies, self._centres = snapshot, bodies, centres
-        given = snapshot.bodies
-        self._waiting = np.flatnonzero(given["dynamic"])
-        self._tracked = np.flatnonzero(given["track"] != NO_TRACK)
-        self._driven = self._tracked[:0]
-        self._targets = self._poses_at(self._tracked, 0.0)
-        self._place(self._tracked, *self._targets)
+        self._with_track = np.flatnonzero(snapshot.bodies["track"] != NO_TRACK)
+        self._releases = np.where(snapshot.bodies["dynamic"], snapshot.bodies["release"], np.inf)
+        self._place(self._with_track, *self._poses_at(self._with_track, 0.0))
         # Whether each track moves on from each sample.
         changes = np.diff(snapshot.tracks, axis=1, append=snapshot.tracks[:, -1:])
         self._moves = np.abs(changes).sum(axis=2) > 0.0
@@ -40,51 +39,48 @@ class Director:
     @property
     def steps_per_frame(self) -> int:
         """What the number of steps must be a multiple of, to keep to the samples."""
-        return self._snapshot.samples_per_frame if len(self._tracked) else 1
+        return self._snapshot.samples_per_frame if len(self._tracked()) else 1
 
     def drive(self, start: float, end: float, seconds: float) -> None:
         """Sets the velocities that take tracked bodies through a step between those frames."""
-        bodies, stopped = self._bodies, self._driven
+        states, tracked = self._bodies.states, self._tracked()
+        if not len(tracked):
+            return
         sample = int(0.5 * (start + end) * self._snapshot.samples_per_frame)
         moves = self._moves[:, min(sample, self._moves.shape[1] - 1)]
-        self._driven = driven = self._tracked[moves[self._snapshot.bodies["track"][self._tracked]]]
-        if len(stopped):
-            bodies["velocity"][stopped] = bodies["spin"][stopped] = 0.0
-            bodies["state"][stopped] = FIXED
-        if len(driven):
-            self._targets = positions, rotations = self._poses_at(driven, end)
-            bodies["velocity"][driven] = (positions - bodies["position"][driven]) / seconds
-            bodies["spin"][driven] = _turn_between(bodies["rotation"][driven], rotations) / seconds
-            bodies["state"][driven] = DRIVEN
+        states["velocity"][tracked] = states["spin"][tracked] = 0.0
+        states["motion"][tracked] = STATIC
+        if len(driven := tracked[moves[self._snapshot.bodies["track"][tracked]]]):
+            positions, rotations = self._poses_at(driven, end)
+            states["velocity"][driven] = (positions - states["position"][driven]) / seconds
+            states["spin"][driven] = _turn_between(states["rotation"][driven], rotations) / seconds
+            states["motion"][driven] = KINEMATIC
 
     def arrive(self, frame: float) -> None:
         """Ends a step at that frame."""
-        if len(self._driven):
-            self._place(self._driven, *self._targets)
-        if len(self._waiting):
-            due = self._snapshot.bodies["release"][self._waiting] <= frame + _ROUNDING
-            if due.any():
-                self._release(self._waiting[due], frame)
-                self._waiting = self._waiting[~due]
+        states, tracked = self._bodies.states, self._tracked()
+        if len(driven := tracked[states["motion"][tracked] == KINEMATIC]):
+            self._place(driven, *self._poses_at(driven, frame))
+        due = np.flatnonzero((self._releases <= frame + _ROUNDING) & ~states["released"])
+        if len(due):
+            self._release(due, frame)
+
+    def _tracked(self) -> np.ndarray:
+        return self._with_track[~self._bodies.states["released"][self._with_track]]
 
     def _release(self, released: np.ndarray, frame: float) -> None:
-        bodies, given = self._bodies, self._snapshot.bodies[released]
+        (models, states, _), given = self._bodies, self._snapshot.bodies[released]
         velocity, spin = given["velocity"].copy(), given["spin"].copy()
         thrown = given["track"] != NO_TRACK
         if thrown.any():
             carried = self._motion_before(released[thrown], frame)
             velocity[thrown] += carried[0]
             spin[thrown] += carried[1]
-            self._tracked = np.setdiff1d(self._tracked, released)
-            self._driven = np.setdiff1d(self._driven, released)
         active = ~given["dormant"][:, None]
-        bodies["velocity"][released] = velocity * bodies["free_movement"][released] * active
-        bodies["spin"][released] = spin * bodies["free_rotation"][released] * active
-        bodies["state"][released] = np.where(given["dormant"], DORMANT, FREE)
-        bodies["rest_time"][released] = 0.0
-        if not self._snapshot.reflect_only:
-            for name in ("linear_damping", "angular_damping"):
-                bodies[name][released] = given[name]
+        states["velocity"][released] = velocity * models["free_movement"][released] * active
+        states["spin"][released] = spin * models["free_rotation"][released] * active
+        states["motion"][released] = np.where(given["dormant"], DORMANT, DYNAMIC)
+        states["rest_time"][released], states["released"][released] = 0.0, True
 
     def _motion_before(self, chosen: np.ndarray, frame: float) -> tuple[np.ndarray, np.ndarray]:
         """Velocity and spin on reaching a frame, from its last two samples: exact on a parabola."""
@@ -108,5 +104,8 @@ class Director:
         return origins + rotate(rotations, self._centres[chosen]), rotations
 
     def _place(self, chosen: np.ndarray, positions: np.ndarray, rotations: np.ndarray) -> None:
-        self._bodies["position"][chosen], self._bodies["rotation"][chosen] = positions, rotations
-        self._bodies["basis"][chosen] = to_matrices(rotations).reshape(-1, 9)
+        self._bodies.states["position"][chosen], self._bodies.states["rotation"][chosen] = (
+            positions,
+            rotations,
+        )
+        self._bodies.states["basis"][chosen] = to_matrices(rotations).reshape(-1, 9)

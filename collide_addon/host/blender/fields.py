@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import bpy
 import numpy as np
 
-from ...engine.stepping.fields import FIELD, NO_FADE, Falloff, Kind, Source
+from ...engine.stepping.fields import FIELD, NO_FADE, Falloff, FieldShape, Kind
 
 _SUPPORTED = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "HARMONIC", "DRAG")
 _SIDES = {"BOTH": 0, "POSITIVE": 1, "NEGATIVE": -1}
@@ -31,7 +31,7 @@ def field_note(obj: bpy.types.Object) -> str | None:
     if field.type not in _SUPPORTED:
         kind = field.bl_rna.properties["type"].enum_items[field.type].name
         return f"{kind} force fields do not act on Collide's bodies"
-    if field.shape not in Source.__members__:
+    if field.shape not in FieldShape.__members__:
         return "the force field acts from the object's origin, not from its surface or points"
     if field.use_absorption:
         return "the force field's Absorption is ignored"
@@ -56,9 +56,9 @@ def _read_place(record: np.void, obj: bpy.types.Object) -> None:
     field, matrix = obj.field, np.array(obj.matrix_world)[:3]
     record["position"] = matrix[:, 3]
     record["axis"] = matrix[:, 2] / (np.linalg.norm(matrix[:, 2]) or 1.0)
-    record["source"] = Source.__members__.get(field.shape, Source.POINT)
-    if field.type == "VORTEX" and record["source"] == Source.PLANE:
-        record["source"] = Source.LINE
+    record["source"] = FieldShape.__members__.get(field.shape, FieldShape.POINT)
+    if field.type == "VORTEX" and record["source"] == FieldShape.PLANE:
+        record["source"] = FieldShape.LINE
     if not field.use_global_coords:
         record["noise_origin"] = record["position"] - record["axis"]
 
@@ -98,6 +98,6 @@ def _read_strength(record: np.void, field: bpy.types.FieldSettings, fps: float, 
         record["damping"] = 2.0 * field.harmonic_damping * math.sqrt(abs(strength))
     else:
         record["drag"] = field.flow
-    if field.type == "VORTEX" and record["source"] == Source.LINE:
+    if field.type == "VORTEX" and record["source"] == FieldShape.LINE:
         record["inflow"] = strength**2 / fps
         record["damping"] = 1.0

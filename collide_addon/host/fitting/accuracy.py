@@ -14,8 +14,9 @@ from mathutils.bvhtree import BVHTree
 from ...engine.fitting import scatter
 from ...engine.fitting.coverage import Coverage, is_within
 from ...engine.fitting.hierarchy import Fit
-from ...engine.geometry.clean import diagonal, lengths
+from ...engine.geometry.clean import diagonal
 from ...engine.geometry.solid import solid_of
+from ...engine.maths.arrays import lengths
 
 _RAY = Vector((0.2673, 0.5345, 0.8018))  # along nothing that a mesh is likely to be
 _STEP = 1e-6  # past a face that the ray has crossed, as a share of the diagonal

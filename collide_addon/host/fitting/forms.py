@@ -65,11 +65,6 @@ class Form:
         return matrix
 
     @cached_property
-    def middle(self) -> np.ndarray:
-        """Of its box."""
-        return (self.surface[0].min(axis=0) + self.surface[0].max(axis=0)) / 2
-
-    @cached_property
     def ball(self) -> Fit | None:
         return fit_ball(*self.surface)
 

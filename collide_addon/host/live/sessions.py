@@ -58,7 +58,8 @@ def resolved_shape(scene: bpy.types.Scene, obj: bpy.types.Object) -> str | None:
     if result is None or not (bodies := result.bodies_of(obj)):
         return None
     shape = result.snapshot.shapes[result.snapshot.bodies["shape"][bodies[0]]]
-    return "SPHERES" if len(shape.leaves) else "MESH"
+    is_room = len(shape.leaves) == 1 and bodies[0] in result.run.rooms
+    return "SPHERES" if len(shape.leaves) and not is_room else "MESH"
 
 
 def start_matrix(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:

@@ -101,7 +101,6 @@ class Planner:
         yield from self._fit(chooser)
         yield from self._sample()
         members = [member for member in members if member.obj in chooser.choices]
-        chooser.keep_rooms_hollow(members)
         return self._assemble(members, chooser)
 
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:

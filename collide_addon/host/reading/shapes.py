@@ -9,7 +9,6 @@ import bpy
 import numpy as np
 
 from ...engine.fitting.hierarchy import Fit
-from ...engine.maths import rotations
 from ...engine.model import Shape
 from ..errors import Note
 from ..fitting import fit_store
@@ -70,21 +69,6 @@ class Chooser:
                 if self._stored[fit_store.owner_of(obj), key] is None:
                     fitted.append((obj, key, outcome))
         fits.store(fitted)
-
-    def keep_rooms_hollow(self, members: Sequence[Member]) -> None:
-        """A sphere is solid, so a ball collider with a body inside keeps its true surface."""
-        dynamic = [each for each in members if each.obj.collide.role == "DYNAMIC"]
-        middles = None
-        for member in members:
-            settings, choice = member.obj.collide, self.choices[member.obj][0]
-            is_auto_collider = settings.role == "COLLIDER" and settings.shape == "AUTO"
-            if dynamic and is_auto_collider and choice.fit and not member.is_crowd:
-                middles = (
-                    np.concatenate(list(map(_middles, dynamic))) if middles is None else middles
-                )
-                radius = choice.fit.leaves[0, 3] * member.scales[0]
-                if (np.linalg.norm(middles - _middles(member), axis=1) < radius).any():
-                    choice.fit = None
 
     def _choose(self, obj: bpy.types.Object, form: Form, edited: Fit | None) -> Choice:
         settings = obj.collide
@@ -155,9 +139,3 @@ def shape_table(
             share = float(f"{margin / scale:.2g}") if member.is_crowd and margin else margin / scale
             indices.append(index_of(own[form], radius_scale, share))
     return tuple(shapes), keys, np.array(indices, np.int32)
-
-
-def _middles(member: Member) -> np.ndarray:
-    """Of the bodies' boxes, in the world."""
-    local = np.array([form.middle for form in member.forms])[member.form_of_body]
-    return member.positions + rotations.rotate(member.rotations, local * member.scales[:, None])

@@ -28,6 +28,7 @@ class Run:
         self.snapshot = snapshot
         self.centres = np.zeros((len(snapshot.bodies), 3))  # of mass, in each body's frame
         self.overlaps = np.zeros((0, 2), int)
+        self.rooms = np.zeros(0, int)  # colliders that a body starts in
         self.set_aside: dict[int, int] = {}  # the frame at which each such body was
         self.restart_cause = ""
         self.is_still = not snapshot.bodies["dynamic"].any()  # there is nothing to simulate
@@ -115,7 +116,7 @@ class Run:
 
     def _take(self, record: records.Record) -> None:
         if not self._records:
-            self.centres, self.overlaps = self._job.reader.arrays(record, slice(4, 6))
+            self.centres, self.overlaps, self.rooms = self._job.reader.arrays(record, slice(4, 7))
         for body in record.values.get("set_aside", ()):
             self.set_aside.setdefault(body, len(self._records))
         self._records.append(self._records[-1] if "repeat" in record.values else record)

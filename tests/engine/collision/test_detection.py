@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from collide_addon.engine.collision.tolerances import SKIN
-from collide_addon.engine.collision.tree import build_tree
+from collide_addon.engine.shapes.tree import build_tree
+from collide_addon.engine.world.tolerances import SKIN
 from tests.engine.worlds import FPS, SHAPES, body, collider, gap, random_rotation, run, snapshot
 
 PAIRS = list(itertools.combinations_with_replacement(SHAPES, 2))

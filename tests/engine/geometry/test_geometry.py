@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-import solids
-from solids import joined, mixed_normals, moved, shape, subdivided
 
 from collide_addon.engine.geometry.clean import MeshError, diagonal, weld
 from collide_addon.engine.geometry.mass import mass_properties
 from collide_addon.engine.geometry.simplify import simplify
 from collide_addon.engine.geometry.topology import components, orient, sides_of
+from tests.engine import solids
+from tests.engine.solids import joined, mixed_normals, moved, shape, subdivided
 
 CUBE = shape("cube", 1.0)
 

@@ -5,11 +5,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-import solids
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from solids import covers, joined, lathe, mixed_normals, moved, shape, subdivided
 
 from collide_addon.engine.fitting.ball import fit_ball
 from collide_addon.engine.fitting.enclose import enclosing_spheres
@@ -18,6 +16,8 @@ from collide_addon.engine.fitting.hierarchy import MAX_SPHERES, MAX_TRIANGLES, F
 from collide_addon.engine.fitting.suitability import suits_spheres
 from collide_addon.engine.geometry.clean import MeshError, diagonal, weld
 from collide_addon.engine.geometry.mass import mass_properties
+from tests.engine import solids
+from tests.engine.solids import covers, joined, lathe, mixed_normals, moved, shape, subdivided
 
 SUZANNE, CUBE, RING = shape("suzanne", 2.0), shape("cube", 1.0), shape("torus", 1.0, 0.25, 48, 24)
 SPIKE = solids.loose(np.array([[[0, 0, 0], [1e-4, 0, 0], [0, 0, 3.0]]]))

@@ -4,7 +4,7 @@ A body of radius r under acceleration g has a natural time √(r/g) and a natura
 Times and speeds here are shares of those, and lengths are shares of r.
 """
 
-# Steps, in which pairs are found, and substeps, in which lasting contacts are solved.
+# Steps, in which pairs are found, and substeps, in which persistent contacts are solved.
 STEP = 0.1  # natural times
 SUBSTEP = 0.023  # natural times
 FEWEST_SUBSTEPS = 4  # in a step
@@ -18,7 +18,7 @@ STIFFENING = 1.6  # times the substeps, per √(island's mass / its lightest bod
 SUBSTEP_BUDGET = 250.0  # substeps × √bodies that one island may spend in a step
 PILE_SUBSTEPS, LARGE_PILE = 16, 1000  # or this many, up to that many bodies, where sinking shows
 
-# Lasting contacts are heavily damped springs. To a tall stack's slow sway, a substep's two sweeps
+# Persistent contacts are well damped springs. To a tall stack's slow sway, a substep's two sweeps
 # feel like a spring that turns √2 radians; the sway only dies down if the real spring is softer.
 SPRING_TURN = 0.9  # radians of the spring's oscillation in one substep
 DAMPING_RATIO = 10.0

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import hashlib
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from ..collision.shapes import Hull, outline_hull, sphere_hull, surface_hull
-from ..collision.tables import BALL
-from ..collision.tolerances import SIMPLIFY
 from ..fitting.ball import fit_ball
-from ..geometry.clean import diagonal, lengths, weld
+from ..geometry.clean import diagonal, weld
 from ..geometry.mass import mass_properties
+from ..maths.arrays import lengths
 from ..model import Shape
+from ..world.bodies import BALL
+from ..world.tolerances import SIMPLIFY
+from .building import CollisionShape, outline_shape, sphere_shape, surface_shape
 
 _MOST_EXACT_TRIANGLES = 1024  # a dynamic true surface with more is simplified
 _THINNEST = 0.02  # radii; the thickness that a flat sheet is given in tolerances
@@ -28,38 +29,42 @@ class Use(NamedTuple):
     use_boxes: bool
 
 
-class Form(NamedTuple):
-    hull: Hull
+class PreparedShape(NamedTuple):
+    collision: CollisionShape
     centre: np.ndarray
     inertia: np.ndarray  # per kg
     radius: float
-    swing: float
+    sweep_radius: float
     thickness: float
-    margin: float  # around the hull
+    margin: float  # around the collision
 
 
-class FormCache:
-    """Keeps the last simulation's forms, since an edit seldom changes a mesh."""
+class ShapeCache:
+    """Keeps the last simulation's shapes, since an edit seldom changes a mesh.
+
+    A worker has one for all its simulations, which set themselves up in threads of their own.
+    """
 
     def __init__(self) -> None:
-        self._old: dict[tuple[bytes, Use], Form] = {}
-        self._new: dict[tuple[bytes, Use], Form] = {}
+        self._old: dict[tuple[bytes, Use], PreparedShape] = {}
+        self._new: dict[tuple[bytes, Use], PreparedShape] = {}
+        self._lock = threading.Lock()
 
     def start_simulation(self) -> None:
-        self._old, self._new = self._new, {}
+        with self._lock:
+            self._old, self._new = self._new, {}
 
-    def form_of(self, shape: Shape, use: Use) -> Form:
-        digest = hashlib.sha256(
-            repr((shape.margin, len(shape.vertices), len(shape.leaves))).encode()
-        )
-        for array in (shape.vertices, shape.triangles, shape.leaves):
-            digest.update(array.tobytes())
-        key = digest.digest(), use
-        self._new[key] = self._new.get(key) or self._old.get(key) or _build(shape, use)
-        return self._new[key]
+    def prepare(self, shape: Shape, use: Use) -> PreparedShape:
+        key = shape.digest, use
+        with self._lock:
+            known = self._new.get(key) or self._old.get(key)
+        prepared = known or _build(shape, use)  # unlocked, so an abandoned job holds up no other
+        with self._lock:
+            self._new[key] = prepared
+        return prepared
 
 
-def _build(shape: Shape, use: Use) -> Form:
+def _build(shape: Shape, use: Use) -> PreparedShape:
     vertices, triangles = weld(shape.vertices, shape.triangles)
     leaves = np.array(shape.leaves[:0] if use.hollow else shape.leaves, np.float64)
     leaves[:, 3] = np.maximum(leaves[:, 3], 1e-6 * diagonal(vertices))
@@ -79,12 +84,12 @@ def _build(shape: Shape, use: Use) -> Form:
     if use.use_boxes:
         points = (vertices if ball is None else ball.leaves[:, :3]) - centre
         margin += 0.0 if ball is None else float(ball.leaves[0, 3])
-        hull, radii = outline_hull(points), np.full(len(points), margin)
+        collision, radii = outline_shape(points), np.full(len(points), margin)
     elif len(leaves):
         leaves[:, :3] -= centre
-        hull, points, radii, margin = sphere_hull(leaves), leaves[:, :3], leaves[:, 3], 0.0
+        collision, points, radii, margin = sphere_shape(leaves), leaves[:, :3], leaves[:, 3], 0.0
         if len(leaves) == 1 and not points.any():
-            hull = hull._replace(kind=BALL)
+            collision = collision._replace(kind=BALL)
     else:
         if use.dynamic and len(triangles) > _MOST_EXACT_TRIANGLES:
             from ..geometry.simplify import simplify  # its kernels load only when needed
@@ -93,11 +98,13 @@ def _build(shape: Shape, use: Use) -> Form:
                 *simplify(vertices, triangles, SIMPLIFY * diagonal(vertices))
             )
         points, radii = vertices - centre, np.full(len(vertices), margin)
-        hull = surface_hull(points, triangles, use.hollow)
+        collision = surface_shape(points, triangles, use.hollow)
 
     distances = lengths(points)
     radius = float((distances + radii).max())
     across = points @ np.linalg.eigh(inertia)[1]
     sides = (across + radii[:, None]).max(axis=0) - (across - radii[:, None]).min(axis=0)
     thickness = max(float(sides.min()) / 2, _THINNEST * radius)
-    return Form(hull, centre, inertia, radius, float(distances.max()), thickness, margin)
+    return PreparedShape(
+        collision, centre, inertia, radius, float(distances.max()), thickness, margin
+    )

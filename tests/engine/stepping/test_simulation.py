@@ -156,11 +156,11 @@ def test_without_numba_the_same_source_gives_the_same_motion(mode):
     world = snapshot([*items, *pair, lone_lift, FLOOR], tracks=lift, **mode)
     script = (
         "import pickle, sys; sys.modules['numba'] = None\n"
-        "from collide_addon.engine.dynamics.simulation import Simulation\n"
+        "from collide_addon.engine.stepping.simulation import Simulation\n"
         "simulation = Simulation(pickle.load(sys.stdin.buffer))\n"
         "pickle.dump([simulation.advance() for _ in range(9)][-1], sys.stdout.buffer)"
     )
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[3])}
     command = [sys.executable, "-W", "error", "-c", script]
     output = subprocess.check_output(command, input=pickle.dumps(world), env=environment)
     compiled = run(world, 9)[1][-1]

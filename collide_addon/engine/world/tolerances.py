@@ -12,12 +12,12 @@ LOOK_AHEAD = 0.02
 FARTHEST_LOOK = 0.6
 # A single ball has few contacts however far it looks.
 FARTHEST_LOOK_OF_BALL = 2.0
-# A pair in lasting contact keeps its contact points until it has shifted this far.
+# A pair in persistent contact keeps its contact points until it has shifted this far.
 REUSE = 0.01
 # Two sheets of triangles rest this far apart: once they cross, nothing tells up from down.
 SKIN = 1e-3
 # Overlapping convex pieces are drawn this far apart to measure the direction between them.
-PRISE = 2e-3
+PROBE_LIFT = 2e-3
 # Bodies that start deeper than this in each other are named to the user.
 OVERLAP = 0.01
 # Leaf spheres stand proud of the mesh, so they may start this deep and count as touching.
@@ -38,5 +38,7 @@ TURN = 0.25
 TURN_OF_BOXES = 0.05
 # Sine of the angle by which a normal may lean past a triangle's neighbour and still be its own.
 LEAN = 1e-4
+# Cosine between two normals that belong to one patch of contact.
+SAME_PATCH = 0.7
 # Radians by which Blender's 32-bit transforms can miss a world axis that was meant.
 ROUNDING = 2e-6

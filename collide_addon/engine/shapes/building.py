@@ -7,33 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.clean import area_vectors, drop_loose, lengths
+from ..geometry.clean import area_vectors, drop_loose
 from ..geometry.topology import components, sides_of
+from ..maths.arrays import lengths
+from ..maths.structs import raw
+from ..world.bodies import CONVEX, MESH, SPHERES
 from .cones import EVERY_WAY, set_cones, triangle_cones
 from .convex import Solid, convex_solid
-from .tables import (
-    BLOCK,
-    BLOCK_SIZE,
-    CONVEX,
-    FACE,
-    MESH,
-    NO_BLOCK,
-    NODE,
-    PIECE,
-    POINT,
-    SPHERES,
-    Geometry,
-)
+from .tables import BLOCK, BLOCK_SIZE, FACE, NO_BLOCK, NODE, PIECE, POINT, ShapeTables
 from .tree import build_tree
 
 _MOST_SOLIDS = 256  # a shape with more parts has only its largest ones tested for convexity
 _MOST_SOLID_TRIANGLES = 4096  # a solid is searched whole, so a finer one is better off in a tree
 
 
-class Hull(NamedTuple):
-    """One shape's geometry. Node 0 is its root."""
+class CollisionShape(NamedTuple):
+    """One shape's shapes. Node 0 is its root."""
 
-    geometry: Geometry
+    shapes: ShapeTables
     kind: int
     surface_root: int = 0
     solids: tuple[Solid, ...] = ()
@@ -43,8 +34,8 @@ def _points(coordinates: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(coordinates, np.float64).reshape(-1).view(POINT)
 
 
-def _only(nodes: np.ndarray | None = None, points: np.ndarray | None = None) -> Geometry:
-    return Geometry(
+def _only(nodes: np.ndarray | None = None, points: np.ndarray | None = None) -> ShapeTables:
+    return ShapeTables(
         np.zeros(0, NODE) if nodes is None else nodes,
         np.zeros(0, PIECE),
         np.zeros(0, FACE),
@@ -53,19 +44,14 @@ def _only(nodes: np.ndarray | None = None, points: np.ndarray | None = None) -> 
     )
 
 
-def _concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    # Joined as raw records, since NumPy would repack the fields.
-    raw = np.dtype((np.void, arrays[0].dtype.itemsize))
-    return np.concatenate([array.view(raw) for array in arrays]).view(arrays[0].dtype)
-
-
-def join(parts: Sequence[Geometry]) -> tuple[Geometry, np.ndarray]:
+def join(parts: Sequence[ShapeTables]) -> tuple[ShapeTables, np.ndarray]:
     """One geometry holding all, and where each part begins in each table."""
     parts = [*parts] or [_only()]
     counts = np.array([[len(table) for table in part] for part in parts])
     starts = np.cumsum(counts, axis=0) - counts
     nodes, pieces, faces, points, blocks = (
-        _concatenate(tables) for tables in zip(*parts, strict=True)
+        np.concatenate([*map(raw, tables)]).view(tables[0].dtype)
+        for tables in zip(*parts, strict=True)
     )
     for_nodes, for_pieces, for_faces = (np.repeat(starts, counts[:, i], axis=0) for i in range(3))
     nodes["child"] += np.where(nodes["child"] >= 0, for_nodes[:, 0], 0)
@@ -76,15 +62,15 @@ def join(parts: Sequence[Geometry]) -> tuple[Geometry, np.ndarray]:
     pieces["ring_start"] += for_pieces[:, 3:4]
     pieces["ring_end"] += for_pieces[:, 3:4]
     faces["first_point"] += for_faces[:, 3]
-    return Geometry(nodes, pieces, faces, points, blocks), starts
+    return ShapeTables(nodes, pieces, faces, points, blocks), starts
 
 
-def outline_hull(points: np.ndarray) -> Hull:
+def outline_shape(points: np.ndarray) -> CollisionShape:
     """Only the points that span a box, which is all that the AABB response needs."""
-    return Hull(_only(points=points), CONVEX)
+    return CollisionShape(_only(points=points), CONVEX)
 
 
-def sphere_hull(leaves: np.ndarray) -> Hull:
+def sphere_shape(leaves: np.ndarray) -> CollisionShape:
     radii = leaves[:, 3]
     nodes = build_tree(leaves[:, :3], np.repeat(radii[:, None], 3, axis=1), radii)
     children, pieces = nodes["child"].tolist(), nodes["piece"].tolist()
@@ -102,10 +88,10 @@ def sphere_hull(leaves: np.ndarray) -> Hull:
         block.x[:count], block.y[:count], block.z[:count], block.r[:count] = leaves[below[top]].T
         block.used = (1 << count) - 1
     nodes["block"][tops] = range(len(tops))
-    return Hull(_only(nodes)._replace(blocks=blocks), SPHERES)
+    return CollisionShape(_only(nodes)._replace(blocks=blocks), SPHERES)
 
 
-def surface_hull(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> Hull:
+def surface_shape(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> CollisionShape:
     """The true surface of a welded mesh. Unless it is hollow, its convex parts are solid."""
     sheet = _triangle_pieces(vertices, triangles)
     corners = vertices[triangles]
@@ -115,7 +101,7 @@ def surface_hull(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> H
     surface_tree = _tree_over(low, high, cones, every)
     solids, in_solid = ([], every < 0) if hollow else _find_solids(vertices, triangles)
     if not solids:
-        return Hull(sheet._replace(nodes=surface_tree), MESH)
+        return CollisionShape(sheet._replace(nodes=surface_tree), MESH)
 
     loose = every[~in_solid]
     tree = _tree_over(
@@ -125,7 +111,9 @@ def surface_hull(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> H
         np.concatenate([loose, len(triangles) + np.arange(len(solids))]),
     )
     parts = [_only(tree), sheet._replace(nodes=surface_tree), *map(_solid_piece, solids)]
-    return Hull(join(parts)[0], CONVEX if len(tree) == 1 else MESH, len(tree), tuple(solids))
+    return CollisionShape(
+        join(parts)[0], CONVEX if len(tree) == 1 else MESH, len(tree), tuple(solids)
+    )
 
 
 def _tree_over(
@@ -155,7 +143,7 @@ def _find_solids(vertices: np.ndarray, triangles: np.ndarray) -> tuple[list[Soli
     return solids, in_solid
 
 
-def _solid_piece(solid: Solid) -> Geometry:
+def _solid_piece(solid: Solid) -> ShapeTables:
     piece, faces = np.zeros(1, PIECE), np.zeros(len(solid.normals), FACE)
     piece["centre"] = solid.vertices.mean(axis=0)
     piece["point_count"], piece["face_count"] = len(solid.vertices), len(faces)
@@ -168,15 +156,15 @@ def _solid_piece(solid: Solid) -> Geometry:
     )
 
 
-def _triangle_pieces(vertices: np.ndarray, triangles: np.ndarray) -> Geometry:
+def _triangle_pieces(vertices: np.ndarray, triangles: np.ndarray) -> ShapeTables:
     count, sides = len(triangles), sides_of(triangles)
     opposite = triangles[:, [2, 0, 1]].ravel()
     # An edge with no single neighbour has its own start as its wing, which never rises above it.
     wings = sides.start.copy()
     wings[sides.pairs] = opposite[sides.pairs[:, ::-1]]
     ends = np.concatenate([sides.start, sides.end]).astype(np.int64)
-    links = np.unique(ends << 32 | np.roll(ends, len(sides.start)))
-    ring_starts = 6 * count + np.searchsorted(links >> 32, np.arange(len(vertices) + 1))
+    edges = np.unique(ends << 32 | np.roll(ends, len(sides.start)))
+    ring_starts = 6 * count + np.searchsorted(edges >> 32, np.arange(len(vertices) + 1))
 
     pieces, faces = np.zeros(count, PIECE), np.zeros(count, FACE)
     pieces["centre"] = vertices[triangles].mean(axis=1)
@@ -187,6 +175,6 @@ def _triangle_pieces(vertices: np.ndarray, triangles: np.ndarray) -> Geometry:
     vectors = area_vectors(vertices, triangles)
     faces["normal"] = vectors / lengths(vectors)[:, None]
     order = np.concatenate(
-        [np.hstack([triangles, wings.reshape(-1, 3)]).ravel(), links & 0xFFFFFFFF]
+        [np.hstack([triangles, wings.reshape(-1, 3)]).ravel(), edges & 0xFFFFFFFF]
     )
     return _only(points=vertices[order])._replace(pieces=pieces, faces=faces)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.clean import area_vectors, diagonal, lengths
+from ..geometry.clean import area_vectors, diagonal
 from ..geometry.topology import components, sides_of
+from ..maths.arrays import lengths
+from ..world.tolerances import SIMPLIFY
 from .tables import MOST_CORNERS
-from .tolerances import SIMPLIFY
 
 _COPLANAR = 1.0 - 5e-7  # cosine; a thousandth of a radian is above the noise of Blender's floats
 _MOST_PLANES = 1024  # tested for convexity; a denser mesh is sampled

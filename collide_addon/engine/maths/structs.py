@@ -1,0 +1,25 @@
+"""Record types for kernels, and copies that keep their layout."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+
+def record(**fields: Any) -> np.dtype:
+    """A structured type whose fields read as attributes, compiled or not."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+REAL, INDEX, FLAG = "f8", "i4", "?"
+VECTOR, QUATERNION, MATRIX = ("f8", 3), ("f8", 4), ("f8", 9)
+
+
+def raw(records: np.ndarray) -> np.ndarray:
+    """The records as plain bytes, which NumPy copies whole and never repacks."""
+    return records.view(np.dtype((np.void, records.dtype.itemsize)))
+
+
+def copy_of(records: np.ndarray) -> np.ndarray:
+    return raw(records).copy().view(records.dtype)

@@ -1,0 +1,114 @@
+"""A body in three records: what never changes, what the future depends on, and scratch."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..jit import expand
+from ..maths.structs import FLAG, INDEX, MATRIX, QUATERNION, REAL, VECTOR, record
+
+# What a body's shape is made of. A pair's first body never has the larger kind.
+BALL, SPHERES, CONVEX, MESH = range(4)
+
+# How a body moves: not at all, by its own animation, not until it is hit, or by the simulation.
+STATIC, KINEMATIC, DORMANT, DYNAMIC = range(4)
+
+MODEL = record(
+    radius=REAL,  # of the bounding sphere about the centre of mass; a ball's own radius
+    sweep_radius=REAL,  # the farthest its surface moves per radian: nothing, for a ball
+    inverse_mass=REAL,
+    bounce=REAL,
+    friction=REAL,
+    rolling_resistance=REAL,
+    linear_damping=REAL,
+    kind=INDEX,
+    simulated=FLAG,  # it is dynamic, now or later
+    tumbles=FLAG,  # its spin changes in free flight
+    multiplies=FLAG,  # its bounce and friction mix with a partner's as in Blender's own engine
+    angular_damping=REAL,
+    scale=REAL,
+    margin=REAL,  # added around the true surface
+    thickness=REAL,  # half its thinnest side
+    root=INDEX,  # the tree of its leaf spheres, or of its solids and triangles
+    surface_root=INDEX,  # the tree of its triangles alone, which is what spheres touch
+    first_outline=INDEX,  # the points that give its box under the AABB response
+    outline_count=INDEX,
+    start_low=VECTOR,  # that box at the simulation's start
+    start_high=VECTOR,
+    free_movement=VECTOR,  # 1 for each world axis that isn't locked, else 0
+    free_rotation=VECTOR,
+    inertia=MATRIX,  # in its own axes, per kg
+    inverse_inertia=MATRIX,
+)
+
+BODY_STATE = record(
+    motion=INDEX,
+    released=FLAG,  # its start time has come
+    supported=FLAG,  # something holds it up against its acceleration
+    in_pile=FLAG,  # its island was too dense for exact impacts in the last step
+    position=VECTOR,  # of the centre of mass
+    velocity=VECTOR,
+    spin=VECTOR,
+    support=VECTOR,  # the total force of its persistent contacts, N
+    rotation=QUATERNION,
+    basis=MATRIX,
+    box_low=VECTOR,  # under the AABB response
+    box_high=VECTOR,
+    applied_acceleration=VECTOR,  # from gravity and force fields
+    rest_time=REAL,  # s that it has stayed at the rest pose
+    rest_position=VECTOR,
+    rest_rotation=QUATERNION,
+    rest_acceleration=VECTOR,
+)
+
+# Set afresh in every step.
+BODY_SCRATCH = record(
+    acceleration=VECTOR,  # the applied one while it is dynamic, else zero
+    slot=INDEX,  # its row among the solver's bodies
+    struck=FLAG,  # an impact has just changed its velocity
+    travel=REAL,  # the farthest that any of its surface has got in this step
+    turned=REAL,  # radians in this step
+)
+
+# Where a body may get to in this step.
+BOUNDS = record(
+    centre=VECTOR,  # a sphere and a box around it at the step's start
+    radius=REAL,
+    reach=REAL,  # how far outside them it may go
+    motion=INDEX,
+    low=VECTOR,
+    high=VECTOR,
+    roomy_centre=VECTOR,  # a larger sphere and box, which last for several steps
+    roomy_radius=REAL,
+    roomy_low=VECTOR,
+    roomy_high=VECTOR,
+    groups="u4",
+    simulated=FLAG,
+    moved=FLAG,  # the larger ones have changed
+    pending=FLAG,  # the body has yet to take this step
+)
+
+
+class Bodies(NamedTuple):
+    models: np.ndarray
+    states: np.ndarray
+    scratch: np.ndarray
+
+
+class Body(NamedTuple):
+    """One row of each table. Writing to a field writes to the table."""
+
+    model: Any
+    state: Any
+    scratch: Any
+
+
+def new_body_tables(count: int) -> Bodies:
+    return Bodies(*(np.zeros(count, each) for each in (MODEL, BODY_STATE, BODY_SCRATCH)))
+
+
+@expand
+def body_at(bodies: Bodies, index: int) -> Body:
+    return Body(bodies.models[index], bodies.states[index], bodies.scratch[index])

@@ -1,0 +1,65 @@
+"""Pairs of bodies that could meet, and their contacts."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..maths.structs import FLAG, INDEX, QUATERNION, REAL, VECTOR, record
+from .bodies import Bodies
+
+MOST_CONTACTS = 12  # of one pair
+
+PAIR = record(
+    first=INDEX,
+    second=INDEX,
+    first_contact=INDEX,
+    capacity=INDEX,
+    contact_count=INDEX,
+    near_step=INDEX,  # the last step in which the two could meet
+    met=FLAG,  # its contacts have been found at least once
+    known=FLAG,  # and have been followed since
+    cleared=FLAG,  # it has been seen with no surfaces meeting
+    settled=FLAG,  # any overlap that the bodies met with is gone
+    stale=FLAG,  # they must be found again
+    tangled=FLAG,  # the bodies started through each other, and are being drawn apart
+    scale_length=REAL,
+    valid_for=REAL,  # s for which its contacts hold
+    load=VECTOR,  # the total force of its persistent contacts, N
+    last_load=VECTOR,  # the same, remembered through small hops
+    clearance=REAL,  # all that is not a contact was at least this far apart
+    least_gap=REAL,
+    allowed_overlap=REAL,  # how deep the proud leaves of a mesh set down on the other may stay
+    # The first body in the second's frame when contacts were found, and when nothing had crossed.
+    found_position=VECTOR,
+    found_rotation=QUATERNION,
+    clear_position=VECTOR,
+    clear_rotation=QUATERNION,
+)
+
+CONTACT = record(
+    normal=VECTOR,  # from the second body towards the first
+    first_arm=VECTOR,  # from the centre of mass to the surface
+    second_arm=VECTOR,
+    gap=REAL,
+    normal_force=REAL,  # N along the normal, carried from step to step
+    friction_force=VECTOR,  # N
+    rolling_torque=VECTOR,  # rolling resistance, N·m
+    speed=REAL,  # of approach, on arrival
+    impact_threshold=REAL,  # approach speeds up to this don't count as an impact
+    time_to_contact=REAL,  # s until it closes
+    is_impact=FLAG,  # it will close as an impact
+    curved=FLAG,  # sphere on sphere: the normal follows the anchors
+    first_anchor=VECTOR,  # in each body's axes: a sphere's centre, or a point of the surface
+    second_anchor=VECTOR,
+    own_normal=VECTOR,  # in the second body's axes
+    first_radius=REAL,
+    second_radius=REAL,
+)
+
+
+class World(NamedTuple):
+    bodies: Bodies
+    pairs: np.ndarray
+    contacts: np.ndarray

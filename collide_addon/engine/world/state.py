@@ -1,0 +1,54 @@
+"""All that a world's future depends on, besides its snapshot."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from ..maths.structs import copy_of, raw
+
+
+@dataclass(frozen=True, eq=False)
+class WorldState:
+    """The world at a whole frame. It shares no memory with the simulation that gave it."""
+
+    frame: int
+    steps_taken: int
+    bodies: np.ndarray  # BODY_STATE
+    bounds: np.ndarray  # BOUNDS
+    pairs: np.ndarray  # PAIR, ordered by their bodies
+    contacts: np.ndarray  # CONTACT, those of each pair in turn
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(value, "nbytes", 0) for value in self._values().values())
+
+    def copy(self) -> WorldState:
+        tables = self._values().items()
+        copies: dict[str, Any] = {k: copy_of(v) for k, v in tables if isinstance(v, np.ndarray)}
+        return replace(self, **copies)
+
+    def first_difference(self, other: WorldState) -> str | None:
+        """Names the first field that differs in any bit, such as `bodies[3].spin`."""
+        for (name, own), theirs in zip(self._values().items(), other._values().values()):
+            if not isinstance(own, np.ndarray):
+                if own != theirs:
+                    return name
+            elif len(own) != len(theirs):
+                return f"len({name})"
+            elif place := _first_different_field(own, theirs):
+                return name + place
+        return None
+
+    def _values(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _first_different_field(own: np.ndarray, theirs: np.ndarray) -> str | None:
+    for name in own.dtype.names or ():
+        a, b = (np.ascontiguousarray(table[name]).reshape(-1) for table in (own, theirs))
+        if len(different := np.flatnonzero(raw(a) != raw(b))):
+            return f"[{different[0] * len(own) // len(a)}].{name}"
+    return None

@@ -1,0 +1,18 @@
+"""Every builder of the scene library, for checks that must hold on all of them."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+
+from . import bounces, contacts, examples, piles, reflections
+
+BUILDERS: dict[str, Callable[..., object]] = {
+    f"{module.__name__.rpartition('.')[2]}.{name}": function
+    for module in (bounces, contacts, examples, piles, reflections)
+    for name, function in inspect.getmembers(module, inspect.isfunction)
+    if function.__module__ == module.__name__
+    and not name.startswith("_")
+    and next(iter(inspect.signature(function).parameters), None) == "stage"
+    and function not in (piles.pit_walls, reflections.reflect)  # parts of scenes
+}
