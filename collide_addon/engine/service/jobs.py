@@ -65,7 +65,7 @@ class Job:
                     os._exit(messages.EXIT_CANNOT_WRITE)
 
 
-def describe(error: Exception) -> tuple[str, str]:
+def describe(error: BaseException) -> tuple[str, str]:
     """One line for the user, and the traceback for the console."""
     line = traceback.format_exception_only(error)[0].strip().splitlines()[0]
     summary = "there is not enough memory" if isinstance(error, MemoryError) else line

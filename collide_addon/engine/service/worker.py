@@ -110,7 +110,10 @@ class Worker:
             self.notice = f"Numba is missing, {_UNCOMPILED}"
             self._pulse()
         else:
-            summary, trace = jobs.describe(cause)
+            first: BaseException = cause
+            while first.__context__ is not None:  # Numba wraps the cause in general advice
+                first = first.__context__
+            summary, trace = jobs.describe(first)
             self.notice = f"Numba cannot be loaded ({summary}), {_UNCOMPILED}"
             self._pulse(trace=trace)
 

@@ -56,7 +56,7 @@ def test_without_numba_a_small_scene_runs_and_the_panel_says_so(scene, monkeypat
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("from . import _typeconv", "cannot import name '_typeconv'"),
+        ("try: import _typeconv\nexcept ImportError: raise ImportError('Rebuild it')", "_typeconv"),
         ("raise OSError('llvmlite.dll is damaged')", "OSError: llvmlite.dll is damaged"),
     ],
 )
