@@ -123,12 +123,17 @@ def convert(window):
     yield from new_file(window)
     with window.context():
         bpy.ops.rigidbody.object_add()
+        bpy.context.object.rigid_body.collision_shape = "SPHERE"
+        bpy.context.scene.rigidbody_world.point_cache.frame_end = 100
+        bpy.context.scene.rigidbody_world.substeps_per_frame = 20
         bpy.ops.ed.undo_push(message="Rigid body")
     yield from window.picture("convert")
     yield from window.push("collide.convert_rigid_bodies")
+    yield from window.picture("convert_options")
+    yield from window.press("RET")
     assert bpy.data.objects["Cube"].collide.role == "DYNAMIC"
-    yield from window.move(*window.pixel_of((0, 0, 3)))
     yield from window.picture("converted")
+    yield from window.move(*window.pixel_of((0, 0, 3)))
     yield from window.press("Z", ctrl=True)
     assert bpy.data.objects["Cube"].rigid_body is not None
 

@@ -223,7 +223,7 @@ def settle(scene: bpy.types.Scene) -> None:
 def _settings(scene: bpy.types.Scene) -> str:
     """As text, in which NaN equals itself."""
     settings, world = scene.collide, scene.rigidbody_world
-    own = settings.preview, settings.response, settings.motion, settings.quality
+    own = settings.preview, settings.response, settings.motion, settings.quality, settings.mixing
     gravity = gravity_of(scene), len(gravity_keys(scene))
     return repr((own, timeline_of(scene), gravity, world is not None and world.enabled))
 

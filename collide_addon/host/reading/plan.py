@@ -189,6 +189,7 @@ class Planner:
             gravity=gravity_of(scene),
             reflect_only=scene.collide.motion == "REFLECT",
             use_boxes=scene.collide.response == "AABB",
+            multiply_materials=scene.collide.mixing == "MULTIPLY",
             quality=scene.collide.quality,
             tracks=poses,
             samples_per_frame=SAMPLES_PER_FRAME,

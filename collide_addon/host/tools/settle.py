@@ -179,6 +179,7 @@ def _dropping(
         1.0 / _FPS,
         gravity,
         use_boxes=snapshot.use_boxes,
+        multiply_materials=snapshot.multiply_materials,
         quality=snapshot.quality,
     )
 

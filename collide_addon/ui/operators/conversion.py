@@ -1,6 +1,7 @@
 """The button that converts Blender's own rigid bodies."""
 
 import bpy
+from bpy.props import BoolProperty
 
 
 class COLLIDE_OT_convert_rigid_bodies(bpy.types.Operator):
@@ -10,16 +11,27 @@ class COLLIDE_OT_convert_rigid_bodies(bpy.types.Operator):
     bl_label = "Convert Rigid Bodies"
     bl_options = {"REGISTER", "UNDO"}
 
+    keep_origin: BoolProperty(
+        name="Origin as Centre",
+        description="Keep each origin as the centre of mass, as Blender has it. "
+        "When off, the centre is taken from the mesh",
+        default=True,
+    )
+
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("The scene has no rigid bodies of Blender's own")
         world = context.scene.rigidbody_world
         return bool(world and world.collection and world.collection.all_objects)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ...host.tools.conversion import convert
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        """Asks first: with no rigid bodies left, Blender would not offer the option afterwards."""
+        return set(context.window_manager.invoke_props_dialog(self, confirm_text="Convert"))
 
-        count, losses = convert(context)
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ...host.tools.conversion.task import convert
+
+        count, losses = convert(context, self.keep_origin)
         for loss in losses:
             self.report({"WARNING"}, loss)
         self.report({"INFO"}, f"Rigid bodies converted: {count:,}")

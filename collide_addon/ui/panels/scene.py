@@ -25,6 +25,7 @@ class COLLIDE_PT_simulation(Sidebar, bpy.types.Panel):
             frames.prop(settings, "frame_end")
         column = layout.column()
         column.active = settings.motion == "PHYSICS"
+        column.prop(settings, "mixing")
         column.prop(scene, "use_gravity", text="Gravity")
         if scene.use_gravity:
             column.prop(scene, "gravity", text="Gravity")

@@ -171,7 +171,7 @@ class BodySettings(bpy.types.PropertyGroup):
     bounce: setting(
         FloatProperty,
         "Bounce",
-        "Share of the approach speed that an impact gives back. A pair uses the larger value",
+        "Share of the approach speed that an impact gives back. A pair follows the scene's Mixing",
         default=DYNAMIC_BOUNCE,
         min=0.0,
         max=1.0,
@@ -191,7 +191,7 @@ class BodySettings(bpy.types.PropertyGroup):
     friction: setting(
         FloatProperty,
         "Friction",
-        "Resistance to sliding. A pair uses the geometric mean of its two values",
+        "Resistance to sliding. A pair follows the scene's Mixing",
         default=0.5,
         min=0.0,
         max=1000.0,

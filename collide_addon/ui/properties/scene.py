@@ -16,6 +16,10 @@ MOTIONS = (
     ("PHYSICS", "Physics", "Rigid bodies with gravity, mass, spin, bounce and friction", 0),
     ("REFLECT", "Reflect", "Straight paths, mirrored at each contact. Speeds never change", 1),
 )
+MIXINGS = (
+    ("LARGER", "Larger", "Use the larger bounce, and the geometric mean of the frictions", 0),
+    ("MULTIPLY", "Multiply", "Multiply the bounces and the frictions, as Blender's own do", 1),
+)
 FRAME_LIMITS = {"min": -1048574, "max": 1048574}
 
 
@@ -28,6 +32,9 @@ class SceneSettings(bpy.types.PropertyGroup):
     )
     response: setting(EnumProperty, "Response", "How a contact turns a body", items=RESPONSES)
     motion: setting(EnumProperty, "Motion", "How bodies move", items=MOTIONS)
+    mixing: setting(
+        EnumProperty, "Mixing", "How two touching objects' bounce and friction mix", items=MIXINGS
+    )
     quality: setting(
         FloatProperty,
         "Quality",
