@@ -6,8 +6,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from collide_addon.host.blender import actions
+from collide_addon.host.blender import actions, nla
 from collide_addon.host.live import sessions
+from collide_addon.host.overrides.drivers import drivers_of
 
 VELOCITY, SPIN = Vector((1.0, 2.0, -0.5)), Vector((0.5, -1.0, 2.0))
 CHANNELS = (
@@ -72,6 +73,52 @@ def assert_same(first, second, tolerance=1e-4):
 
 def channels(obj):
     return {name: np.array(getattr(obj, name)).tolist() for name in CHANNELS}
+
+
+def description():
+    """All that a bake could leave behind, at the first frame."""
+    bpy.context.scene.frame_set(1)
+    objects = {
+        obj.name: [
+            [getattr(obj, name)[:] for name in ("location", "rotation_euler", "scale")],
+            [obj.delta_location[:], obj.delta_rotation_euler[:], obj.delta_scale[:]],
+            [obj.rotation_quaternion[:], obj.rotation_axis_angle[:], obj.rotation_mode],
+            [
+                obj.parent,
+                obj.parent_type,
+                obj.parent_bone,
+                obj.matrix_parent_inverse.copy(),
+                obj.matrix_world.copy(),
+            ],
+            [(each.enabled, each.influence) for each in obj.constraints],
+            [(each.data_path, each.mute, len(each.modifiers)) for each in drivers_of(obj)],
+            [(each.mute, each.is_solo, len(each.strips)) for each in nla.tracks_of(obj)],
+            obj.animation_data and obj.animation_data.action_blend_type,
+            actions.assigned_action(obj),
+            [actions.curve_contents(curve) for curve in actions.curves_of(obj)],
+            sorted(set(obj.keys()) - {"collide", "collide_fit"}),
+        ]
+        for obj in bpy.data.objects
+    }
+    return objects, {action.name: action.users for action in bpy.data.actions}
+
+
+def push_down(obj):
+    """As the NLA editor's button does. Gives the new track."""
+    animation = obj.animation_data
+    action, slot = actions.assigned_action(obj)
+    track = animation.nla_tracks.new()
+    strip = track.strips.new("Strip", int(action.frame_range[0]), action)
+    if slot != actions.BEFORE_SLOTS:
+        strip.action_slot = animation.action_slot
+    animation.action = None
+    return track
+
+
+def drive(owner, path, expression, index=-1):
+    curve = owner.driver_add(path, index)
+    curve.driver.expression = expression
+    return curve
 
 
 def key_linear(obj, path, keys):

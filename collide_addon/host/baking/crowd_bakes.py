@@ -32,4 +32,4 @@ def bake(obj: bpy.types.Object, result: Result, frames: range) -> None:
     for number, frame in enumerate(frames):
         poser.write_pose(poses, result, frame, f" {number}")
     crowd_modifier.attach(obj, poses, frames)
-    obj[bake_record.PROPERTY] = bake_record.read_state(obj)
+    bake_record.store(obj, bake_record.new_record(obj))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import enum
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import bpy
@@ -11,18 +10,21 @@ import numpy as np
 from mathutils import Euler, Matrix, Quaternion
 
 from ...engine.maths import rotations
-from ..blender import actions, dependencies, matrices
+from ..blender import dependencies, matrices, nla
+from ..blender.scratch_scene import ScratchScene
+from ..overrides.bake_parents import IS_CARRIER, Parenting, flattened
+from ..overrides.bake_record import POSE_DELTAS
 from ..reading.placements import still_world
 
 _NOISE = 2e-5  # relative differences below this come from Blender's single precision
 _NO_TURN = (1.0, 0.0, 0.0, 0.0)
 
 
-class Parenting(enum.Enum):
-    KEPT = enum.auto()  # no parent, or a still one: keys are in its space
-    CANCELLED = enum.auto()  # a still, unevenly scaled parent would shear a turning child
-    REMOVED = enum.auto()  # a moving parent would carry the body off its path
-    CARRIER = enum.auto()  # no channel holds shear, so a new parent gets the keys
+class Start(NamedTuple):
+    """Of an object as authored, at the simulation's first frame."""
+
+    parent_space: Matrix  # from its own transform to the world
+    scale: tuple[float, ...]  # its delta included
 
 
 class Rig(NamedTuple):
@@ -31,6 +33,9 @@ class Rig(NamedTuple):
     parenting: Parenting
     mode: str
     start: tuple[float, ...]  # the rotation channels
+    parent_space: tuple[float, ...]  # of `Start`, by rows
+    own_scale: tuple[float, ...]  # of `Start`
+    deltas: tuple[tuple[float, ...], ...] = ()  # the values of POSE_DELTAS that the keys allow for
     delta_location: tuple[float, ...] = (0.0, 0.0, 0.0)
     delta_rotation: tuple[float, ...] = _NO_TURN
     # Where the keys' space lies in the world.
@@ -54,20 +59,51 @@ def rotation_path(mode: str) -> str:
     return names.get(mode, "rotation_euler")
 
 
-def read_rig(obj: bpy.types.Object, linear: np.ndarray, moving: Container[bpy.types.Object]) -> Rig:
+def read_starts(
+    scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], frame: int
+) -> dict[bpy.types.Object, Start]:
+    """The objects must be as authored."""
+    animated = set(filter(dependencies.is_animated, objects))
+    starts = {}
+    for obj in set(objects) - animated:
+        space = still_world(obj.parent) @ obj.matrix_parent_inverse if obj.parent else Matrix()
+        starts[obj] = Start(space, _scale_of(obj))
+    if animated:
+        with ScratchScene(scene, animated, geometry=False) as scratch:
+            scratch.go(frame)
+            for obj in animated:
+                evaluated = scratch.evaluated(obj)
+                starts[obj] = Start(_parent_space(evaluated), _scale_of(evaluated))
+    return starts
+
+
+def read_rig(
+    obj: bpy.types.Object, linear: np.ndarray, start: Start, moving: Container[bpy.types.Object]
+) -> Rig:
     """Of an object as authored. `linear` is its scale and shear in the world."""
+    at_start = tuple(flattened(start.parent_space)), start.scale
+    carried = Rig(Parenting.CARRIER, "QUATERNION", _NO_TURN, *at_start)
     if _differs(linear, np.diag(np.diag(linear))):
-        return Rig(Parenting.CARRIER, "QUATERNION", _NO_TURN)
+        return carried
     mode = obj.rotation_mode
     delta = Quaternion()
     if mode == "QUATERNION":
         delta = obj.delta_rotation_quaternion.normalized()
     elif mode != "AXIS_ANGLE":
         delta = Euler(obj.delta_rotation_euler[:], mode).to_quaternion()
-    start = getattr(obj, rotation_path(mode))[:]
-    rig = Rig(Parenting.KEPT, mode, start, obj.delta_location[:], delta[:])
-    if obj.parent is None:
-        return rig
+    turn = getattr(obj, rotation_path(mode))[:]
+    deltas = tuple(getattr(obj, name)[:] for name in POSE_DELTAS)
+    rig = Rig(Parenting.KEPT, mode, turn, *at_start, deltas, obj.delta_location[:], delta[:])
+    if obj.parent is not None:
+        rig = _under_parent(obj, rig, start, moving)
+    # Animation would undo a write to the delta scale.
+    is_stuck = _rescaling(rig, linear) is not None and "delta_scale" in nla.animated_paths(obj)
+    return carried if is_stuck else rig
+
+
+def _under_parent(
+    obj: bpy.types.Object, rig: Rig, start: Start, moving: Container[bpy.types.Object]
+) -> Rig:
     if (
         obj.parent_type != "OBJECT"
         or obj.parent.type == "CURVE"
@@ -75,7 +111,7 @@ def read_rig(obj: bpy.types.Object, linear: np.ndarray, moving: Container[bpy.ty
         or any(ancestor in moving for ancestor in dependencies.ancestors(obj))
     ):
         return rig._replace(parenting=Parenting.REMOVED)
-    space = matrices.split(matrices.stack([still_world(obj.parent) @ obj.matrix_parent_inverse]))
+    space = matrices.split(matrices.stack([start.parent_space]))
     scale = float(np.trace(space.linears[0])) / 3.0
     if _differs(space.linears[0], scale * np.eye(3)):
         return rig._replace(parenting=Parenting.CANCELLED)
@@ -84,34 +120,51 @@ def read_rig(obj: bpy.types.Object, linear: np.ndarray, moving: Container[bpy.ty
     )
 
 
-def apply_rig(
-    obj: bpy.types.Object, rig: Rig, linear: np.ndarray, first_frame: int
-) -> bpy.types.Object:
+def apply_rig(obj: bpy.types.Object, rig: Rig, linear: np.ndarray) -> bpy.types.Object:
     """Leaves the keys alone in charge of the pose, and returns the object that is to get them."""
     if rig.parenting == Parenting.CARRIER:
-        return _add_carrier(obj, linear)
+        return _add_carrier(obj, rig, linear)
+    for name, values in zip(POSE_DELTAS, rig.deltas):  # animation may have changed them since
+        setattr(obj, name, values)
     if rig.parenting == Parenting.REMOVED:
         obj.parent = None
     elif rig.parenting == Parenting.CANCELLED:
         obj.matrix_parent_inverse = still_world(obj.parent).inverted()
-    if rig.parenting != Parenting.KEPT or len(obj.constraints):
-        own = np.array(obj.scale)
-        for curve in actions.curves_of(obj):
-            if curve.data_path == "scale":
-                own[curve.array_index] = curve.evaluate(first_frame)
-        obj.delta_scale = np.diag(linear) / rig.scale / np.where(own == 0.0, 1.0, own)
+    if (factors := _rescaling(rig, linear)) is not None:
+        obj.delta_scale = factors * obj.delta_scale[:]
     return obj
 
 
-def _add_carrier(obj: bpy.types.Object, linear: np.ndarray) -> bpy.types.Object:
+def _rescaling(rig: Rig, linear: np.ndarray) -> np.ndarray | None:
+    """What must make up for the scale that a parent or a constraint gave, if anything must."""
+    own = np.array(rig.own_scale)
+    factors = np.diag(linear) / rig.scale / np.where(own == 0.0, 1.0, own)
+    return factors if _differs(np.diag(factors), np.eye(3)) else None
+
+
+def _add_carrier(obj: bpy.types.Object, rig: Rig, linear: np.ndarray) -> bpy.types.Object:
     carrier = bpy.data.objects.new(f"{obj.name} Motion", None)
-    carrier.rotation_mode = "QUATERNION"
+    carrier.rotation_mode, carrier[IS_CARRIER] = "QUATERNION", True
     for collection in obj.users_collection:
         if collection.is_editable and collection.override_library is None:
             collection.objects.link(carrier)
-    obj.parent = carrier
-    obj.matrix_parent_inverse = Matrix(linear.tolist()).to_4x4() @ obj.matrix_basis.inverted_safe()
+    obj.parent, obj.parent_type = carrier, "OBJECT"
+    to_start = [start / now if now else 1.0 for start, now in zip(rig.own_scale, _scale_of(obj))]
+    basis = obj.matrix_basis @ Matrix.Diagonal((*to_start, 1.0))
+    obj.matrix_parent_inverse = Matrix(linear.tolist()).to_4x4() @ basis.inverted_safe()
     return carrier
+
+
+def _scale_of(obj: bpy.types.Object) -> tuple[float, ...]:
+    return (obj.scale * obj.delta_scale)[:]
+
+
+def _parent_space(evaluated: bpy.types.Object) -> Matrix:
+    if evaluated.parent is None:
+        return Matrix()
+    if evaluated.parent_type == "OBJECT" and evaluated.parent.type != "CURVE":
+        return evaluated.parent.matrix_world @ evaluated.matrix_parent_inverse
+    return evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
 
 
 def _differs(matrix: np.ndarray, ideal: np.ndarray) -> bool:

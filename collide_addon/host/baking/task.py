@@ -15,15 +15,16 @@ from ..blender import actions, dependencies, timeline
 from ..errors import CollideError, Note
 from ..live import sessions
 from ..live.simulating import SimulationTask
-from ..overrides import bake_record
+from ..overrides import bake_record, unbaking
 from ..reading import changes
 from ..reading.placements import as_authored
+from ..reading.roster import Roster
 from ..simulation.result import Result
-from . import crowd_bakes as crowd_baking
-from . import paths, writing
-from .rigs import Rig, read_rig
+from . import crowd_bakes, paths, writing
+from .rigs import Rig, read_rig, read_starts
 
 MAX_KEYS = 50_000_000  # Blender keeps 72 bytes for each
+_CHANNELS = 6  # of each body, as the limit counts them
 _SLICE = 0.1  # seconds of work between two redraws
 _STATES_AT_ONCE = 500_000
 
@@ -60,7 +61,7 @@ class BakeTask(SimulationTask):
         objects: Iterable[bpy.types.Object] | None = None,
     ) -> None:
         span = timeline.timeline_of(scene)
-        _, last = options.within(span.start, span.end)
+        first, last = options.within(span.start, span.end)
         super().__init__(scene, None if options.last is None else last)
         self.baked: list[str] = []
         self.notes: list[Note] = []
@@ -70,15 +71,41 @@ class BakeTask(SimulationTask):
         self._targets: list[_Target] = []
         self._crowds: list[bpy.types.Object] = []  # read again just before they are written
         self._keys: list[keyframes.Keys] = []
+        self._key_count = 0
         self._work: Iterator[keyframes.Keys] = iter(())
+        self._start_frame, self._is_vetted = span.start, False
+        roster = Roster(scene)
+        if roster.baked:  # edits to their keys have gone unwatched
+            changes.forget()
+        chosen = filter(self._is_chosen, roster.bodies)
+        dynamic = _changeable([obj for obj in chosen if obj.collide.role == "DYNAMIC"], [])
+        if refusal := span.refusal(self._frame):
+            raise CollideError(refusal)
+        self._check_key_count(scene, dynamic, first, last)
+
+    def poll(self) -> bool:
+        if not self._is_vetted and (result := sessions.poll(self.scene(), self._start_frame)):
+            self._choose(self.scene(), result)
+            self._is_vetted = True
+        return super().poll()
+
+    def wait(self) -> None:
+        self._choose(self.scene(), sessions.wait(self.scene(), self._start_frame))
+        super().wait()
 
     def use(self, scene: bpy.types.Scene, result: Result) -> bool:
         if result is not self._result:
             self._result, self._targets = result, self._read_targets(scene, result)
-            self._keys, self._work = [], self._trace(scene, result)
+            self._keys, self._key_count, self._work = [], 0, self._trace(scene, result)
         deadline = time.monotonic() + _SLICE
         for keys in self._work:
             self._keys.append(keys)
+            self._key_count += _CHANNELS * len(keys.frames)
+            if self._key_count > MAX_KEYS and self._options.tolerance:
+                raise CollideError(
+                    f"Even reduced, the keys are more than the limit of {MAX_KEYS:,}. Bake fewer "
+                    "bodies or frames, or raise the tolerance"
+                )
             self.activity, self.done, self.total = (
                 "Keying body",
                 len(self._keys),
@@ -93,40 +120,52 @@ class BakeTask(SimulationTask):
             self._write(scene, result)
         return True
 
-    def _read_targets(self, scene: bpy.types.Scene, result: Result) -> list[_Target]:
-        bodies = {obj: result.bodies_of(obj) for obj in scene.objects}
-        moving = {obj for obj, own in bodies.items() if own and result.dynamic[own[0]]}
-        chosen = [obj for obj in bodies if self._chosen is None or obj.session_uid in self._chosen]
+    def _is_chosen(self, obj: bpy.types.Object) -> bool:
+        return self._chosen is None or obj.session_uid in self._chosen
+
+    def _check_key_count(
+        self, scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], first: int, last: int
+    ) -> None:
+        count = sum(not obj.collide.use_instances for obj in objects)
+        frames = len(_shown_frames(scene, first, last))
+        if _CHANNELS * count * frames > MAX_KEYS and not self._options.tolerance:
+            raise CollideError(
+                f"{count:,} bodies over {frames:,} frames are more than the limit of "
+                f"{MAX_KEYS:,} keys. Bake fewer of either, or reduce keys"
+            )
+
+    def _choose(self, scene: bpy.types.Scene, result: Result) -> list[bpy.types.Object]:
+        """What is to be baked. Its refusals need only the result's first frame."""
+        chosen = list(filter(self._is_chosen, scene.objects))
         names = {"", *(obj.name for obj in chosen)}
         self.notes = [note for note in sessions.status(scene).notes if note.object_name in names]
-        objects = _changeable([obj for obj in chosen if obj in moving], self.notes)
+        objects = _changeable(_moving(chosen, result), self.notes)
         if not objects:
             where = "The scene" if self._chosen is None else "The selection"
             reasons = [note.text for note in self.notes if note.is_error][:5]
             raise CollideError(". ".join([f"{where} has no dynamic bodies to bake", *reasons]))
         self._crowds = [obj for obj in objects if obj.collide.use_instances]
+        first, last = self._options.within(result.frame_start, result.frame_end)
+        self._check_key_count(scene, objects, first, last)
+        crowd_bakes.check_size(self._crowds, result, range(first, last + 1))
+        return objects
+
+    def _read_targets(self, scene: bpy.types.Scene, result: Result) -> list[_Target]:
+        objects = [obj for obj in self._choose(scene, result) if not obj.collide.use_instances]
+        moving, targets = set(_moving(scene.objects, result)), []
         with changes.own_writes(scene), as_authored([*moving]):
-            return [
-                _Target(
-                    obj.session_uid,
-                    bodies[obj][0],
-                    read_rig(obj, result.linears[bodies[obj][0]], moving),
-                    dependencies.is_animated(obj),
-                )
-                for obj in objects
-                if not obj.collide.use_instances
-            ]
+            starts = read_starts(scene, objects, result.frame_start)
+            for obj in objects:
+                body = result.bodies_of(obj)[0]
+                rig = read_rig(obj, result.linears[body], starts[obj], moving)
+                targets.append(_Target(obj.session_uid, body, rig, dependencies.is_animated(obj)))
+        return targets
 
     def _trace(self, scene: bpy.types.Scene, result: Result) -> Iterator[keyframes.Keys]:
         """Reads the scene at once. What it returns needs only arrays."""
         targets, options = self._targets, self._options
         first, last = options.within(result.frame_start, result.frame_end)
         frames = _shown_frames(scene, first, last)
-        if 6 * len(frames) * len(targets) > MAX_KEYS and not options.tolerance:
-            raise CollideError(
-                f"{len(targets):,} bodies over {len(frames):,} frames are more than the limit of "
-                f"{MAX_KEYS:,} keys. Bake fewer of either, or reduce keys"
-            )
         # Before a simulation that starts late, bodies follow their own animation.
         shown_from = options.within(min(scene.frame_start, first), last)[0]
         early, lead_ins = range(shown_from, result.frame_start), {}
@@ -153,26 +192,32 @@ class BakeTask(SimulationTask):
         objects = [*_objects(scene, self._targets), *self._crowds]
         first, last = self._options.within(result.frame_start, result.frame_end)
         frames = range(first, last + 1)
-        crowd_baking.check_size(self._crowds, result, frames)
-        writing.erase_bakes([obj for obj in objects if bake_record.is_baked(obj)])
+        baked = [obj for obj in objects if bake_record.is_baked(obj)]
+        answered = set(map(unbaking.rival_note, baked))
+        self.notes = [note for note in self.notes if note not in answered]
+        self.notes += unbaking.erase_bakes(baked)
         writing.write_bakes(
             (obj, target.rig, result.linears[target.body], keys)
             for obj, target, keys in zip(objects, self._targets, self._keys)
         )
         for obj in self._crowds:
-            crowd_baking.bake(obj, result, frames)
+            crowd_bakes.bake(obj, result, frames)
         self.baked = [obj.name for obj in objects]
 
 
 def clear_bake(
     scene: bpy.types.Scene, objects: Iterable[bpy.types.Object]
 ) -> tuple[int, list[Note]]:
-    """Returns how many of the objects are put back, and why any other baked one is not."""
+    """Returns how many of the objects are put back, and what the user should know."""
     notes: list[Note] = []
     baked = _changeable([obj for obj in objects if bake_record.is_baked(obj)], notes)
     with sessions.suspended(scene):
-        writing.erase_bakes(baked)
+        notes += unbaking.erase_bakes(baked)
     return len(baked), notes
+
+
+def _moving(objects: Iterable[bpy.types.Object], result: Result) -> list[bpy.types.Object]:
+    return [obj for obj in objects if (own := result.bodies_of(obj)) and result.dynamic[own[0]]]
 
 
 def _shown_frames(scene: bpy.types.Scene, first: int, last: int) -> np.ndarray:

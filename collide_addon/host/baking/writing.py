@@ -1,20 +1,20 @@
-"""Puts keys on an object, and takes them off again with nothing of the user's lost."""
+"""Puts keys on an object, with a record of all that had to make way for them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import bpy
 import numpy as np
 
 from ...engine.animation.keyframes import Keys
 from ..blender import actions
-from ..overrides import bake_record, crowd_modifier
+from ..overrides import bake_parents, bake_record, bake_tracks, constraints, drivers
+from ..overrides.bake_curves import other_curves
 from ..overrides.bake_record import POSE_CHANNELS, PROPERTY
 from .rigs import Rig, apply_rig, rotation_path
 
 _GROUP = "Object Transforms"  # as Blender names it
-_IS_CARRIER = "collide_carrier"
 
 
 def write_bakes(bakes: Iterable[tuple[bpy.types.Object, Rig, np.ndarray, Keys]]) -> None:
@@ -23,27 +23,37 @@ def write_bakes(bakes: Iterable[tuple[bpy.types.Object, Rig, np.ndarray, Keys]])
     The user's actions stay as they are, and their other curves are copied. Where actions have
     slots, all bodies share one, which exporters then treat as one animation.
     """
-    action = None
+    action, mark = None, bake_record.new_mark()
     for obj, rig, linear, keys in bakes:
-        action = _write_bake(obj, rig, linear, keys, action)
+        action = _write_bake(obj, rig, linear, keys, action, mark)
 
 
 def _write_bake(
-    obj: bpy.types.Object, rig: Rig, linear: np.ndarray, keys: Keys, shared: bpy.types.Action | None
+    obj: bpy.types.Object,
+    rig: Rig,
+    linear: np.ndarray,
+    keys: Keys,
+    shared: bpy.types.Action | None,
+    mark: int,
 ) -> bpy.types.Action:
-    obj[PROPERTY] = bake_record.read_state(obj)
-    for constraint in obj.constraints:
-        constraint.enabled = False
-    for driver in bake_record.pose_drivers(obj).values():
-        driver.mute = True
-    keyed = apply_rig(obj, rig, linear, round(keys.frames[0]))
-    action, channels = _replace_action(obj, shared)
-    bake_record.keep_spare_record(obj)
+    record = bake_record.new_record(obj) | {
+        "mark": mark,
+        "parenting": int(rig.parenting),
+        "parent_space": rig.parent_space,
+        "bone": bake_parents.describe_bone(obj.parent, obj.parent_bone),
+    }
+    keyed = apply_rig(obj, rig, linear)
+    record["constraints"] = constraints.switch_off_all(obj)
+    record["drivers"] = drivers.park_all(obj, POSE_CHANNELS)
+    record["tracks"] = bake_tracks.end_solo(obj)
+    # A solo track has kept the action silent, and so it must stay.
+    copied = [] if record["tracks"] else actions.curves_of(obj)
+    action, channels = _replace_action(obj, shared, mark, copied)
+    bake_record.store(obj, record | {"baked": bake_record.read_values(obj)})
     if obj.animation_data.nla_tracks:
         _hold_pose(obj, channels, keys.frames[0], rig, keyed == obj)
     if keyed != obj:
-        keyed[_IS_CARRIER] = True
-        action, channels = _replace_action(keyed, action)
+        action, channels = _replace_action(keyed, action, mark, [])
 
     points, left, right = keys.bezier_points()
     for column in range(len(points)):
@@ -54,12 +64,12 @@ def _write_bake(
 
 
 def _replace_action(
-    obj: bpy.types.Object, shared: bpy.types.Action | None
+    obj: bpy.types.Object, shared: bpy.types.Action | None, mark: int, own: list[bpy.types.FCurve]
 ) -> tuple[bpy.types.Action, actions.Channels]:
     action, slot = actions.new_slot(obj, "Collide Bake", shared)
-    action[PROPERTY] = bake_record.FORMAT
+    action[PROPERTY] = mark
     channels = actions.channels_in(action, slot)
-    for curve in _other_curves(actions.curves_of(obj)).values():
+    for curve in other_curves(own).values():
         actions.copy_curve(curve, channels)
     actions.assign_action(obj, action, slot)
     animation = obj.animation_data
@@ -77,51 +87,3 @@ def _hold_pose(
         for index, value in enumerate(getattr(obj, path)):
             curve = actions.new_curve(channels, path, index, _GROUP)
             actions.write_keys(curve, np.array([[frame, value]]))
-
-
-def erase_bakes(objects: Sequence[bpy.types.Object]) -> None:
-    """Puts objects back as they were, with the keys that they have since got on other channels.
-
-    What the bake made is deleted, unless something else uses it, such as a duplicate.
-    """
-    slots, carriers = [], set()
-    for obj in objects:
-        action, slot = actions.assigned_action(obj)
-        if obj.parent is not None and obj.parent.get(_IS_CARRIER):
-            carriers.add(obj.parent)
-        bake_record.restore(obj)
-        crowd_modifier.detach(obj)
-        if action is not None and action.get(PROPERTY):
-            _carry_over(_other_curves(actions.curves_in(action, slot)), obj)
-            slots.append((action, slot))
-        elif action is not None:
-            actions.assign_action(obj, action, slot)  # the user has chosen it since
-        if actions.assigned_action(obj)[0] is None:
-            actions.drop_empty_animation(obj)
-        obj.update_tag(refresh={"OBJECT", "TIME"})
-    if carriers:
-        carriers -= {obj.parent for obj in bpy.data.objects}
-        slots += [found for found in map(actions.assigned_action, carriers) if found[0]]
-        bpy.data.batch_remove(carriers)
-    actions.remove_unused(slots)
-
-
-def _other_curves(curves: list[bpy.types.FCurve]) -> dict[tuple[str, int], bpy.types.FCurve]:
-    return {(c.data_path, c.array_index): c for c in curves if c.data_path not in POSE_CHANNELS}
-
-
-def _carry_over(now: dict[tuple[str, int], bpy.types.FCurve], obj: bpy.types.Object) -> None:
-    before = _other_curves(actions.curves_of(obj))
-    changed = [
-        curve
-        for channel, curve in now.items()
-        if channel not in before
-        or actions.curve_contents(curve) != actions.curve_contents(before[channel])
-    ]
-    deleted = before.keys() - now.keys()
-    if changed or deleted:
-        channels = actions.own_channels(obj)
-        for curve in changed:
-            actions.copy_curve(curve, channels)
-        for channel in deleted:
-            actions.remove_curve(channels, *channel)

@@ -148,9 +148,10 @@ def _before_load(*_: object) -> None:
 
 def _after_load(*_: object) -> None:
     """An autosave may hold bodies in mid-flight. Opening a file never waits for a simulation."""
-    from ..overrides import preview_record
+    from ..overrides import bake_upgrade, preview_record
 
     preview_record.release(bpy.data.objects)
+    bake_upgrade.upgrade_all(bpy.data.objects)
     timer.wake()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...engine.maths import rotations
-from ..blender import actions, dependencies, matrices
+from ..blender import dependencies, matrices, nla
 from ..overrides import bake_record, preview_record
 from ..overrides.preview_record import Kind, Override
 from ..reading.bodies import Member, numbered
@@ -30,6 +30,10 @@ class Group:
         self.bodies = np.array(bodies)
         self.mode = self.objects[0].rotation_mode
         self.override = Override(self.objects, preview_record.kind_of(self.objects[0]), scene_uid)
+        channels = preview_record.CHANNELS[self.override.kind]
+        self._is_animated = np.array(
+            [not nla.animated_paths(obj).isdisjoint(channels) for obj in self.objects]
+        )
         self.carriers = np.full(len(bodies), -1)  # the nearest ancestor that is posed too
         starts = zip(*((each.positions, each.rotations, each.linears) for each in members))
         self.rest_on(self.objects, matrices.compose(*map(np.concatenate, starts)))
@@ -67,7 +71,8 @@ class Group:
             values = self.override.own.astype(np.float64)
             values[:, :3] = positions + self._offsets
             self._put_turns(values, rotations.multiply(turns, self._turns))
-        self.override.show(np.where(free[:, None], values, self.override.own))
+        values = np.where(free[:, None], values, self.override.own)
+        self.override.show(values, free & self._is_animated)
 
     def _own_turns(self) -> np.ndarray:
         if self.mode == "QUATERNION":
@@ -139,9 +144,7 @@ class Poser:
         for group in self._followers:
             group.override.show(group.override.own)
             for obj, is_free in zip(group.objects, self._free(group, result, frame)):
-                (preview_record.mute_constraints if is_free else preview_record.unmute_constraints)(
-                    obj
-                )
+                (preview_record.silence if is_free else preview_record.unsilence)(obj)
 
     def show_followers(self, result: Result, frame: float, depsgraph: bpy.types.Depsgraph) -> None:
         """After Blender has evaluated the frame."""
@@ -158,8 +161,7 @@ class Poser:
         """
         for group in self._followers:
             for obj in filter(dependencies.has_animation, group.objects):
-                keyed = {curve.data_path for curve in actions.curves_of(obj)}
-                if keyed.isdisjoint(preview_record.CHANNELS[group.override.kind]):
+                if nla.keyed_paths(obj).isdisjoint(preview_record.CHANNELS[group.override.kind]):
                     obj.update_tag(refresh={"TIME"})
                     continue
                 # Its keys would undo the preview's writes, so they cannot be run again.

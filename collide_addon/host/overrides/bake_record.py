@@ -1,69 +1,78 @@
 """What a bake changes on an object, kept on that object so that it can all be put back.
 
 The record is an ID property of plain values and references, so it follows the object through
-undo, renaming, duplication, saving and appending.
+undo, renaming, duplication, saving and appending. Besides `read_state` from before the bake:
+
+    mark          what the bake's action holds under PROPERTY; 0 for a crowd, which gets no keys
+    baked         `read_values` as the bake left them, which tells what the user has set since
+    parenting     a `Parenting`; with `parent_space` at the start, and the likeness of the `bone`
+    constraints   what `constraints.switch_on` needs
+    drivers       what `drivers.unpark` needs
+    tracks        what `bake_tracks.resume_solo` needs
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..blender import actions
+from ..blender import actions, likeness, nla
 
 PROPERTY = "collide_bake"  # on a baked object, and as a mark on the action that the bake made
-FORMAT = 1
+FORMAT = 2
 _SPARES = "collide_bake_records"
 
-POSE_CHANNELS = (
-    "location",
-    "rotation_euler",
-    "rotation_quaternion",
-    "rotation_axis_angle",
-    "delta_location",
-    "delta_rotation_euler",
-    "delta_rotation_quaternion",
-)
-_VECTORS = (*POSE_CHANNELS, "delta_scale")
+KEYED_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+POSE_DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
+POSE_CHANNELS = (*KEYED_CHANNELS, *POSE_DELTAS)
+VECTORS = (*POSE_CHANNELS, "delta_scale")
 _ROTATION_MODES = ("QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")
 _BLENDING = ("action_blend_type", "action_extrapolation", "action_influence")
 
-State = Mapping[str, Any]
+Record = Mapping[str, Any]
 
 
 def is_baked(obj: bpy.types.Object) -> bool:
     return record_of(obj) is not None
 
 
+def is_bake_action(action: bpy.types.Action | None, record: Record) -> bool:
+    """A copy of it counts too, but not an earlier bake that the user has kept."""
+    return action is not None and action.get(PROPERTY) == record["mark"]
+
+
+def new_mark() -> int:
+    """The first release's bakes all have the mark 1."""
+    marks = (action.get(PROPERTY) for action in bpy.data.actions)
+    return max([1, *(mark for mark in marks if isinstance(mark, int))]) + 1
+
+
 def record_of(obj: bpy.types.Object) -> Any:
     record = obj.get(PROPERTY)
     if record is None and obj.override_library is not None:
-        action, slot = actions.assigned_action(obj)
-        spares = action.get(_SPARES, {}) if action is not None else {}
-        return spares.get(str(slot), spares.get(str(actions.BEFORE_SLOTS)))
+        for action, slot in _actions_of(obj):
+            spares = action.get(_SPARES, {})
+            if record := spares.get(str(slot), spares.get(str(actions.BEFORE_SLOTS))):
+                return record
     return record
 
 
-def keep_spare_record(obj: bpy.types.Object) -> None:
+def store(obj: bpy.types.Object, record: Record) -> None:
     """Blender saves no new property of a library override, so its bake's action gets a copy."""
-    if obj.override_library is not None:
-        action, slot = actions.assigned_action(obj)
-        if action.get(_SPARES) is None:
-            action[_SPARES] = {}
-        action[_SPARES][str(slot)] = obj[PROPERTY].to_dict()
+    obj[PROPERTY] = record
+    for action, slot in _actions_of(obj) if obj.override_library is not None else ():
+        if is_bake_action(action, record):
+            if action.get(_SPARES) is None:
+                action[_SPARES] = {}
+            action[_SPARES][str(slot)] = record
 
 
-def restore(obj: bpy.types.Object) -> None:
-    """Puts a baked object back as it was, and deletes its record."""
-    action, slot = actions.assigned_action(obj)
-    write_state(obj, record_of(obj))
-    obj.pop(PROPERTY, None)
-    if action is not None and obj.override_library is not None:
-        action.get(_SPARES, {}).pop(str(slot), None)
+def delete_spares(obj: bpy.types.Object) -> None:
+    for action, slot in _actions_of(obj) if obj.override_library is not None else ():
+        for key in (slot, actions.BEFORE_SLOTS):
+            action.get(_SPARES, {}).pop(str(key), None)
 
 
 def record_problem(obj: bpy.types.Object) -> str | None:
@@ -72,78 +81,69 @@ def record_problem(obj: bpy.types.Object) -> str | None:
     version = record.get("format") if hasattr(record, "get") else None
     if isinstance(version, int) and version > FORMAT:
         return "was baked by a newer version of Collide; update the add-on to change its bake"
-    if version != FORMAT or not _is_complete(record, obj):
+    if version not in (1, FORMAT) or not _is_complete(record, obj):
         return f"has a damaged bake record; delete its custom property {PROPERTY} to start afresh"
     return actions.action_problem(obj)
 
 
-def _is_complete(record: State, obj: bpy.types.Object) -> bool:
-    sizes = {name: len(getattr(obj, name)) for name in _VECTORS} | {"parent_inverse": 16}
-    return (
-        all(hasattr(record.get(name), "to_list") for name in sizes)
-        and all(len(record[name]) == size for name, size in sizes.items())
-        and all(hasattr(record.get(name), "to_dict") for name in ("constraints", "drivers"))
-        and all(name in record for name in ("slot", "parent_type", "parent_bone"))
-        and record.get("rotation_mode") in _ROTATION_MODES
-    )
-
-
-def pose_drivers(obj: bpy.types.Object) -> dict[str, bpy.types.FCurve]:
-    drivers = obj.animation_data.drivers if obj.animation_data else ()
-    return {f"{d.data_path}[{d.array_index}]": d for d in drivers if d.data_path in POSE_CHANNELS}
+def read_values(obj: bpy.types.Object) -> dict[str, Any]:
+    values: dict[str, Any] = {name: getattr(obj, name)[:] for name in VECTORS}
+    values["rotation_mode"] = obj.rotation_mode
+    values["parent_inverse"] = [number for row in obj.matrix_parent_inverse.row for number in row]
+    return values
 
 
 def read_state(obj: bpy.types.Object) -> dict[str, Any]:
-    """All that a bake may change. References to nothing are left out."""
+    """The object's channels, parent and action. References to nothing are left out."""
     action, slot = actions.assigned_action(obj)
-    state: dict[str, Any] = {name: tuple(getattr(obj, name)) for name in _VECTORS}
-    state |= {
-        "format": FORMAT,
-        "action": action,
-        "slot": slot,
-        "rotation_mode": obj.rotation_mode,
-        "parent": obj.parent,
-        "parent_type": obj.parent_type,
-        "parent_bone": obj.parent_bone,
-        "parent_inverse": np.array(obj.matrix_parent_inverse).ravel().tolist(),
-        "constraints": {constraint.name: constraint.enabled for constraint in obj.constraints},
-        "drivers": {name: driver.mute for name, driver in pose_drivers(obj).items()},
-    }
+    state = read_values(obj) | {"action": action, "slot": slot}
+    state |= {name: getattr(obj, name) for name in ("parent", "parent_type", "parent_bone")}
     if obj.animation_data:
         state["blending"] = {name: getattr(obj.animation_data, name) for name in _BLENDING}
     return {name: value for name, value in state.items() if value is not None}
 
 
-def write_state(obj: bpy.types.Object, state: State) -> None:
-    actions.assign_action(obj, state.get("action"), state["slot"])
-    for name, value in state.get("blending", {}).items():
-        setattr(obj.animation_data, name, value)
-    for name, driver in pose_drivers(obj).items():
-        driver.mute = state["drivers"].get(name, driver.mute)
-    for constraint in obj.constraints:
-        constraint.enabled = state["constraints"].get(constraint.name, constraint.enabled)
-    if obj.parent != state.get("parent"):
-        obj.parent = state.get("parent")
-        if obj.parent:
-            obj.parent_type, obj.parent_bone = state["parent_type"], state["parent_bone"]
-    obj.matrix_parent_inverse = np.reshape(state["parent_inverse"], (4, 4)).T.tolist()
-    obj.rotation_mode = state["rotation_mode"]
-    for name in _VECTORS:
-        setattr(obj, name, tuple(state[name]))
+def new_record(obj: bpy.types.Object) -> dict[str, Any]:
+    """Of a bake that has changed nothing yet."""
+    state = read_state(obj) | {"format": FORMAT, "mark": 0, "baked": read_values(obj)}
+    state |= {"parenting": 0, "parent_space": state["parent_inverse"], "bone": {}}
+    return state | {"constraints": [], "drivers": {}, "tracks": []}
 
 
-@contextmanager
-def as_before_bake(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
-    """Shows baked objects as they were, so that a simulation gives what it gave before the bake."""
-    baked = [
-        (obj, record_of(obj), read_state(obj))
-        for obj in objects
-        if is_baked(obj) and not record_problem(obj)
-    ]
-    try:
-        for obj, record, _ in baked:
-            write_state(obj, record)
-        yield
-    finally:
-        for obj, _, state in baked:
-            write_state(obj, state)
+def _actions_of(obj: bpy.types.Object) -> list[tuple[bpy.types.Action, int]]:
+    clips = (clip for track in nla.tracks_of(obj) for clip in nla.clips_in(track.strips))
+    found = [actions.assigned_action(obj), *map(nla.action_of, clips)]
+    return [(action, slot) for action, slot in found if action is not None]
+
+
+def _is_complete(record: Record, obj: bpy.types.Object) -> bool:
+    def is_group(name: str) -> bool:
+        return hasattr(record.get(name), "to_dict")
+
+    if not (
+        _has_values(record, obj)
+        and is_group("drivers")
+        and all(name in record for name in ("slot", "parent_type", "parent_bone"))
+    ):
+        return False
+    if record["format"] == 1:
+        return is_group("constraints")
+    return (
+        all(map(is_group, ("baked", "bone")))
+        and _has_values(record["baked"], obj)
+        and _is_array(record.get("parent_space"), 16)
+        and all(isinstance(record.get(name), int) for name in ("mark", "parenting"))
+        and all(likeness.is_list(record.get(name)) for name in ("constraints", "tracks"))
+    )
+
+
+def _has_values(values: Record, obj: bpy.types.Object) -> bool:
+    return (
+        all(_is_array(values.get(name), len(getattr(obj, name))) for name in VECTORS)
+        and _is_array(values.get("parent_inverse"), 16)
+        and values.get("rotation_mode") in _ROTATION_MODES
+    )
+
+
+def _is_array(value: Any, size: int) -> bool:
+    return hasattr(value, "to_list") and len(value) == size

@@ -16,13 +16,14 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
+from ..blender import likeness
 from ..lifetimes import OPEN_FILE
-from . import crowd_modifier
+from . import constraints, crowd_modifier, drivers
 
 # An array: the kind, the user's values, and but for DELTAS the values shown. Blender copies it for
 # each moving object on each frame, so where the user has set no deltas it is just the number 1.
 PROPERTY = "collide_rest"
-MUTED = "collide_muted"  # the names of the constraints that the preview has switched off
+MUTED = "collide_muted"  # the constraints and drivers that the preview has switched off
 _NO_DELTAS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
 _BULK_SHARE = 0.25  # of all the file's objects, from which one bulk write is quicker
 
@@ -76,10 +77,15 @@ class Override:
         self._uids = np.array([obj.session_uid for obj in objects], np.int32)
         self._allows_bulk = not any(obj.library for obj in objects)  # it skips linked objects
 
-    def show(self, values: np.ndarray) -> None:
-        """Writes what differs from the values shown, so that a sleeping body costs nothing."""
+    def show(self, values: np.ndarray, animated: np.ndarray | None = None) -> None:
+        """Writes what differs from the values shown, so that a sleeping body costs nothing.
+
+        The `animated` rows are written regardless, as Blender may have changed them.
+        """
         values = values.astype(np.float32)
         differs = values != self.shown
+        if animated is not None:
+            differs[animated] = True
         rows = np.flatnonzero(differs.any(axis=1))
         for row in rows[~self.taken[rows]].tolist():
             self._take(row)
@@ -132,21 +138,25 @@ def _overridden() -> _Overridden:
     return OPEN_FILE.get(_Overridden)
 
 
-def mute_constraints(obj: bpy.types.Object) -> None:
-    """A body that has been let go must not be pulled back."""
-    enabled = [constraint for constraint in obj.constraints if constraint.enabled]
-    if enabled:
-        obj[MUTED] = [*obj.get(MUTED, ()), *(constraint.name for constraint in enabled)]
-        for constraint in enabled:
-            constraint.enabled = False
+def silence(obj: bpy.types.Object) -> None:
+    """A body that has been let go must not be pulled back by a constraint or a driver."""
+    if obj.get(MUTED) is None:
+        parked = drivers.park_all(obj, CHANNELS[kind_of(obj)])
+        if (switched := constraints.switch_off_all(obj)) or parked:
+            obj[MUTED] = {"constraints": switched, "drivers": parked}
 
 
-def unmute_constraints(obj: bpy.types.Object) -> None:
-    if MUTED in obj:  # type: ignore[operator]
+def unsilence(obj: bpy.types.Object) -> None:
+    if (note := obj.get(MUTED)) is None:
+        return
+    if isinstance(note, list):  # the first release's autosaves list the constraints' names
         for constraint in obj.constraints:
-            if constraint.name in obj[MUTED]:
-                constraint.enabled = True
-        del obj[MUTED]
+            constraint.enabled |= constraint.name in note
+    elif hasattr(note, "to_dict") and likeness.is_list(note.get("constraints")):
+        constraints.switch_on(obj, note["constraints"])
+        drivers.unpark(obj, note.get("drivers", {}))
+        drivers.remove_replaced(obj, note.get("drivers", {}))
+    del obj[MUTED]
 
 
 def release(objects: Iterable[bpy.types.Object]) -> None:
@@ -154,7 +164,7 @@ def release(objects: Iterable[bpy.types.Object]) -> None:
     for obj in objects:
         if PROPERTY in obj:  # type: ignore[operator]
             _release_channels(obj)
-        unmute_constraints(obj)
+        unsilence(obj)
         crowd_modifier.rest(obj)
 
 
@@ -184,7 +194,7 @@ def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
     for obj in objects:
         if MUTED in obj:  # type: ignore[operator]
             muted.append(obj)
-            unmute_constraints(obj)
+            unsilence(obj)
         if PROPERTY in obj:  # type: ignore[operator]
             override, row = _overridden().get(obj.session_uid, (None, 0))
             values = override.shown[row].copy() if override else None
@@ -198,7 +208,7 @@ def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
             values[list(rows)] = list(rows.values())
             override.show(values)
         for obj in muted:
-            mute_constraints(obj)
+            silence(obj)
 
 
 def _release_channels(obj: bpy.types.Object) -> bool:

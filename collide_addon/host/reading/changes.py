@@ -18,7 +18,7 @@ from ..blender.dependencies import Key, key_of
 from ..blender.gravity import gravity_keys, gravity_of
 from ..blender.timeline import timeline_of
 from ..lifetimes import OPEN_FILE
-from ..overrides import bake_record
+from ..overrides import bake_record, unbaking
 
 _SHAPING_TYPES = ("OBJECT", "MESH", "CURVE", "KEY", "NODETREE", "ACTION", "LATTICE", "TEXTURE")
 
@@ -39,7 +39,7 @@ class Watch:
         self._keys: set[Key] = set()
         self._hidden_keys: set[Key] = set()
         self._wholes: set[bpy.types.Object] = set()
-        self._baked: dict[str, tuple[bpy.types.Object, tuple[float, ...]]] = {}
+        self._baked: dict[str, tuple[bpy.types.Object, list[object]]] = {}
 
     def begin(self, scene: bpy.types.Scene) -> set[bpy.types.Object]:
         """Call as the scene is read. Gives the objects whose edits Blender will not list."""
@@ -49,6 +49,8 @@ class Watch:
         self._objects, self._baked = {}, {}
         for obj in scene.objects:
             self._objects.setdefault(obj.name, []).append(obj)
+            if bake_record.is_baked(obj):
+                self._baked[obj.name] = obj, unbaking.lasting_settings(obj)
         layer = layer_of(scene)
         hidden = {
             obj
@@ -65,12 +67,10 @@ class Watch:
         keys: set[Key],
         hidden_keys: set[Key],
         wholes: Iterable[bpy.types.Object],
-        baked: Iterable[bpy.types.Object],
     ) -> None:
         """`wholes` are objects that a new child would become a part of."""
         self.everything, self.edited, self._undecided = False, set(), False
         self._keys, self._hidden_keys, self._wholes = keys, hidden_keys, set(wholes)
-        self._baked = {obj.name: (obj, obj.scale[:]) for obj in baked}
 
     def look(self, scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
         if self.stale and self.everything:
@@ -108,11 +108,12 @@ class Watch:
         return takes_part(obj) or obj.parent in self._wholes
 
     def _only_moves_a_bake(self, key: Key, update: bpy.types.DepsgraphUpdate) -> bool:
-        """The simulation sees a baked object as it was before the bake."""
+        """The simulation sees a baked object as Clear Bake would leave it."""
         if key[0] != "OBJECT" or key[1] not in self._baked or update.is_updated_geometry:
             return False
-        obj, scale = self._baked[key[1]]
-        return bake_record.is_baked(obj) and obj.name == key[1] and obj.scale[:] == scale
+        obj, settings = self._baked[key[1]]
+        is_same = bake_record.is_baked(obj) and obj.name == key[1]
+        return is_same and unbaking.lasting_settings(obj) == settings
 
 
 class _Edits:

@@ -19,7 +19,7 @@ from ..blender.scratch_scene import ScratchScene
 from ..blender.timeline import Timeline, timeline_of
 from ..errors import Note
 from ..fitting.forms import Form, form_of
-from ..overrides import bake_record, preview_record
+from ..overrides import preview_record, unbaking
 
 SPHERE_MARK = "collide_sphere"  # on objects made from spheres, which are no part of their parent
 _DEFORMATION_PROBES = (0.13, 0.29, 0.47, 0.61, 0.83, 1.0)  # uneven, so that no cycle hides
@@ -56,7 +56,7 @@ class Placement(NamedTuple):
 @contextmanager
 def as_authored(objects: Sequence[bpy.types.Object]) -> Iterator[None]:
     """Takes both the preview and any bake off the objects for a moment."""
-    with preview_record.lifted(objects), bake_record.as_before_bake(objects):
+    with preview_record.lifted(objects), unbaking.as_before_bake(objects):
         yield
 
 

@@ -128,7 +128,7 @@ class Planner:
             keys |= reading.keys
             hidden_keys |= set() if hidden.isdisjoint(reading.blocks) else reading.keys
         wholes = [each for root, parts in roster.parts.items() for each in (root, *parts)]
-        watch.follow(keys, hidden_keys, wholes, roster.baked)
+        watch.follow(keys, hidden_keys, wholes)
         for each in found:
             if each.source.deforms:
                 self.notes.append(Note.on(each.obj.name, "deforms; only its start shape is used"))

@@ -6,7 +6,7 @@ import bpy
 
 from ..blender import dependencies, fields
 from ..errors import Note
-from ..overrides import bake_record
+from ..overrides import bake_record, unbaking
 from . import changes, placements
 
 
@@ -21,6 +21,7 @@ class Roster:
         self._has_own_physics = scene.rigidbody_world is not None and scene.rigidbody_world.enabled
         self.bodies = list(filter(self._admit, with_role))
         self.baked = list(filter(bake_record.is_baked, self.bodies))
+        self.notes += filter(None, map(unbaking.rival_note, self.baked))
         self.moves = bool(self._dynamic.intersection(self.bodies).difference(self.baked))
         self.fields = fields.acting_fields(self.listed) if self.bodies else []
         for obj in filter(fields.has_field, self.listed if self.bodies else ()):

@@ -9,6 +9,7 @@ from collide_addon import api
 from collide_addon.host.blender import actions
 from collide_addon.host.overrides.bake_record import PROPERTY, is_baked
 from collide_addon.scenes import meshes
+from tests.host.support import description
 
 MATCH = 1e-4  # 0.1 mm
 
@@ -16,32 +17,6 @@ MATCH = 1e-4  # 0.1 mm
 def keys_of(obj, path="location", index=2):
     (curve,) = (c for c in actions.curves_of(obj) if (c.data_path, c.array_index) == (path, index))
     return np.array([key.co for key in curve.keyframe_points])
-
-
-def description():
-    """All that a bake could leave behind, at the first frame."""
-    bpy.context.scene.frame_set(1)
-    objects = {
-        obj.name: [
-            [getattr(obj, name)[:] for name in ("location", "rotation_euler", "scale")],
-            [obj.delta_location[:], obj.delta_rotation_euler[:], obj.delta_scale[:]],
-            [obj.rotation_quaternion[:], obj.rotation_axis_angle[:], obj.rotation_mode],
-            [
-                obj.parent,
-                obj.parent_type,
-                obj.matrix_parent_inverse.copy(),
-                obj.matrix_world.copy(),
-            ],
-            [constraint.enabled for constraint in obj.constraints],
-            obj.animation_data and [driver.mute for driver in obj.animation_data.drivers],
-            obj.animation_data and obj.animation_data.action_blend_type,
-            actions.assigned_action(obj),
-            [actions.curve_contents(curve) for curve in actions.curves_of(obj)],
-            sorted(set(obj.keys()) - {"collide", "collide_fit"}),
-        ]
-        for obj in bpy.data.objects
-    }
-    return objects, {action.name: action.users for action in bpy.data.actions}
 
 
 def in_mode(mode):
@@ -319,9 +294,11 @@ def test_a_bake_is_one_undo_step(ball):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ({"format": 2}, "newer version"),
+        ({"format": 3}, "newer version"),
         ({"location": [1.0]}, "damaged"),
         ({"drivers": 3}, "damaged"),
+        ({"constraints": [1.5]}, "damaged"),
+        ({"baked": {}}, "damaged"),
     ],
 )
 def test_a_record_that_cannot_be_read_is_named_and_kept(damage, message, ball):

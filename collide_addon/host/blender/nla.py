@@ -1,0 +1,47 @@
+"""An object's NLA strips, and all that animates it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import bpy
+
+from . import actions
+
+
+def tracks_of(obj: bpy.types.Object) -> list[bpy.types.NlaTrack]:
+    return list(obj.animation_data.nla_tracks) if obj.animation_data else []
+
+
+def solo_track(obj: bpy.types.Object) -> bpy.types.NlaTrack | None:
+    """While there is one, Blender plays neither the other tracks nor the active action."""
+    solo = (track for track in tracks_of(obj) if track.is_solo and obj.animation_data.use_nla)
+    return next(solo, None)
+
+
+def clips_in(strips: Iterable[bpy.types.NlaStrip]) -> Iterator[bpy.types.NlaStrip]:
+    """The strips that play an action, those inside meta strips too."""
+    for strip in strips:
+        if strip.action is not None:
+            yield strip
+        yield from clips_in(strip.strips)
+
+
+def action_of(strip: bpy.types.NlaStrip) -> tuple[bpy.types.Action, int]:
+    return strip.action, getattr(strip, "action_slot_handle", actions.BEFORE_SLOTS)
+
+
+def keyed_paths(obj: bpy.types.Object) -> set[str]:
+    """Of the active action and of every strip."""
+    curves = actions.curves_of(obj)
+    for track in tracks_of(obj):
+        for strip in clips_in(track.strips):
+            curves += actions.curves_in(*action_of(strip))
+    return {curve.data_path for curve in curves}
+
+
+def animated_paths(obj: bpy.types.Object) -> set[str]:
+    """Those with keys or a driver."""
+    if obj.animation_data is None:
+        return set()
+    return keyed_paths(obj) | {driver.data_path for driver in obj.animation_data.drivers}
