@@ -24,8 +24,8 @@ FOLDERS = {
         *("animation", "service"),
     ),
     "host": (
-        *("blender", "workers", "fitting", "overrides", "reading", "simulation", "live"),
-        *("baking", "impacts", "tools", "inspection"),
+        *("blender", "workers", "fitting", "overrides", "repairs", "reading", "simulation"),
+        *("live", "baking", "impacts", "tools", "inspection"),
     ),
 }
 

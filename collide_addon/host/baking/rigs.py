@@ -11,10 +11,10 @@ from mathutils import Euler, Matrix, Quaternion
 
 from ...engine.maths import rotations
 from ..blender import dependencies, matrices, nla
+from ..blender.matrices import still_world
 from ..blender.scratch_scene import ScratchScene
 from ..overrides.bake_parents import IS_CARRIER, Parenting, flattened
 from ..overrides.bake_record import POSE_DELTAS
-from ..reading.placements import still_world
 
 _NOISE = 2e-5  # relative differences below this come from Blender's single precision
 _NO_TURN = (1.0, 0.0, 0.0, 0.0)

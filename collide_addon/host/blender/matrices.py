@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -27,6 +28,13 @@ def stack(matrices: Iterable[Matrix]) -> np.ndarray:
     """(n, 4, 4). Going by columns is several times quicker than `np.array` on each."""
     columns = [column[:] for matrix in matrices for column in matrix.col]
     return np.array(columns, np.float64).reshape(-1, 4, 4).swapaxes(1, 2)
+
+
+def still_world(obj: bpy.types.Object) -> Matrix:
+    """Of an object that nothing animates. Unlike `matrix_world`, it is never out of date."""
+    if obj.parent is None:
+        return obj.matrix_basis
+    return still_world(obj.parent) @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
 def split(matrices: np.ndarray, own_scales: np.ndarray | float = 1.0) -> Split:

@@ -30,8 +30,8 @@ def _handlers_by_event() -> dict[str, Callable[..., None]]:
         "save_post_fail": _after_interruption,
         "undo_pre": _before_undo,
         "redo_pre": _before_undo,
-        "undo_post": _after_interruption,
-        "redo_post": _after_interruption,
+        "undo_post": _after_undo,
+        "redo_post": _after_undo,
         "load_pre": _before_load,
         "load_post": _after_load,
         "load_post_fail": _after_load,
@@ -64,13 +64,16 @@ def unregister() -> None:
 
 def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
     from ..reading import changes
-    from . import sessions
+    from . import idle_work, sessions
 
+    if not activity.on_main_thread():
+        activity.note_job_thread()
     if changes.is_writing():
         return
     activity.current().frames[scene.session_uid] = scene.frame_current_final
-    # During a render, the only tags that wait in the viewport's depsgraph are the add-on's own.
-    if not activity.is_rendering():
+    # During a job, the only tags that wait in the viewport's depsgraph are the add-on's own.
+    if activity.on_main_thread() and not activity.is_rendering():
+        idle_work.catch_up()
         changes.collect(scene)
     must_wait = sys._getframe().f_back is not None or activity.needs_every_frame()
     with changes.evaluated_afterwards(), changes.own_writes(scene):
@@ -94,13 +97,13 @@ def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
     if changes.is_writing():
         return
     session = sessions.session_of(scene)
-    if session.shown is None or sessions.peek(scene) is None:
-        return
-    session.poser.show_followers(session.result, session.shown, depsgraph)
-    if depsgraph != changes.layer_of(scene).depsgraph:
-        session.poser.keep_animated(depsgraph)
-        if not activity.is_rendering() and activity.on_main_thread():
-            changes.settle(scene)
+    is_elsewhere = session.showings > 0 and depsgraph != changes.layer_of(scene).depsgraph
+    if session.shown is not None and sessions.peek(scene) is not None:
+        session.poser.show_followers(session.result, session.shown, depsgraph)
+        if is_elsewhere:
+            session.poser.keep_animated(depsgraph)
+    if is_elsewhere and activity.on_main_thread() and not activity.is_rendering():
+        changes.settle(scene)
 
 
 def _before_update(scene: bpy.types.Scene, *_: object) -> None:
@@ -110,16 +113,17 @@ def _before_update(scene: bpy.types.Scene, *_: object) -> None:
         return
     timer.wake()
     state, frame = activity.current(), scene.frame_current_final
-    if activity.is_rendering():
-        state.missed_edits = True
-    elif state.frames.setdefault(scene.session_uid, frame) != frame and sys._getframe().f_back:
-        # A script has assigned `frame_current`, for which Blender calls no frame handlers.
-        _before_frame(scene)
-        state.frame_assigned = True
-    else:
-        changes.collect(scene)
-        if not changes.is_writing():
-            state.last_edit = time.monotonic()
+    with state.turn:
+        if activity.hides_edits():
+            state.missed_edits = True
+        elif state.frames.setdefault(scene.session_uid, frame) != frame and sys._getframe().f_back:
+            # A script has assigned `frame_current`, for which Blender calls no frame handlers.
+            _before_frame(scene)
+            state.frame_assigned = True
+        else:
+            changes.collect(scene)
+            if not changes.is_writing():
+                state.last_edit = time.monotonic()
 
 
 def _after_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
@@ -140,6 +144,13 @@ def _before_undo(*_: object) -> None:
 
     activity.current().frames.clear()
     sessions.forget_objects()
+
+
+def _after_undo(*_: object) -> None:
+    from ..repairs import guard
+
+    guard.after_undo(bpy.context.scene)
+    _after_interruption()
 
 
 def _before_load(*_: object) -> None:

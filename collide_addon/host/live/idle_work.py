@@ -7,6 +7,7 @@ import time
 import bpy
 
 from ..reading import changes
+from ..repairs import guard
 from . import activity, sessions, timer
 
 _NOTICEABLE = 0.06  # s; a scene that takes longer to read is not read while the user drags
@@ -15,12 +16,20 @@ _LULL = 0.25  # s without an edit, after which the drag has paused
 
 def do_share() -> float | None:
     """Gives the time until the next share, or None if nothing is left to do."""
+    with activity.current().turn:
+        return _LULL if activity.is_in_job() else _share(activity.current())
+
+
+def catch_up() -> None:
+    """After a job, during which edits went unwatched."""
     state = activity.current()
-    if activity.is_rendering():
-        return _LULL
     if state.missed_edits:
         changes.forget()
-        state.missed_edits = False
+    state.missed_edits = state.job_has_posed = False
+
+
+def _share(state: activity.Activity) -> float | None:
+    catch_up()
     if state.reading_time > _NOTICEABLE and time.monotonic() - state.last_edit < _LULL:
         return timer.INTERVAL
     busy = [_work_on(scene) for scene in _scenes_on_show()]
@@ -40,6 +49,8 @@ def _scenes_on_show() -> list[bpy.types.Scene]:
 
 def _work_on(scene: bpy.types.Scene) -> bool:
 
+    if guard.is_mid_drag(scene):
+        return True
     began, was_edited = time.monotonic(), changes.watch_of(scene).stale
     before = sessions.status(scene), sessions.peek(scene)
     busy = sessions.work(scene)

@@ -17,6 +17,7 @@ from ..overrides import preview_record
 from ..reading import changes
 from ..reading.plan import Memory, Plan, Planner, Progress
 from ..reading.roster import Roster
+from ..repairs import guard
 from ..simulation.result import Result
 from ..simulation.run import Run
 from ..workers import processes
@@ -104,6 +105,7 @@ class Session:
         if self._overrides_stale:
             preview_record.release_scene(scene)
             self._overrides_stale = False
+        guard.watch(scene, afresh=self.poser is None)
         if self.poser is None:
             self.poser = Poser(scene, self.plan.members)
         self.poser.show(self.result, frame)

@@ -19,6 +19,7 @@ from ..errors import CollideError, Note
 from ..lifetimes import OPEN_FILE
 from ..overrides import crowd_modifier, preview_record
 from ..reading import changes
+from ..repairs import guard
 from ..simulation.result import Result
 from ..workers import processes
 from . import timer
@@ -37,12 +38,13 @@ class _Sessions:
 
 
 def status(scene: bpy.types.Scene) -> Status:
-    return status_of(_existing(scene))
+    found = status_of(_existing(scene))
+    return found._replace(notes=guard.notes_of(scene) + found.notes)
 
 
 def notes_for(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[Note]:
     session = _existing(scene)
-    notes = object_notes(session) if session else []
+    notes = guard.notes_of(scene) + (object_notes(session) if session else [])
     return [note for note in notes if note.object_name == obj.name]
 
 
@@ -186,6 +188,7 @@ def forget_objects() -> None:
     for session in OPEN_FILE.get(_Sessions).by_scene.values():
         session.forget_objects()
     changes.forget()
+    guard.forget_objects()
     preview_record.forget()
 
 

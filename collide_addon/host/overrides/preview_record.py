@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from mathutils import Matrix, Quaternion, Vector
 
 from ..blender import likeness
 from ..lifetimes import OPEN_FILE
@@ -46,11 +45,10 @@ CHANNELS = {
 _WIDTHS = {Kind.DELTAS: 10, Kind.AXIS_ANGLE: 7, Kind.PARENTED: 16}
 
 
-class _Marks(NamedTuple):
-    """Enough to notice that a transform has been applied to the mesh, or its origin moved."""
-
-    basis: Matrix  # at rest
-    vertices: list[Vector]
+class Displacement(NamedTuple):
+    kind: Kind
+    own: tuple[float, ...]
+    shown: tuple[float, ...]
 
 
 def kind_of(obj: bpy.types.Object) -> Kind:
@@ -73,7 +71,6 @@ class Override:
         self.own = np.array([read(obj, kind) for obj in objects], np.float32)
         self.shown = self.own.copy()
         self.taken = np.zeros(len(objects), bool)
-        self.marks: dict[int, _Marks] = {}
         self._uids = np.array([obj.session_uid for obj in objects], np.int32)
         self._allows_bulk = not any(obj.library for obj in objects)  # it skips linked objects
 
@@ -108,8 +105,6 @@ class Override:
             obj[PROPERTY] = 1 if own == _NO_DELTAS else [float(self.kind), *own]
         else:
             obj[PROPERTY] = [float(self.kind), *own, *own]
-        if self.kind != Kind.PARENTED:
-            self.marks[row] = _Marks(obj.matrix_basis.copy(), _end_vertices(obj))
         self.taken[row] = True
         _overridden()[obj.session_uid] = self, row
 
@@ -136,6 +131,19 @@ class _Overridden(dict[int, tuple[Override, int]]):
 
 def _overridden() -> _Overridden:
     return OPEN_FILE.get(_Overridden)
+
+
+def displacement(uid: int) -> Displacement | None:
+    """What the preview has written to the object with that session_uid, if anything."""
+    override, row = _overridden().get(uid, (None, 0))
+    if override is None:
+        return None
+    own, shown = override.own[row].tolist(), override.shown[row].tolist()
+    return Displacement(override.kind, tuple(own), tuple(shown))
+
+
+def displaces(scene: bpy.types.Scene) -> bool:
+    return any(override.scene_uid == scene.session_uid for override, _ in _overridden().values())
 
 
 def silence(obj: bpy.types.Object) -> None:
@@ -229,12 +237,6 @@ def _release_channels(obj: bpy.types.Object) -> bool:
         _write(obj, kind, own)
         obj.rotation_mode = mode
         return True
-    if (
-        override is not None
-        and row in override.marks
-        and _rebase(obj, kind, own, shown, override.marks[row])
-    ):
-        return True
     if shown is None or current == shown:
         _write(obj, kind, own)
         return False
@@ -246,43 +248,6 @@ def _release_channels(obj: bpy.types.Object) -> bool:
                 values[index] = current[index]
     _write(obj, kind, values)
     return True
-
-
-def _rebase(
-    obj: bpy.types.Object, kind: Kind, own: Sequence[float], shown: Sequence[float], marks: _Marks
-) -> bool:
-    """Apply Transform and Set Origin work from the pose shown. This keeps the start in place."""
-    vertices = _end_vertices(obj)
-    if vertices == marks.vertices or len(vertices) != len(marks.vertices):
-        return False
-    location, rotation, scale = marks.basis.decompose()
-    turn = _rotation(obj, kind, shown) @ _rotation(obj, kind, own).inverted()
-    offset = Vector(shown[:3]) - Vector(own[:3])
-    was_shown = Matrix.LocRotScale(location + offset, turn @ rotation, scale)  # type: ignore[arg-type]
-    basis = obj.matrix_basis.copy()
-    for old, new in zip(marks.vertices, vertices):
-        expected = was_shown @ old
-        if (basis @ new - expected).length > 1e-5 * (expected.length + (basis @ new).length):
-            return False
-    _write(obj, kind, own)
-    obj.matrix_basis = marks.basis @ was_shown.inverted_safe() @ basis
-    return True
-
-
-def _rotation(obj: bpy.types.Object, kind: Kind, values: Sequence[float]) -> Quaternion:
-    if kind == Kind.AXIS_ANGLE:
-        return Quaternion(values[4:7], values[3])
-    if obj.rotation_mode == "QUATERNION":
-        return Quaternion(values[6:10]).normalized()
-    angles = obj.delta_rotation_euler.copy()
-    angles[:] = values[3:6]
-    return angles.to_quaternion()
-
-
-def _end_vertices(obj: bpy.types.Object) -> list[Vector]:
-    if obj.type != "MESH" or not obj.data.vertices:
-        return []
-    return [obj.data.vertices[index].co.copy() for index in (0, -1)]
 
 
 def _parse(note: object) -> tuple[Kind, tuple[float, ...], tuple[float, ...] | None] | None:

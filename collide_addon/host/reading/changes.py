@@ -19,6 +19,7 @@ from ..blender.gravity import gravity_keys, gravity_of
 from ..blender.timeline import timeline_of
 from ..lifetimes import OPEN_FILE
 from ..overrides import bake_record, unbaking
+from ..repairs import guard
 
 _SHAPING_TYPES = ("OBJECT", "MESH", "CURVE", "KEY", "NODETREE", "ACTION", "LATTICE", "TEXTURE")
 
@@ -72,16 +73,21 @@ class Watch:
         self.everything, self.edited, self._undecided = False, set(), False
         self._keys, self._hidden_keys, self._wholes = keys, hidden_keys, set(wholes)
 
-    def look(self, scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
+    def look(
+        self, scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None
+    ) -> set[Key] | None:
+        """Gives the data-blocks that have been edited, or None if any may have been."""
         if self.stale and self.everything:
-            return
+            return None
         if depsgraph is None or self._rearranged(scene, depsgraph):
             self.stale = self.everything = True
-            return
+            return None
         self.stale |= _settings(scene) != self._settings
+        touched = set()
         for update in depsgraph.updates:
             block = update.id
             key = key_of(block) if block.name else ("OBJECT", "")
+            touched.add(key)
             if key in self._keys and not self._only_moves_a_bake(key, update):
                 self.edited.add(key)
                 self.stale = True
@@ -93,6 +99,7 @@ class Watch:
         self.stale |= bool(unlisted)
         if not self.stale and depsgraph.id_type_updated("OBJECT"):
             self.stale = self._undecided or any(map(self._joins, self._hidden))
+        return touched
 
     def _rearranged(self, scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> bool:
         updated = depsgraph.id_type_updated
@@ -163,10 +170,12 @@ def collect(scene: bpy.types.Scene) -> None:
     """Takes note of the edits that Blender has yet to evaluate."""
     edits = OPEN_FILE.get(_Edits)
     if not edits.writers:
-        depsgraph = layer_of(scene).depsgraph
+        depsgraph, watch = layer_of(scene).depsgraph, watch_of(scene)
+        touched = watch.look(scene, depsgraph)
         if depsgraph is None or any(map(depsgraph.id_type_updated, (*_SHAPING_TYPES, "SCENE"))):  # type: ignore[arg-type]
             edits.count += 1
-        watch_of(scene).look(scene, depsgraph)
+            if guard.review(scene, touched):
+                watch.stale = watch.everything = True
 
 
 def report_edit(obj: bpy.types.Object) -> None:

@@ -15,6 +15,7 @@ from ...engine.geometry.clean import MeshError
 from ..blender import dependencies, geometry, matrices
 from ..blender.dependencies import Dependencies, Key
 from ..blender.geometry import TriangleMesh
+from ..blender.matrices import still_world
 from ..blender.scratch_scene import ScratchScene
 from ..blender.timeline import Timeline, timeline_of
 from ..errors import Note
@@ -190,13 +191,6 @@ class Reader:
             self._scratch.go(timeline.start + round(share * timeline.frames_needed(None)))
             for obj, source in suspects.items():
                 source.deforms = source.deforms or _differ(source.geometry, self._geometry(obj))
-
-
-def still_world(obj: bpy.types.Object) -> Matrix:
-    """Of an object that nothing animates. Unlike `matrix_world`, it is never out of date."""
-    if obj.parent is None:
-        return obj.matrix_basis
-    return still_world(obj.parent) @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
 def _own_scale(obj: bpy.types.Object) -> tuple[float, ...]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+from ...host.live import activity
+
 _handles: list[Any] = []
 layers: dict[str, Any] = {}
 
@@ -23,7 +25,7 @@ def draw_layers(context: bpy.types.Context, view: Any) -> None:
 
 def _draw() -> None:
     context = bpy.context
-    if not context.space_data.overlay.show_overlays or bpy.app.is_job_running("RENDER"):
+    if not context.space_data.overlay.show_overlays or activity.is_in_job():
         return
     from ...host.reading.changes import role_of
     from .view import View
@@ -37,7 +39,8 @@ def _draw() -> None:
 @bpy.app.handlers.persistent
 def _probe_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     """Renders and exports evaluate the scene too, but nobody sees the overlay in them."""
-    if layers and depsgraph.mode == "VIEWPORT" and scene == bpy.context.scene:
+    is_seen = depsgraph.mode == "VIEWPORT" and not activity.is_in_job()
+    if layers and is_seen and scene == bpy.context.scene:
         layers["contacts"].frame_changed(scene, bpy.context.view_layer)
 
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.host.support import drifter, key_linear
+from tests.host.support import drifter, drive, empty, key_linear, push_down
 
 WIDTH, METRES = 64, 16.0
 
@@ -18,11 +18,23 @@ def render_row(scene, folder, frame):
     return np.array(image.pixels).reshape(-1, WIDTH, 4)[2, :, 3]
 
 
-@pytest.mark.parametrize("keyed", [None, "location", "delta_location"])
+@pytest.mark.parametrize(
+    "keyed", [None, "location", "delta_location", "strip", "driver", "constraint"]
+)
 def test_motion_blur_covers_the_path_of_the_shutter(scene, tmp_path, keyed):
     cube = drifter(location=(-6, 0, 0), size=1)
     cube.collide.velocity, cube.collide.spin = (48, 0, 0), (0, 0, 0)
-    if keyed:
+    if keyed == "strip":
+        key_linear(cube, "delta_location", {1: (0, 0, 0), 5: (0, 9, 0)})
+        push_down(cube)
+    elif keyed == "driver":
+        drive(cube, "delta_location", "max(frame - 2, 0)", 1)
+    elif keyed == "constraint":
+        grip = cube.constraints.new("COPY_LOCATION")
+        grip.target = empty(location=cube.location)
+        for path in ("enabled", "influence"):
+            grip.keyframe_insert(path, frame=1)
+    elif keyed:
         key_linear(cube, keyed, {1: getattr(cube, keyed)[:], 5: (0, 9, 0)})
     scene.collide.use_custom_range = True
     bpy.ops.object.camera_add(location=(0, 0, 9))
