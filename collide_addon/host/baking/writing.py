@@ -10,7 +10,7 @@ import numpy as np
 from ...engine.animation.keyframes import Keys
 from ..blender import actions
 from ..overrides import bake_parents, bake_record, bake_tracks, constraints, drivers
-from ..overrides.bake_curves import other_curves
+from ..overrides.bake_curves import digests_of, other_curves
 from ..overrides.bake_record import POSE_CHANNELS, PROPERTY
 from .rigs import Rig, apply_rig, rotation_path
 
@@ -48,6 +48,7 @@ def _write_bake(
     record["tracks"] = bake_tracks.end_solo(obj)
     # A solo track has kept the action silent, and so it must stay.
     copied = [] if record["tracks"] else actions.curves_of(obj)
+    record["copied"] = digests_of(other_curves(copied))
     action, channels = _replace_action(obj, shared, mark, copied)
     bake_record.store(obj, record | {"baked": bake_record.read_values(obj)})
     if obj.animation_data.nla_tracks:

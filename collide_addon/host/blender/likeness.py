@@ -15,9 +15,12 @@ Likeness = Mapping[str, Any]  # plain values, fit for a custom property
 _WEIGHTS = {"name": 4, "digest": 3, "place": 2}
 
 
+def digest_of(contents: object) -> int:
+    return zlib.crc32(repr(contents).encode()) >> 1  # a custom property's integers are signed
+
+
 def describe(name: str, place: int, contents: object, kind: str = "") -> dict[str, Any]:
-    digest = zlib.crc32(repr(contents).encode()) >> 1  # a custom property's integers are signed
-    return {"name": name, "place": place, "digest": digest, "kind": kind}
+    return {"name": name, "place": place, "digest": digest_of(contents), "kind": kind}
 
 
 def is_list(stored: Any) -> bool:

@@ -63,6 +63,8 @@ class Session:
             self.failure, self.notes = None, []
             self._hidden = watch.begin(scene)
             self.roster, self._preview = Roster(scene), scene.collide.preview
+            if self.roster.baked:
+                guard.watch(scene, afresh=True)
             if not self.roster.bodies:
                 self.notes = self.roster.notes
         # Handlers that move objects during a render crash Blender unless its window is locked.

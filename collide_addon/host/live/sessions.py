@@ -99,6 +99,7 @@ def suspended(scene: bpy.types.Scene) -> Iterator[None]:
     try:
         with changes.own_writes(scene):
             session.rest(scene)
+        guard.look_away(scene)
         yield
     finally:
         session.suspensions -= 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ..blender import actions, nla
+from ..blender import actions, likeness, nla
 from . import bake_tracks
 from .bake_record import POSE_CHANNELS, Record, is_bake_action
 
@@ -14,6 +14,18 @@ Curves = dict[tuple[str, int], bpy.types.FCurve]
 
 def other_curves(curves: list[bpy.types.FCurve]) -> Curves:
     return {(c.data_path, c.array_index): c for c in curves if c.data_path not in POSE_CHANNELS}
+
+
+def digests_of(curves: Curves) -> dict[str, int]:
+    """By channel, which is itself a digest as a custom property's name must be short."""
+    return {
+        _key(channel): likeness.digest_of(actions.curve_contents(curve))
+        for channel, curve in curves.items()
+    }
+
+
+def _key(channel: tuple[str, int]) -> str:
+    return str(likeness.digest_of(channel))
 
 
 def bake_slots(obj: bpy.types.Object, record: Record) -> list[tuple[bpy.types.Action, int]]:
@@ -36,21 +48,26 @@ def own_slot(obj: bpy.types.Object, record: Record) -> Slot:
     return record.get("action"), record["slot"]
 
 
+def playing_curves(obj: bpy.types.Object, record: Record) -> Curves:
+    """Those on other channels than the pose, from the bake and from the active action."""
+    curves: Curves = {}
+    for slot in dict.fromkeys([*bake_slots(obj, record), actions.assigned_action(obj)]):
+        curves |= other_curves(actions.curves_in(*slot))
+    return curves
+
+
 def later_keys(obj: bpy.types.Object, record: Record) -> tuple[Curves, set[tuple[str, int]]]:
-    """The curves that the user has added or edited since the bake, and those deleted."""
-    own, playing = own_slot(obj, record), bake_slots(obj, record)
-    now: Curves = {}
-    for slot in dict.fromkeys([*playing, actions.assigned_action(obj)]):
-        now |= other_curves(actions.curves_in(*slot))
-    before = other_curves(actions.curves_in(*own))
+    """The curves that the user has added or edited on this object since, and those deleted."""
+    now, copied = playing_curves(obj, record), record["copied"]
+    own = other_curves(actions.curves_in(*own_slot(obj, record)))
+    digests, own_digests = digests_of(now), digests_of(own)
     changed = {
         channel: curve
         for channel, curve in now.items()
-        if channel not in before
-        or actions.curve_contents(curve) != actions.curve_contents(before[channel])
+        if digests[_key(channel)] not in (copied.get(_key(channel)), own_digests.get(_key(channel)))
     }
-    were_copied = playing and not len(record["tracks"])  # not if a solo track had silenced them
-    return changed, before.keys() - now.keys() if were_copied else set()
+    missing = own.keys() - now.keys() if bake_slots(obj, record) else ()
+    return changed, {channel for channel in missing if _key(channel) in copied}
 
 
 def carry_over(obj: bpy.types.Object, changed: Curves, deleted: set[tuple[str, int]]) -> None:

@@ -5,6 +5,7 @@ undo, renaming, duplication, saving and appending. Besides `read_state` from bef
 
     mark          what the bake's action holds under PROPERTY; 0 for a crowd, which gets no keys
     baked         `read_values` as the bake left them, which tells what the user has set since
+    copied        digests of the user's curves that the bake's action has copies of
     parenting     a `Parenting`; with `parent_space` at the start, and the likeness of the `bone`
     constraints   what `constraints.switch_on` needs
     drivers       what `drivers.unpark` needs
@@ -28,6 +29,7 @@ KEYED_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation
 POSE_DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
 POSE_CHANNELS = (*KEYED_CHANNELS, *POSE_DELTAS)
 VECTORS = (*POSE_CHANNELS, "delta_scale")
+_SIZES = dict(zip((*VECTORS, "parent_inverse"), (3, 3, 4, 4, 3, 3, 4, 3, 16), strict=True))
 _ROTATION_MODES = ("QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")
 _BLENDING = ("action_blend_type", "action_extrapolation", "action_influence")
 
@@ -81,7 +83,7 @@ def record_problem(obj: bpy.types.Object) -> str | None:
     version = record.get("format") if hasattr(record, "get") else None
     if isinstance(version, int) and version > FORMAT:
         return "was baked by a newer version of Collide; update the add-on to change its bake"
-    if version not in (1, FORMAT) or not _is_complete(record, obj):
+    if version not in (1, FORMAT) or not _is_complete(record):
         return f"has a damaged bake record; delete its custom property {PROPERTY} to start afresh"
     return actions.action_problem(obj)
 
@@ -107,7 +109,7 @@ def new_record(obj: bpy.types.Object) -> dict[str, Any]:
     """Of a bake that has changed nothing yet."""
     state = read_state(obj) | {"format": FORMAT, "mark": 0, "baked": read_values(obj)}
     state |= {"parenting": 0, "parent_space": state["parent_inverse"], "bone": {}}
-    return state | {"constraints": [], "drivers": {}, "tracks": []}
+    return state | {"constraints": [], "drivers": {}, "tracks": [], "copied": {}}
 
 
 def _actions_of(obj: bpy.types.Object) -> list[tuple[bpy.types.Action, int]]:
@@ -116,12 +118,12 @@ def _actions_of(obj: bpy.types.Object) -> list[tuple[bpy.types.Action, int]]:
     return [(action, slot) for action, slot in found if action is not None]
 
 
-def _is_complete(record: Record, obj: bpy.types.Object) -> bool:
+def _is_complete(record: Record) -> bool:
     def is_group(name: str) -> bool:
         return hasattr(record.get(name), "to_dict")
 
     if not (
-        _has_values(record, obj)
+        _has_values(record)
         and is_group("drivers")
         and all(name in record for name in ("slot", "parent_type", "parent_bone"))
     ):
@@ -129,18 +131,17 @@ def _is_complete(record: Record, obj: bpy.types.Object) -> bool:
     if record["format"] == 1:
         return is_group("constraints")
     return (
-        all(map(is_group, ("baked", "bone")))
-        and _has_values(record["baked"], obj)
+        all(map(is_group, ("baked", "bone", "copied")))
+        and _has_values(record["baked"])
         and _is_array(record.get("parent_space"), 16)
         and all(isinstance(record.get(name), int) for name in ("mark", "parenting"))
         and all(likeness.is_list(record.get(name)) for name in ("constraints", "tracks"))
     )
 
 
-def _has_values(values: Record, obj: bpy.types.Object) -> bool:
+def _has_values(values: Record) -> bool:
     return (
-        all(_is_array(values.get(name), len(getattr(obj, name))) for name in VECTORS)
-        and _is_array(values.get("parent_inverse"), 16)
+        all(_is_array(values.get(name), size) for name, size in _SIZES.items())
         and values.get("rotation_mode") in _ROTATION_MODES
     )
 

@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ..blender import dependencies, likeness
-from . import bake_parents, bake_record, constraints, drivers
+from ..blender import actions, dependencies, likeness
+from . import bake_curves, bake_parents, bake_record, constraints, drivers
 from .bake_parents import Parenting
 
 
@@ -34,6 +34,7 @@ def _from_format_1(obj: bpy.types.Object, old: dict[str, Any]) -> dict[str, Any]
     parent = old.get("parent")
     space = parent.matrix_world if parent else Matrix()
     space = space @ bake_parents.as_matrix(old["parent_inverse"])
+    own_curves = actions.curves_in(old.get("action"), old["slot"])
     return old | {
         "format": bake_record.FORMAT,
         "mark": 1,
@@ -43,6 +44,7 @@ def _from_format_1(obj: bpy.types.Object, old: dict[str, Any]) -> dict[str, Any]
         "bone": bake_parents.describe_bone(parent, old["parent_bone"]),
         "constraints": _constraints(obj, old["constraints"]),
         "tracks": [],
+        "copied": bake_curves.digests_of(bake_curves.other_curves(own_curves)),
     }
 
 

@@ -93,10 +93,13 @@ def _put_back_action(obj: bpy.types.Object, record: Any, for_good: bool) -> None
     """Later keys move at once, as the simulation may depend on them. They play on from the bake."""
     own = bake_curves.own_slot(obj, record)
     changed, deleted = bake_curves.later_keys(obj, record)
+    is_local = obj.library is None and obj.override_library is None
+    carries_over = (changed or deleted) and (for_good or is_local)
+    if carries_over:
+        record["copied"] = bake_curves.digests_of(bake_curves.playing_curves(obj, record))
     actions.assign_action(obj, *own)
     _write_blending(obj, record)
-    is_local = obj.library is None and obj.override_library is None
-    if (changed or deleted) and (for_good or is_local):
+    if carries_over:
         is_recorded = own[0] == record.get("action")
         if is_recorded:
             record.pop("action", None)  # or it would count as shared, and be copied

@@ -13,11 +13,14 @@ import bpy
 from mathutils import Matrix
 
 from ..blender.matrices import still_world
+from ..errors import Note
 from ..overrides import preview_record
 from .marks import Mark, Marks, is_displaced, is_still, sample_indices, shown_parts, world
 from .repair import Repair, Run, are_close
 
-Finding = Repair | str | None  # a text says what was done to an object that cannot be repaired
+# A text says what was done, from the poses shown, to an object that cannot be repaired.
+Finding = Repair | str | Note | None
+JOINED, REPARENTED = "was joined", "had its parent changed"
 
 
 def after_edit(uid: int, before: Marks, after: Marks) -> Finding:
@@ -71,7 +74,7 @@ def _trouble(uid: int, before: Marks, after: Marks) -> Finding:
     if rebased and (reparented or written or old.inverse != new.inverse):
         return "had its parent or its transform changed"
     if reparented and is_displaced(before, new.parent):
-        return _repair_of_parenting(uid, before, after) or "had its parent changed"
+        return _repair_of_parenting(uid, before, after) or REPARENTED
     return None
 
 
@@ -91,20 +94,23 @@ def _cancels_parent(obj: bpy.types.Object) -> bool:
     )
 
 
-def after_join(uid: int, gone: Sequence[int], before: Marks, after: Marks) -> Finding:
-    """`gone` are the objects that have vanished in the same edit."""
-    old, new = before[uid], after[uid]
+def joined_parts(uid: int, gone: Sequence[int], before: Marks, after: Marks) -> list[int]:
+    """Of the objects that have vanished in the same edit, those that this one has taken in."""
+    new = after[uid]
     parts = [part for part in gone if before[part].type == new.type and before[part].outline.size]
-    sizes = [before[each].outline.size for each in (uid, *parts)]
-    if not parts or sum(sizes) != new.outline.size:
-        return None
-    if not any(is_displaced(before, each) for each in (uid, *parts)):
+    size = sum(before[each].outline.size for each in (uid, *parts))
+    return parts if size == new.outline.size else []
+
+
+def after_join(uid: int, gone: Sequence[int], before: Marks, after: Marks) -> Finding:
+    old, new, parts = before[uid], after[uid], joined_parts(uid, gone, before, after)
+    if not parts or not any(is_displaced(before, each) for each in (uid, *parts)):
         return None
     if old.type == "MESH" and all(is_still(before, each) for each in (uid, *parts)):
         runs = _runs(uid, parts, before)
         if runs and not _has_free_normals(new.obj.data):
             return Repair(uid, runs=runs)
-    return "was joined"
+    return JOINED
 
 
 def _looks_as_it_did(shown: Matrix, now: Matrix, old: Sequence[Any], new: Sequence[Any]) -> bool:

@@ -13,7 +13,7 @@ from ..blender.timeline import current_frame
 from ..errors import Note
 from ..lifetimes import OPEN_FILE
 from ..overrides import preview_record
-from . import diagnosis
+from . import baked, diagnosis
 from .diagnosis import Finding
 from .marks import Mark, Marks, mark_of, outline_of
 from .repair import Repair
@@ -33,6 +33,7 @@ class _Guard:
     def __init__(self) -> None:
         self.marks: dict[int, Mark] | None = None  # by session_uid
         self.affected_by: defaultdict[Key, set[int]] = defaultdict(set)
+        self.has_bakes = False
         self.is_behind = False  # edits have gone by unreviewed
         self.incidents: deque[_Incident] = deque(maxlen=_MOST_INCIDENTS)
         self.notes: list[Note] = []
@@ -45,6 +46,7 @@ class _Guard:
 
     def start_over(self, marks: Marks) -> None:
         self.marks, self.is_behind = {}, False
+        self.has_bakes = any(mark.is_baked for mark in marks.values())
         self.affected_by.clear()
         self.keep(marks)
 
@@ -57,10 +59,15 @@ class _Guards(defaultdict[int, _Guard]):
 
 
 def watch(scene: bpy.types.Scene, afresh: bool) -> None:
-    """Call before bodies are posed."""
+    """Call before bodies are posed, and when a scene with bakes is read."""
     guard = _guard_of(scene)
     if afresh or guard.marks is None:
         guard.start_over(_mark(scene.objects))
+
+
+def look_away(scene: bpy.types.Scene) -> None:
+    """Until the next `watch`. For the add-on's own tools, which work on a scene at rest."""
+    _guard_of(scene).marks = None
 
 
 def notes_of(scene: bpy.types.Scene) -> list[Note]:
@@ -70,7 +77,7 @@ def notes_of(scene: bpy.types.Scene) -> list[Note]:
 def review(scene: bpy.types.Scene, touched: set[Key] | None) -> bool:
     """Takes the data-blocks that were edited, if known. True if it has put the scene to rest."""
     guard = _guard_of(scene)
-    if guard.marks is None or not preview_record.displaces(scene):
+    if guard.marks is None or not (guard.has_bakes or preview_record.displaces(scene)):
         guard.marks = None
         return False
     if is_mid_drag(scene):
@@ -80,12 +87,14 @@ def review(scene: bpy.types.Scene, touched: set[Key] | None) -> bool:
     named = [key for key in touched or () if key[0] == "OBJECT" or key in guard.affected_by]
     if touched is None or guard.is_behind or any(key not in guard.affected_by for key in named):
         fresh = _mark(scene.objects)
-        findings = _after_joining(scene, before, fresh) or _after_editing(before, fresh, fresh)
+        gone = [uid for uid in before if uid not in fresh]
+        findings = _after_joining(scene, gone, before, fresh)
+        findings = findings or _after_editing(scene, fresh, gone, before, fresh)
         guard.start_over(fresh)
     else:
         uids = {uid for key in named for uid in guard.affected_by[key]}
         fresh = _mark(before[uid].obj for uid in uids)
-        findings = _after_editing(before, ChainMap(fresh, before), fresh)
+        findings = _after_editing(scene, fresh, [], before, ChainMap(fresh, before))
         guard.keep(fresh)
     if not findings:
         return False
@@ -129,14 +138,22 @@ def _mark(objects: Iterable[bpy.types.Object]) -> dict[int, Mark]:
     return {obj.session_uid: mark_of(obj, outlines) for obj in objects}
 
 
-def _after_editing(before: Marks, after: Marks, uids: Iterable[int]) -> dict[int, Finding]:
-    found = {uid: diagnosis.after_edit(uid, before, after) for uid in uids if uid in before}
+def _after_editing(
+    scene: bpy.types.Scene, uids: Iterable[int], gone: list[int], before: Marks, after: Marks
+) -> dict[int, Finding]:
+    found = {
+        uid: diagnosis.after_edit(uid, before, after)
+        or baked.after_edit(scene, uid, gone, before, after)
+        for uid in uids
+        if uid in before
+    }
     return {uid: finding for uid, finding in found.items() if finding}
 
 
-def _after_joining(scene: bpy.types.Scene, before: Marks, after: Marks) -> dict[int, Finding]:
+def _after_joining(
+    scene: bpy.types.Scene, gone: list[int], before: Marks, after: Marks
+) -> dict[int, Finding]:
     """All users of the joined mesh grow, but it holds the parts as only one of them shows them."""
-    gone = [uid for uid in before if uid not in after]
     kept = (uid for uid in after if uid in before) if gone else ()
     grown = [uid for uid in kept if after[uid].outline.size > before[uid].outline.size]
     active = [layer.objects.active for layer in scene.view_layers]
@@ -160,6 +177,7 @@ def _incident(
         for uid, finding in findings.items()
         if isinstance(finding, str)
     ]
+    notes += [finding for finding in findings.values() if isinstance(finding, Note)]
     return _Incident({uid: _look(obj) for uid, obj in objects.items()}, repairs, notes)
 
 

@@ -13,7 +13,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ..blender import nla
 from ..overrides import drivers, preview_record
-from ..overrides.bake_record import VECTORS
+from ..overrides.bake_record import VECTORS, is_baked
 from ..overrides.preview_record import Displacement, Kind
 
 _TRANSFORM = frozenset({*VECTORS, "scale"})
@@ -33,6 +33,7 @@ class Mark(NamedTuple):
     mode: str
     outline: Outline
     is_keyed: bool  # so `basis` holds for one frame only
+    is_baked: bool
     follows: bool  # a constraint, a bone, a path or a vertex
     edited: tuple[float, ...] | None  # the preview's channels, if the user has written to them
 
@@ -58,7 +59,19 @@ def mark_of(obj: bpy.types.Object, outlines: dict[Any, Outline]) -> Mark:
     paths = (path.removeprefix(drivers.PARKED) for path in nla.animated_paths(obj))
     is_keyed = not _TRANSFORM.isdisjoint(paths)
     uid = parent.session_uid if parent else None
-    return Mark(obj, obj.type, uid, inverse, basis, mode, outlines[data], is_keyed, follows, edited)
+    return Mark(
+        obj,
+        obj.type,
+        uid,
+        inverse,
+        basis,
+        mode,
+        outlines[data],
+        is_keyed,
+        is_baked(obj),
+        follows,
+        edited,
+    )
 
 
 def outline_of(obj: bpy.types.Object) -> Outline:

@@ -5,6 +5,7 @@ import pytest
 from mathutils import Vector
 
 from collide_addon.host.blender import actions, nla
+from collide_addon.host.live import sessions
 from collide_addon.host.overrides.bake_record import is_baked
 from collide_addon.host.overrides.drivers import drivers_of
 from tests.host.support import (
@@ -419,3 +420,28 @@ def test_a_library_override_has_no_driver_on_its_keys_after_reloading(cube, tmp_
     bpy.ops.collide.clear_bake()
     at(1, cube)
     assert [(each.data_path, each.mute) for each in drivers_of(cube)] == [("location", False)]
+
+
+def test_edits_to_a_shared_action_are_not_undone_by_the_bakes_copy(cube, clear):
+    key_linear(cube, "color", {1: (1, 0, 0, 1)})
+    sharer, own = empty(), actions.assigned_action(cube)
+    actions.assign_action(sharer, *own)
+    bpy.ops.collide.bake()
+    key_linear(sharer, "color", {1: (0, 1, 0, 1)})
+    sharer.keyframe_insert("hide_render", frame=1)
+    clear(cube)
+    assert actions.assigned_action(cube) == own
+    at(1, cube)
+    assert cube.color[:] == (0, 1, 0, 1)
+
+
+def test_an_edit_that_is_taken_back_leaves_the_users_action_as_it_was(cube, clear):
+    key_linear(cube, "color", {1: (1, 0, 0, 1)})
+    before = sorted(map(actions.curve_contents, actions.curves_of(cube)))
+    bpy.ops.collide.bake()
+    red = next(each for each in actions.curves_of(cube) if each.data_path == "color")
+    for red.mute in (True, False):
+        cube.collide.velocity.x += 1
+        sessions.wait(bpy.context.scene)
+    clear(cube)
+    assert sorted(map(actions.curve_contents, actions.curves_of(cube))) == before

@@ -263,3 +263,54 @@ def test_editing_a_mesh_in_mid_flight_is_left_alone(edit):
     at(1, plain)
     assert [vertex.co[:] for vertex in plain.data.vertices] == edited
     assert (channels(plain), "at frame" in notes()) == (own, False)
+
+
+BAKED = {
+    "join": (25, on("plain other", ops.join), "plain was joined at frame 25"),
+    "join to a prop": (25, on("prop rider", ops.join), "prop was joined at frame 25"),
+    "parent": (25, on("plain floor", ops.parent_set), "floor had its parent changed at frame 25"),
+    "apply": (1, on("plain", ops.transform_apply), "plain had its transform applied"),
+    "origin": (25, on("axis", ops.origin_set, type="ORIGIN_CURSOR"), "axis had its transform"),
+}
+
+
+@pytest.mark.parametrize("use", BAKED)
+def test_what_harms_a_baked_body_is_named(use):
+    frame, operate, text = BAKED[use]
+    plain = build()
+    bpy.ops.collide.bake()
+    at(frame, plain)
+    operate()
+    assert text in notes()
+
+
+@pytest.mark.parametrize(
+    ("frame", "use"),
+    [
+        (1, on("plain other prop child", ops.join)),
+        (1, on("plain other floor", ops.parent_set)),
+        (25, on("plain mirrored", ops.transform_apply, location=False, rotation=False)),
+    ],
+    ids=["join", "parent", "apply scale"],
+)
+def test_what_is_harmless_to_a_baked_body_outlasts_its_bake(frame, use):
+    expected, _ = at_the_first_frame(use)
+    plain = build()
+    bpy.ops.collide.bake()
+    at(frame, plain)
+    use()
+    assert "undo" not in notes()
+    bpy.ops.collide.clear_bake()
+    assert_surfaces(expected)
+
+
+def test_deleting_an_excluded_child_and_then_moving_its_parent(scene):
+    plain, away = build(), bpy.data.collections.new("Away")
+    scene.collection.children.link(away)
+    away.objects.link(bpy.data.objects.new("Excluded", None))
+    away.objects[0].parent = plain
+    scene.view_layers[0].layer_collection.children[0].exclude = True
+    at(25, plain)
+    bpy.data.objects.remove(away.objects[0])
+    on("plain", ops.transform_apply)()
+    assert_same(at(1, plain), np.eye(4))
