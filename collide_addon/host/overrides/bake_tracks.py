@@ -61,8 +61,12 @@ def remove_strips(obj: bpy.types.Object, record: Record) -> None:
                 track.is_solo = False
             obj.animation_data.nla_tracks.remove(track)
             continue
-        for strip in [each for each in track.strips if _is_all_bake([each], record)]:
-            track.strips.remove(strip)
+        strips = track.strips[:]
+        are_bakes = [_is_all_bake([each], record) for each in strips]
+        for place, strip in enumerate(strips):
+            adjoins_a_bake = any(are_bakes[max(place - 1, 0) : place + 2])
+            if are_bakes[place] or (strip.type == "TRANSITION" and adjoins_a_bake):
+                track.strips.remove(strip)
         for clip in _bakes_in(track.strips, record):  # scripts cannot remove a part of a meta strip
             clip.action = None
 

@@ -333,13 +333,27 @@ def test_a_bake_that_was_pushed_down_clears_without_trace(cube, clear, push, own
     assert_same(at(25, cube), later)
 
 
-def test_a_bake_in_the_users_own_track_leaves_the_rest_of_it(cube, clear):
+def add_transition(track):
+    window = bpy.data.window_managers[0].windows[0]
+    area = window.screen.areas[0]
+    area.type = "NLA_EDITOR"
+    for strip in track.strips:
+        strip.select = True
+    with bpy.context.temp_override(window=window, area=area):
+        bpy.ops.nla.transition_add()
+    assert len(track.strips) == 3
+
+
+@pytest.mark.parametrize("blended", [False, True])
+def test_a_bake_in_the_users_own_track_leaves_the_rest_of_it(cube, clear, blended):
     key_linear(cube, "color", {1: (1, 0, 0, 1), 5: (0, 1, 0, 1)})
     track = push_down(cube)
     before = description()
     bpy.ops.collide.bake()
     track.strips.new("Bake", 10, cube.animation_data.action)
     cube.animation_data.action = None
+    if blended:
+        add_transition(track)
     clear(cube)
     assert description() == before
 

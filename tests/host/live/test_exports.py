@@ -1,6 +1,8 @@
 """Alembic and USD step through the frames. From the File menu they do so in their own thread."""
 
 import threading
+import time
+from pathlib import Path
 
 import bpy
 import pytest
@@ -53,22 +55,27 @@ def readings(bodies, monkeypatch):
     return calls
 
 
+def is_closed(path):
+    """An Alembic file's sixth byte says so."""
+    return Path(path).exists() and Path(path).read_bytes()[5:6] == b"\xff"
+
+
 def export_as_job(path):
     """Without a window nothing ends the job, so the interface stays locked until a file loads."""
-    frames, finished = [], threading.Event()
+    threads, deadline = [], time.monotonic() + 300
 
-    def note(scene, _depsgraph):
-        frames.append(threading.current_thread() is threading.main_thread())
-        if len(frames) > LAST:  # the last call goes back to the user's frame
-            finished.set()
+    def note(*_):
+        threads.append(threading.current_thread())
 
     bpy.app.handlers.frame_change_post.append(note)
     try:
         bpy.ops.wm.alembic_export(filepath=path, as_background_job=True)
-        assert finished.wait(300)
+        while not is_closed(path):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
     finally:
         bpy.app.handlers.frame_change_post.remove(note)
-    assert not any(frames)
+    assert len(threads) > LAST and threading.main_thread() not in threads
 
 
 def assert_file_drifts(load, path, starts):
