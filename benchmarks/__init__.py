@@ -10,4 +10,5 @@ BENCHMARKS = (
     "bake",
     "overlay",
     "editing",
+    "late_edit",
 )  # fmt: skip

@@ -27,18 +27,19 @@ try:
     import numba
     from numba.core.caching import CacheImpl
 
-    from .linking import RoutineCompiler
+    from .linking import overload
 except Exception as error:  # a library that is damaged, or made for another Python, raises anything
     IMPORT_FAILURE = error
 COMPILED = IMPORT_FAILURE is None
 
 _ENGINE = Path(__file__).parent
-# The folders whose kernels each folder's kernels may call.
+# The folders and files that each folder's kernels may draw on.
+_COLLISION = ("maths", "geometry/nearest.py", "world", "shapes/tables.py", "collision")
 _CALLS_INTO = {
     "geometry": ("maths", "geometry"),
     "fitting": ("maths", "geometry", "fitting"),
-    "collision": ("maths", "geometry", "world", "shapes", "collision"),
-    "stepping": ("maths", "geometry", "world", "shapes", "collision", "solver", "stepping"),
+    "collision": _COLLISION,
+    "stepping": (*_COLLISION, "solver", "stepping"),
 }
 _SHARED_SOURCES = ("jit.py", "linking.py", "model.py")
 
@@ -58,7 +59,7 @@ def source_key(folder: str) -> str:
 
     sources = [_ENGINE / name for name in _SHARED_SOURCES]
     for callee in _CALLS_INTO[folder]:
-        sources += sorted((_ENGINE / callee).glob("*.py"))
+        sources += sorted(_ENGINE.glob(callee if callee.endswith(".py") else f"{callee}/*.py"))
     build = (__name__, sys.version, numba.__version__, numpy.__version__, numba.config.BOUNDSCHECK)
     digest = hashlib.sha256(repr(build).encode())
     for source in sources:
@@ -136,5 +137,4 @@ def implement(
     def choose(*types: Any) -> Callable[..., Any] | None:
         return function if accepts(*types) else None
 
-    flags = {**_OPTIONS, **options, "pipeline_class": RoutineCompiler}
-    numba.extending.overload(target, jit_options=flags, strict=False, inline=inline)(choose)
+    overload(target, choose, {**_OPTIONS, "forceinline": False, **options}, inline)

@@ -1,16 +1,19 @@
-"""Has Numba optimise and assemble each kernel once, as a whole.
+"""Has Numba translate each routine once, and optimise and assemble each kernel once, as a whole.
 
-Left alone, it does both for every routine, together with all that the routine calls, and uses none
-of that machine code. A routine six calls deep would be compiled seven times.
+Left alone, it translates a routine again for each kind of caller. It also optimises and assembles
+every routine, together with all that the routine calls, and uses none of that machine code.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typing.templates import infer, infer_global, make_overload_template
 
 
 class _RoutineLibrary(JITCodeLibrary):
@@ -34,7 +37,23 @@ class _RoutineLibrary(JITCodeLibrary):
         return self._codegen
 
 
-class RoutineCompiler(Compiler):
+class _RoutineCompiler(Compiler):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.state.library = _RoutineLibrary(self.state.targetctx.codegen(), "routine")
+
+
+def overload(
+    target: Callable[..., Any], choose: Callable[..., Any], options: dict[str, Any], inline: str
+) -> None:
+    """As `numba.extending.overload`. The options must leave nothing to inherit from the caller."""
+    options = {**options, "no_cpython_wrapper": True, "pipeline_class": _RoutineCompiler}
+    template = make_overload_template(target, choose, options, False, inline, False)
+
+    def get_implementation(self: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+        key = self.context, tuple(arguments), tuple(keywords.items())
+        return self._impl_cache.get(key) or self._build_impl(key, arguments, keywords)
+
+    template._get_impl = get_implementation
+    infer(template)
+    infer_global(target, types.Function(template))

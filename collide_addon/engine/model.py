@@ -26,11 +26,13 @@ class Shape:
     # (k, 4) x, y, z, r with radius scale and margin applied. With none, the true surface touches.
     leaves: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
     margin: float = 0.0  # thickens the true surface; leaves already include it
+    may_be_round: bool = False  # a true surface that is turned, with enough sides, has no facets
 
     @functools.cached_property
     def digest(self) -> bytes:
         """Equal for equal shapes."""
-        digest = hashlib.sha256(repr((self.margin, len(self.vertices), len(self.leaves))).encode())
+        sizes = self.margin, self.may_be_round, len(self.vertices), len(self.leaves)
+        digest = hashlib.sha256(repr(sizes).encode())
         for array in (self.vertices, self.triangles, self.leaves):
             digest.update(array.tobytes())
         return digest.digest()
@@ -57,7 +59,7 @@ BODY = np.dtype(
         ("lock_movement", "?", 3),
         ("lock_rotation", "?", 3),
         ("track", "i4"),  # row of Snapshot.tracks, or NO_TRACK to hold still until released
-        ("release", "f8"),  # frames; until then a dynamic body acts as a collider
+        ("release", "f8"),  # whole frames; until then a dynamic body acts as a collider
         ("dormant", "?"),  # once released, stays put until something hits it
     ]
 )
@@ -87,7 +89,7 @@ class Snapshot:
     multiply_materials: bool = False  # a pair has the products of its bounces and frictions
     quality: float = 1.0  # multiplies the number of steps in a frame
     # (tracks, samples, 7) origin and rotation of animated bodies. Sample i is at frame
-    # i / samples_per_frame; motion between samples is uniform, and the last pose is held.
+    # i / samples_per_frame; there may be four in a frame, and the last pose is held.
     tracks: np.ndarray = field(default_factory=lambda: np.zeros((0, 1, 7)))
     samples_per_frame: int = 2
     # (frames, fields) force fields at each whole frame; the last row is held.
@@ -139,6 +141,8 @@ class Frame:
     knots: np.ndarray  # KNOT, ordered by body, then time
     impacts: np.ndarray  # IMPACT, in time order
     set_aside: np.ndarray  # bodies that went NaN or left the world; they keep their last good pose
+    # (n, 2) a body, and one that it could not be kept out of; itself, if that is not known.
+    unresolved: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int32))
 
 
 @dataclass(frozen=True)
@@ -149,3 +153,4 @@ class Start:
     centres: np.ndarray  # (bodies, 3) centre of mass in each body's frame, `scale` applied
     overlaps: np.ndarray  # (n, 2) bodies that start inside each other
     rooms: np.ndarray  # colliders that a body starts in, and that touch it by their true surface
+    rounds: np.ndarray  # bodies whose turned surface has no facets

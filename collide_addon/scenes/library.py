@@ -5,11 +5,11 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 
-from . import bounces, contacts, examples, piles, reflections
+from . import bounces, contacts, examples, machines, piles, reflections
 
 BUILDERS: dict[str, Callable[..., object]] = {
     f"{module.__name__.rpartition('.')[2]}.{name}": function
-    for module in (bounces, contacts, examples, piles, reflections)
+    for module in (bounces, contacts, examples, machines, piles, reflections)
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__
     and not name.startswith("_")

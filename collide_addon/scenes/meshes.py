@@ -41,6 +41,10 @@ def join(name: str, parts: Sequence[Geometry]) -> Geometry:
 def _primitive(name: str, create: Callable[..., Any], **options: Any) -> Geometry:
     mesh = bmesh.new()
     create(mesh, **options)
+    return _taken_from(name, mesh)
+
+
+def _taken_from(name: str, mesh: bmesh.types.BMesh) -> Geometry:
     mesh.verts.index_update()
     vertices = np.array([vertex.co for vertex in mesh.verts])
     faces = [[vertex.index for vertex in face.verts] for face in mesh.faces]
@@ -139,3 +143,57 @@ def chair() -> Geometry:
     seat = box(0.44, 0.44, 0.03).moved((0.0, 0.0, 0.445))
     back = box(0.42, 0.03, 0.45).moved((0.0, 0.19, 0.675))
     return join("Chair", [*legs, seat, back])
+
+
+@cache
+def top() -> Geometry:
+    """A spinning top, 1 m across, with its tip at the origin."""
+    return lathe("Top", [(0.0, 0.0), (0.5, 0.3), (0.5, 0.4), (0.04, 0.42), (0.04, 0.7), (0.0, 0.7)])
+
+
+def _loft(name: str, sections: np.ndarray) -> Geometry:
+    """Joins a loop of cross-sections, each a loop of as many points."""
+    numbers = np.arange(sections[..., 0].size).reshape(sections.shape[:2])
+    corners = [np.roll(numbers, shift, (0, 1)) for shift in ((0, 0), (-1, 0), (-1, -1), (0, -1))]
+    return Geometry(name, sections.reshape(-1, 3), np.stack(corners, -1).reshape(-1, 4).tolist())
+
+
+@cache
+def link() -> Geometry:
+    """A chain's link along x, 0.3 m long and 0.18 m wide, of wire 0.05 m thick."""
+    bend = np.radians(np.arange(-90, 91, 30))
+    along, around = np.concatenate([bend, bend + np.pi])[:, None], np.arange(8) * np.pi / 4
+    reach, ends = 0.065 + 0.025 * np.cos(around), np.repeat([[0.06], [-0.06]], len(bend), axis=0)
+    x, y, z = ends + reach * np.cos(along), reach * np.sin(along), 0.025 * np.sin(around)
+    return _loft("Link", np.stack(np.broadcast_arrays(x, y, z), axis=-1))
+
+
+@cache
+def gear(teeth: int, module: float = 0.1, play: float = 0.08) -> Geometry:
+    """Involute teeth with a pressure angle of 20°, one of them along x, around a hole."""
+    pitch = teeth * module / 2.0
+    base = pitch * np.cos(np.radians(20.0))
+    radii = pitch + module * np.array([-1.25, -0.9, -0.2, 0.4, 1.0, 0.0])
+    pressures = np.arccos(np.minimum(base / radii, 1.0))
+    unrolled = np.tan(pressures) - pressures
+    flank = np.pi / teeth * (1.0 - play) / 2.0 + unrolled[-1] - unrolled[:-1]
+    outer = (
+        np.concatenate([-flank, flank[::-1]]) + np.arange(teeth)[:, None] * 2 * np.pi / teeth
+    ).ravel()
+    rim = np.tile(np.concatenate([radii[:-1], radii[-2::-1]]), teeth)
+    inner = (np.arange(len(outer)) - 4.5) * 2 * np.pi / len(outer)
+    loops = ((rim, outer, -1), (rim, outer, 1), (0.2 * pitch, inner, 1), (0.2 * pitch, inner, -1))
+    sections = [
+        np.broadcast_arrays(r * np.cos(a), r * np.sin(a), side * module) for r, a, side in loops
+    ]
+    return _loft("Gear", np.transpose(sections, (2, 0, 1)))
+
+
+def subdivided(geometry: Geometry, cuts: int) -> Geometry:
+    """The same surface, with each quad cut into `cuts` × `cuts`."""
+    mesh = bmesh.new()
+    corners = [mesh.verts.new(vertex) for vertex in geometry.vertices]
+    for face in geometry.faces:
+        mesh.faces.new([corners[corner] for corner in face])
+    bmesh.ops.subdivide_edges(mesh, edges=mesh.edges[:], cuts=cuts - 1, use_grid_fill=True)
+    return _taken_from(geometry.name, mesh)

@@ -8,7 +8,7 @@ from typing import Any
 from ..jit import inline, routine
 from ..maths.vector import Vec, cross, dot, put, vec
 from ..world.pairs import MOST_CONTACTS
-from ..world.tolerances import LEAN, REUSE, TOUCH
+from ..world.tolerances import REUSE, TOUCH
 from .query import MOST_CANDIDATES
 from .shields import raise_shield
 
@@ -24,7 +24,7 @@ def _would_trip(query: Any, normal: Vec) -> bool:
     """Whether a contact with the next floor tile opposes the motion along the floor."""
     floor, shift = vec(query.floor), vec(query.shift)
     across = normal - floor * dot(normal, floor)
-    return dot(across, across) > LEAN * LEAN and dot(shift, across) < 0.0
+    return bool(dot(normal, floor) < query.trip_cosine and dot(shift, across) < 0.0)
 
 
 @routine
@@ -44,7 +44,7 @@ def add_candidate(
         query.candidate_count += 1
         put(candidate.anchor, anchor)
         put(candidate.normal, normal)
-        candidate.gap = gap
+        candidate.gap, candidate.on_first = gap, query.on_first
         candidate.first_radius = first_radius
         candidate.second_radius = second_radius
         if query.shielding:
@@ -53,15 +53,9 @@ def add_candidate(
 
 @inline
 def _swap(candidates: Any, i: int, j: int) -> None:
-    a, b = candidates[i], candidates[j]
-    for axis in range(3):
-        a.anchor[axis], b.anchor[axis] = b.anchor[axis], a.anchor[axis]
-        a.normal[axis], b.normal[axis] = b.normal[axis], a.normal[axis]
-    a.gap, b.gap = b.gap, a.gap
-    a.first_radius, b.first_radius = b.first_radius, a.first_radius
-    a.second_radius, b.second_radius = b.second_radius, a.second_radius
-    a.weight, b.weight = b.weight, a.weight
-    a.novelty, b.novelty = b.novelty, a.novelty
+    candidates[MOST_CANDIDATES] = candidates[i]
+    candidates[i] = candidates[j]
+    candidates[j] = candidates[MOST_CANDIDATES]
 
 
 @routine
@@ -83,12 +77,12 @@ def reduce_candidates(query: Any, candidates: Any, most: int) -> None:
         least_reach = min(least_reach, candidate.weight)
         if candidate.gap < least_gap:
             closest, least_gap = i, candidate.gap
-        if TOUCH * query.unit < candidate.gap < soonest_share * closing:
+        if TOUCH * query.depth_unit < candidate.gap < soonest_share * closing:
             soonest, soonest_share = i, candidate.gap / closing
     for i in range(count):
         candidate = candidates[i]
         behind = 0.75 * (candidate.weight - least_reach) + 0.25 * (candidate.gap - least_gap)
-        discount = 1.0 / (1.0 + behind / (REUSE * query.unit))
+        discount = 1.0 / (1.0 + behind / (REUSE * query.depth_unit))
         candidate.weight = math.inf if i == soonest else discount * discount
 
     kept, best = 0, closest

@@ -8,18 +8,19 @@ from typing import Any, NamedTuple
 from ..jit import inline, routine
 from ..maths.transforms import Transform, inverted, times, transformed
 from ..maths.vector import Vec, dot, length, vec
-from ..shapes.tables import NO_BLOCK, ShapeTables
+from ..shapes.tables import NO_BLOCK, NO_NODE, ShapeTables
 from ..world.bodies import MESH, SPHERES, Body
 from ..world.pairs import MOST_CONTACTS
 from ..world.tolerances import FLUSH, TURN
 from .blocks import touch_blocks
 from .candidates import reduce_candidates
 from .cones import Angle, look_past
+from .polygons import touch_sphere_polygon
 from .polytopes import touch_polytopes
 from .pruning import behind_shield, beyond_box, box_gap, stays_clear
 from .query import MOST_CANDIDATES
+from .round import is_round, nearest_on_round, touch_sphere_round
 from .separation import PiecePair, along, farthest
-from .triangles import touch_sphere_triangle
 
 
 class _Walk(NamedTuple):
@@ -66,29 +67,40 @@ def _can_skip(
 @inline
 def _touch_leaves(
     shapes: ShapeTables, query: Any, candidates: Any, walk: _Walk, a: Any, b: Any, centre: Vec
-) -> None:
+) -> bool:
+    """False if a round envelope has to be looked into."""
     if query.candidate_count > MOST_CANDIDATES // 2:
         reduce_candidates(query, candidates, MOST_CONTACTS)
     transform, reverse = walk.transform, walk.reverse
-    floor, padding = vec(query.floor), query.first_margin + query.second_margin
-    on_floor = dot(floor, floor) > 0.0
     if walk.second_spheres:
         around, reach = transformed(reverse, vec(b.centre)), b.radius * reverse.scale
         mine, theirs = shapes.blocks[a.block], shapes.blocks[b.block]
         touch_blocks(query, candidates, mine, theirs, transform, around, reach)
-    elif walk.first_spheres:
-        was, radius = transformed(walk.clear, vec(a.centre)), a.radius * transform.scale
-        triangle = shapes.pieces[b.piece]
-        if on_floor:
-            height = dot(centre - farthest(shapes.points, triangle, floor), floor)
-            query.level = abs(height - radius - padding) < FLUSH * query.unit
-        touch_sphere_triangle(shapes, query, candidates, triangle, centre, was, radius)
-    else:
-        pieces = PiecePair(shapes.pieces[a.piece], shapes.pieces[b.piece], transform)
+        return True
+    floor, padding = vec(query.floor), query.first_margin + query.second_margin
+    on_floor, piece = dot(floor, floor) > 0.0, shapes.pieces[b.piece]
+    if not walk.first_spheres:
+        pieces = PiecePair(shapes.pieces[a.piece], piece, transform)
         if on_floor:
             height = along(shapes.points, pieces, floor).gap
-            query.level = abs(height - padding) < FLUSH * query.unit
-        touch_polytopes(shapes, query, candidates, pieces, walk.clear)
+            query.level = abs(height - padding) < FLUSH * query.depth_unit
+        return touch_polytopes(shapes, query, candidates, pieces, walk.clear)
+    was, radius = transformed(walk.clear, vec(a.centre)), a.radius * transform.scale
+    if on_floor:
+        height = dot(centre - farthest(shapes.points, piece, floor), floor)
+        query.level = abs(height - radius - padding) < FLUSH * query.depth_unit
+    if is_round(piece):
+        return touch_sphere_round(shapes.points, query, candidates, piece, centre, radius)
+    touch_sphere_polygon(shapes, query, candidates, piece, centre, was, radius)
+    return True
+
+
+@inline
+def _is_within(shapes: ShapeTables, node: Any, centre: Vec, radius: float) -> bool:
+    """Whether a smaller node has its centre inside this one's envelope, and so in a hollow."""
+    if node.inner == NO_NODE or radius > node.radius:
+        return False
+    return nearest_on_round(shapes.points, shapes.pieces[node.piece], centre).distance < 0.0
 
 
 @inline
@@ -110,6 +122,8 @@ def descend(
     nodes, stack = shapes.nodes, query.stack
     first_spheres, second_spheres = first.model.kind <= SPHERES, second.model.kind <= SPHERES
     query.shielding = not second_spheres and (first_spheres or second.model.kind == MESH)
+    if (first.model.is_round and first.model.kind == MESH) or second.model.is_round:
+        query.shielding = False  # an envelope's candidates may be taken back
     sine = min(length(vec(query.turn)), TURN)
     turn = Angle(math.sqrt(1.0 - sine * sine), sine)
     walk = _Walk(transform, inverted(transform), clear, first_spheres, second_spheres, turn)
@@ -126,6 +140,14 @@ def descend(
         elif second_spheres or not _can_skip(shapes, query, walk, a, b, centre, gap):
             split_a = a.block == NO_BLOCK if second_spheres else a.child >= 0
             split_b = b.block == NO_BLOCK if second_spheres else b.child >= 0
+            if _is_within(shapes, b, centre, radius):
+                j = b.inner
+                continue
+            if a.inner != NO_NODE and _is_within(
+                shapes, a, transformed(walk.reverse, vec(b.centre)), b.radius * walk.reverse.scale
+            ):
+                i = a.inner
+                continue
             # The nearer child goes first, so that it can shield the other.
             if split_a and (not split_b or radius > b.radius):
                 nearer = int(dot(times(transform.basis, _across(nodes, a)), offset) < 0.0)
@@ -137,6 +159,8 @@ def descend(
                 stack[depth, 0], stack[depth, 1] = i, b.child + 1 - nearer
                 j, depth = b.child + nearer, depth + 1
                 continue
-            _touch_leaves(shapes, query, candidates, walk, a, b, centre)
+            if not _touch_leaves(shapes, query, candidates, walk, a, b, centre):
+                i, j = i if a.inner == NO_NODE else a.inner, j if b.inner == NO_NODE else b.inner
+                continue
         depth -= 1
         i, j = stack[max(depth, 0), 0], stack[max(depth, 0), 1]

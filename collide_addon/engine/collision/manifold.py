@@ -6,9 +6,10 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
-from ..maths.transforms import Transform, mat, times, untransformed
+from ..maths.transforms import Transform, mat, times, transposed_times, untransformed
 from ..maths.vector import ZERO, Vec, dot, length, put, unit, vec
 from ..world.bodies import BALL, CONVEX, SPHERES, Body
+from ..world.pairs import contacts_of
 from ..world.tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING, SAME_PATCH, SKIN
 
 _MOST_PUSHES = 8
@@ -28,13 +29,15 @@ def refresh_contacts(pair: Any, contacts: Any, first: Body, second: Body) -> Non
     """Works out normals, gaps and arms from the anchors, for the bodies' present poses."""
     first_basis, second_basis = mat(first.state.basis), mat(second.state.basis)
     offset = vec(first.state.position) - vec(second.state.position)
-    for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+    for index in contacts_of(pair):
         contact = contacts[index]
         anchor = times(first_basis, vec(contact.first_anchor))
         between = offset + anchor - times(second_basis, vec(contact.second_anchor))
-        normal = times(second_basis, vec(contact.own_normal))
+        normal = times(first_basis if contact.on_first else second_basis, vec(contact.own_normal))
         if contact.curved and length(between) > 0.0:
             normal = unit(between)
+        if contact.on_first:  # the point is the second body's, and slides over the first
+            anchor += normal * dot(between, normal) - between
         contact.gap = dot(between, normal) - contact.first_radius - contact.second_radius
         normal = squared_up(normal)
         arm = anchor - normal * contact.first_radius
@@ -54,7 +57,7 @@ def drop_contradictions(query: Any, candidates: Any) -> None:
 @routine
 def way_out(query: Any, candidates: Any) -> Vec:
     """A move of the first body that uncrosses all surfaces and crosses none, or zero."""
-    move, room = ZERO, 0.5 * SKIN * query.unit
+    move, room = ZERO, 0.5 * SKIN * query.depth_unit
     for _ in range(_MOST_PUSHES):
         worst, way = 0.5 * room, ZERO
         for i in range(query.candidate_count):
@@ -77,7 +80,7 @@ def untangle(pair: Any, query: Any, candidates: Any, first: Body, second: Body) 
         if candidates[i].gap < candidates[deepest].gap:
             deepest = i
     candidate, centre = candidates[deepest], vec(query.centre)
-    if query.candidate_count == 0 or candidate.gap > -0.5 * OVERLAP * query.unit:
+    if query.candidate_count == 0 or candidate.gap > -0.5 * OVERLAP * query.depth_unit:
         pair.tangled = False
         return
     way = vec(candidate.normal)
@@ -87,7 +90,9 @@ def untangle(pair: Any, query: Any, candidates: Any, first: Body, second: Body) 
             other = candidates[i]
             opposed = dot(vec(other.normal), way) < -0.5
             share = _OPPOSED_DEPTH if opposed else _KNOTTED_DEPTH
-            allowed = share * (other.first_radius + other.second_radius) + OVERLAP * query.unit
+            allowed = (
+                share * (other.first_radius + other.second_radius) + OVERLAP * query.depth_unit
+            )
             knotted = knotted or other.gap < -allowed
         swallowed = (
             second.model.kind == CONVEX and second.model.simulated and dot(way, centre) < 0.0
@@ -98,14 +103,16 @@ def untangle(pair: Any, query: Any, candidates: Any, first: Body, second: Body) 
         pair.tangled = (knotted or swallowed) and not one_contact
     if not pair.tangled:
         return
-    surface = vec(candidate.anchor) - way * (candidate.first_radius + candidate.gap)
+    surface = vec(candidate.anchor) - way * candidate.first_radius  # of the collider, if either is
+    surface -= way * (candidate.gap if first.model.simulated else 0.0)
     if first.model.simulated and second.model.simulated:
         way = unit(centre)
     elif dot(centre - surface if first.model.simulated else surface, way) < 0.0:
         way = -way
     candidate = candidates[0]
-    candidate.gap = min(candidates[deepest].gap, -5.0 * OVERLAP * query.unit)
+    candidate.gap = min(candidates[deepest].gap, -5.0 * OVERLAP * query.depth_unit)
     candidate.first_radius = candidate.second_radius = 0.0
+    candidate.on_first = False
     put(candidate.normal, way)
     put(candidate.anchor, centre if first.model.simulated else ZERO)
     query.candidate_count = 1
@@ -137,11 +144,15 @@ def adopt_candidates(
         apart = candidate.gap + candidate.first_radius + candidate.second_radius
         put(contact.first_anchor, untransformed(transform, anchor) * (transform.scale * scale))
         put(contact.second_anchor, (anchor - normal * apart) * scale)
-        put(contact.own_normal, normal)
+        contact.on_first = candidate.on_first
+        put(
+            contact.own_normal,
+            transposed_times(transform.basis, normal) if contact.on_first else normal,
+        )
         contact.first_radius = candidate.first_radius * scale - pair.allowed_overlap
         contact.second_radius = candidate.second_radius * scale
         contact.curved = candidate.second_radius > query.second_margin
-        contact.normal_force = 0.0
+        contact.normal_force, contact.is_impact, contact.speed = 0.0, False, 0.0
         put(contact.friction_force, ZERO)
         put(contact.rolling_torque, ZERO)
         pair.least_gap = min(pair.least_gap, candidate.gap * scale)
@@ -151,7 +162,7 @@ def adopt_candidates(
 def inherit_force(pair: Any, contacts: Any, old: Any) -> None:
     """Hands an old contact's force to the nearest new one, so that the solver starts warm."""
     heir, least = -1, math.inf
-    for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+    for index in contacts_of(pair):
         contact = contacts[index]
         alike = dot(vec(contact.normal), vec(old.normal))
         if alike > SAME_PATCH and contact.gap < LOOK_AHEAD * pair.scale_length:
@@ -162,5 +173,7 @@ def inherit_force(pair: Any, contacts: Any, old: Any) -> None:
     if heir >= 0:
         contact = contacts[heir]
         contact.normal_force += old.normal_force
+        if old.is_impact:  # its bounce may still be owed
+            contact.is_impact, contact.speed = True, max(contact.speed, old.speed)
         put(contact.friction_force, vec(contact.friction_force) + vec(old.friction_force))
         put(contact.rolling_torque, vec(contact.rolling_torque) + vec(old.rolling_torque))

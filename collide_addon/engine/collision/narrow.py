@@ -6,27 +6,29 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, kernel, routine
-from ..maths.transforms import Transform, basis_of, chord, compose, inverse, mat, put_quat, quat
+from ..maths.transforms import (
+    basis_of,
+    chord,
+    compose,
+    inverse,
+    mat,
+    quat,
+)
 from ..maths.transforms import transposed_times as into
-from ..maths.vector import ZERO, Quat, Vec, cross, dot, length, put, unit, vec
+from ..maths.vector import Quat, Vec, cross, length, put, unit, vec
 from ..shapes.tables import ShapeTables
 from ..world import tolerances
-from ..world.bodies import BALL, SPHERES, Body, body_at
+from ..world.bodies import BALL, Body, body_at
 from ..world.pairs import World
 from .boxes import touch_boxes
-from .candidates import reduce_candidates
-from .descent import descend
 from .manifold import (
-    adopt_candidates,
-    allow_start_overlap,
-    drop_contradictions,
-    inherit_force,
     refresh_contacts,
     squared_up,
-    untangle,
-    way_out,
 )
 from .query import QueryScratch
+from .search import find_contacts, is_thin_in_pile
+
+_DEAR_SEARCH = 20_000  # sphere tests
 
 
 class LookAhead(NamedTuple):
@@ -80,7 +82,8 @@ def _touch_balls(pair: Any, contact: Any, first: Body, second: Body, horizon: fl
         pair.contact_count = 0
         return
     if pair.contact_count == 0:
-        contact.normal_force = 0.0
+        contact.normal_force, contact.curved, contact.on_first = 0.0, True, False
+        contact.first_radius, contact.second_radius = first.model.radius, second.model.radius
     pair.contact_count = 1
     normal = squared_up(unit(offset))
     contact.gap = gap
@@ -100,141 +103,14 @@ def _drift(pair: Any, first: Body, second: Body, position: Vec, rotation: Quat) 
     return float(length(moved) + turn * second.model.sweep_radius)
 
 
-@routine
-def _aim(
-    query: Any, pair: Any, first: Body, second: Body, centre: Vec, margin: float, horizon: float
-) -> None:
-    """Sets up the query for one pair, in the second body's unscaled frame."""
-    basis, shrink = mat(second.state.basis), 1.0 / second.model.scale
-    offset = vec(first.state.position) - vec(second.state.position)
-    velocity = (
-        vec(first.state.velocity)
-        - vec(second.state.velocity)
-        - cross(vec(second.state.spin), offset)
-    )
-    put(query.shift, into(basis, velocity) * (horizon * shrink))
-    spin = (
-        vec(first.state.spin) - vec(second.state.spin) if first.model.sweep_radius > 0.0 else ZERO
-    )
-    put(query.turn, into(basis, spin) * horizon)
-    query.longest_lever = 2.0 * min(first.model.sweep_radius, second.model.radius) * shrink
-    put(query.centre, centre)
-    floor = ZERO
-    if length(vec(pair.load)) == 0.0 and (first.state.supported or second.state.supported):
-        on_top = first.state.supported and (
-            not second.state.supported or dot(vec(first.state.support), offset) > 0.0
-        )
-        floor = into(
-            basis, unit(vec(first.state.support) if on_top else -vec(second.state.support))
-        )
-    put(query.floor, floor)
-    query.level = False
-    deepest = tolerances.LOOK_AHEAD * pair.scale_length if pair.settled else math.inf
-    query.known_depth = min(max(-pair.least_gap, 0.0), deepest) * shrink
-    put(query.hint, ZERO)
-    put(query.way_back, ZERO)
-    query.margin, query.unit = margin * shrink, pair.scale_length * shrink
-    query.first_margin, query.second_margin = (
-        first.model.margin * shrink,
-        second.model.margin * shrink,
-    )
-    leaves = first.model.kind == SPHERES or second.model.kind == SPHERES
-    query.spacing = tolerances.LEAF_SPACING if leaves else tolerances.POINT_SPACING
-    falling = (
-        max(length(vec(first.scratch.acceleration)), length(vec(second.scratch.acceleration)))
-        * horizon**2
-    )
-    query.slack = tolerances.LOOK_AHEAD * query.unit + 0.5 * falling * shrink
-    query.clearance = query.skipped = math.inf
-    query.crossed = False
-    query.parting = pair.tangled or not pair.met
-    query.candidate_count = query.shield_count = 0
-
-
-@routine
-def _clear_transform(pair: Any, first: Body, second: Body) -> Transform:
-    """Where the first body last was while on its own side of the second."""
-    basis, shrink = basis_of(quat(pair.clear_rotation)), 1.0 / second.model.scale
-    origin = vec(pair.clear_position)
-    if pair.cleared:
-        return Transform(basis, origin * shrink, first.model.scale * shrink)
-    # Faces that start flush belong on the side of their body's centre, or failing that, on top.
-    up = into(
-        mat(second.state.basis),
-        unit(vec(second.scratch.acceleration) - vec(first.scratch.acceleration)),
-    )
-    origin += up * (0.1 * tolerances.TOUCH * pair.scale_length)
-    if first.model.simulated and first.model.radius == pair.scale_length:
-        return Transform(
-            basis, origin * shrink, first.model.scale * shrink * (1.0 - tolerances.TOUCH)
-        )
-    shrink *= 1.0 + tolerances.TOUCH
-    return Transform(basis, origin * shrink, first.model.scale * shrink)
-
-
 @inline
-def _find_contacts(
-    shapes: ShapeTables,
-    world: World,
-    query_scratch: QueryScratch,
-    pair: Any,
-    position: Vec,
-    rotation: Quat,
-    margin: float,
-    horizon: float,
-) -> None:
-    """Searches `margin` far, the first body being at that pose in the second's frame."""
-    bodies, _, contacts = world
-    query, candidates, previous = (
-        query_scratch.query[0],
-        query_scratch.candidates,
-        query_scratch.previous,
-    )
-    first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
-    if not pair.known:
-        put(pair.clear_position, position)
-        put_quat(pair.clear_rotation, rotation)
-    shrink = 1.0 / second.model.scale
-    transform = Transform(basis_of(rotation), position * shrink, first.model.scale * shrink)
-    # What has crossed a surface lies as far behind it as it is deep.
-    margin = max(margin, -2.0 * pair.least_gap)
-    _aim(query, pair, first, second, transform.origin, margin, horizon)
-    loaded = 0
-    for i in range(pair.first_contact, pair.first_contact + pair.contact_count):
-        if i == pair.first_contact:
-            put(query.hint, vec(contacts[i].own_normal))
-        if contacts[i].normal_force > 0.0:
-            previous[loaded] = contacts[i]
-            loaded += 1
-
-    clear = _clear_transform(pair, first, second)
-    descend(shapes, query, candidates, first, second, transform, clear)
-    if query.parting:
-        untangle(pair, query, candidates, first, second)
-    lift, is_clear = ZERO, True
-    if query.crossed and not pair.tangled:
-        drop_contradictions(query, candidates)
-        lift = way_out(query, candidates) * second.model.scale
-        is_clear = length(lift) > 0.0
-    if is_clear:
-        put(pair.clear_position, position + lift)
-        put_quat(pair.clear_rotation, rotation)
-        pair.cleared = True
-    reduce_candidates(query, candidates, pair.capacity)
-    allow_start_overlap(pair, query, candidates, first, second)
-    adopt_candidates(pair, contacts, query, candidates, transform, second.model.scale)
-    refresh_contacts(pair, contacts, first, second)
-    for i in range(loaded):
-        inherit_force(pair, contacts, previous[i])
-
-    pair.clearance = query.clearance * second.model.scale
-    if pair.contact_count > 0 or pair.clearance == math.inf:
-        pair.clearance = margin
-    pair.clearance = min(pair.clearance, query.skipped * second.model.scale)
-    put(pair.found_position, position)
-    put_quat(pair.found_rotation, rotation)
-    pair.met, pair.known, pair.stale = True, True, False
-    query.work += 24
+def _economise(pair: Any, work: int, margin: float) -> None:
+    """The cost of a search grows much faster than its margin, so many short ones are cheaper."""
+    if work > _DEAR_SEARCH:
+        pair.economy = 2.0 * tolerances.FARTHEST_LOOK * pair.scale_length / margin
+    elif 4 * work < _DEAR_SEARCH:
+        pair.economy *= 0.8
+    pair.economy = min(pair.economy, tolerances.FARTHEST_LOOK / tolerances.LOOK_AHEAD)
 
 
 @kernel
@@ -247,14 +123,19 @@ def update_contacts(
 ) -> None:
     """Brings the chosen pairs' contacts up to date, and notes how long each can be trusted."""
     bodies, pairs, contacts = world
-    query, horizon = query_scratch.query[0], look_ahead.horizon
+    query = query_scratch.query[0]
     for index in chosen:
         pair = pairs[index]
         first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
-        pair.valid_for = math.inf
+        precise_horizon = min(first.state.horizon, second.state.horizon)
+        horizon, pair.valid_for, pair.room = (
+            min(look_ahead.horizon, precise_horizon),
+            math.inf,
+            math.inf,
+        )
         query.work += 4
         if second.model.kind == BALL and not look_ahead.use_boxes:
-            _touch_balls(pair, contacts[pair.first_contact], first, second, horizon)
+            _touch_balls(pair, contacts[pair.first_contact], first, second, look_ahead.horizon)
             continue
         turning = max(
             length(vec(first.state.spin)) if first.model.sweep_radius > 0.0 else 0.0,
@@ -267,6 +148,10 @@ def update_contacts(
             continue
 
         size, speed = pair.scale_length, closing_bound(first, second, horizon)
+        if is_thin_in_pile(pair, first, second):
+            speed = max(
+                speed, length(vec(first.state.velocity)), length(vec(second.state.velocity))
+            )
         wanted = speed * horizon + 0.5 * tolerances.LOOK_AHEAD * size
         farthest = (
             tolerances.FARTHEST_LOOK_OF_BALL
@@ -274,6 +159,8 @@ def update_contacts(
             else tolerances.FARTHEST_LOOK
         )
         farthest = math.inf if look_ahead.at_once else farthest * size
+        if precise_horizon < math.inf:
+            farthest /= max(pair.economy, 1.0)
         position = into(
             mat(second.state.basis), vec(first.state.position) - vec(second.state.position)
         )
@@ -283,14 +170,19 @@ def update_contacts(
             drift = _drift(pair, first, second, position, rotation)
         # Distant and persistent contacts may be a little old. An impact needs them exact.
         persistent = first.state.in_pile or second.state.in_pile or length(vec(pair.load)) > 0.0
-        allowed = max(0.25 * pair.least_gap, (tolerances.REUSE if persistent else 1e-6) * size)
+        is_fine = precise_horizon < math.inf or first.model.is_round or second.model.is_round
+        reuse = tolerances.PRECISE_REUSE if is_fine else tolerances.REUSE
+        allowed = max(0.25 * pair.least_gap, (reuse if persistent else 1e-6) * pair.depth_scale)
         if drift <= allowed and pair.clearance - drift >= min(wanted, 0.75 * farthest):
             refresh_contacts(pair, contacts, first, second)
             room = pair.clearance - drift
         else:
+            work_before = query.work
             margin = min(wanted + tolerances.LOOK_AHEAD * size, farthest)
-            _find_contacts(shapes, world, query_scratch, pair, position, rotation, margin, horizon)
+            find_contacts(shapes, world, query_scratch, pair, position, rotation, margin, horizon)
             room = max(pair.clearance, margin)
+            _economise(pair, query.work - work_before, margin)
+        pair.room = min(room, pair.clearance)
         if speed > 0.0:
             pair.valid_for = room / speed
         if pair.contact_count > 0 and turning > 0.0:

@@ -23,12 +23,15 @@ CANDIDATE = record(
     second_radius=REAL,
     weight=REAL,
     novelty=REAL,
+    on_first=FLAG,  # the normal turns with the first body
 )
 
 # Working space and findings for one pair at a time, in the second body's unscaled frame.
 QUERY = record(
     margin=REAL,
     unit=REAL,  # the pair's scale length
+    depth_unit=REAL,  # and its depth scale
+    on_first=FLAG,  # for the candidates being added
     first_margin=REAL,
     second_margin=REAL,
     shift=VECTOR,  # how the first body is about to move
@@ -36,6 +39,7 @@ QUERY = record(
     centre=VECTOR,  # the first body's centre of mass
     hint=VECTOR,  # a normal from last time, or zero
     floor=VECTOR,  # the normal of what one body stands on elsewhere, or zero
+    trip_cosine=REAL,  # a normal nearer to that one than this is no side of a tile
     level=FLAG,  # the pieces at hand are flush with that floor
     known_depth=REAL,  # of the overlap last time, if slight
     spacing=REAL,
@@ -57,7 +61,7 @@ QUERY = record(
     stack=(INDEX, (256, 2)),
     simplex=(REAL, (4, 3)),
     simplex_origin=(REAL, (4, 3)),
-    polygons=(REAL, (2, 2 * MOST_CORNERS + 2, 3)),
+    polygons=(REAL, (3, 2 * MOST_CORNERS + 2, 3)),  # two to clip between, and one to clip to
 )
 
 
@@ -71,5 +75,7 @@ class QueryScratch(NamedTuple):
 
 def new_query_scratch() -> QueryScratch:
     return QueryScratch(
-        np.zeros(1, QUERY), np.zeros(MOST_CANDIDATES, CANDIDATE), np.zeros(MOST_CONTACTS, CONTACT)
+        np.zeros(1, QUERY),
+        np.zeros(MOST_CANDIDATES + 1, CANDIDATE),
+        np.zeros(MOST_CONTACTS, CONTACT),
     )

@@ -23,6 +23,7 @@ from ..maths.transforms import (
 )
 from ..maths.vector import ZERO, Vec, cross, dot, length, unit, vec
 from ..shapes.tables import ShapeTables
+from .round import farthest_of_round, is_round
 
 _MOST_ITERATIONS = 32
 _MOST_GUESSES = 8
@@ -46,6 +47,8 @@ class PiecePair(NamedTuple):
 
 @routine
 def farthest(points: Any, piece: Any, direction: Vec) -> Vec:
+    if is_round(piece):
+        return farthest_of_round(points, piece, direction)
     best, best_height = 0, -math.inf
     for index in range(piece.first_point, piece.first_point + piece.point_count):
         height = dot(point_at(points, index), direction)
@@ -114,7 +117,7 @@ def distance(points: Any, query: Any, pieces: PiecePair, guess: Vec, lift: float
                 put_row(origins, count, source)
                 count += 1
         least = dot(point, point)
-        if enclosed or least <= (_CONVERGED * query.unit) ** 2:
+        if enclosed or least <= (_CONVERGED * query.depth_unit) ** 2:
             return Separation(guess, 0.0, blend)
         if least >= nearest:
             break
@@ -151,7 +154,7 @@ def _edge(shapes: ShapeTables, face: Any, corner: int) -> Vec:
 def shallowest_axis(
     shapes: ShapeTables, query: Any, pieces: PiecePair, known: Separation
 ) -> Separation:
-    """Tries every face, and against a triangle every two edges: slow, but it needs no guess."""
+    """Tries every face, and against a polygon every two edges: slow, but it needs no guess."""
     first, second, transform = pieces
     best, faces = known, shapes.faces
     counts = first.face_count, second.face_count

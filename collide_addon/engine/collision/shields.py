@@ -21,7 +21,7 @@ _SAME_DIRECTION = 0.95  # cosine
 @routine
 def raise_shield(query: Any, point: Vec, normal: Vec, gap: float) -> None:
     """Notes a contact, unless a closer one faces the same way."""
-    if gap < -OVERLAP * query.unit:
+    if gap < -OVERLAP * query.depth_unit:
         return
     gap = max(gap, 0.0)
     index = 0
@@ -44,7 +44,7 @@ def raise_shield(query: Any, point: Vec, normal: Vec, gap: float) -> None:
 @inline
 def is_shielded(query: Any, index: int, gap: float, centre: Vec, radius: float) -> bool:
     """Whether parts within `radius` of `centre`, `gap` apart along a shield's normal, are safe."""
-    spare = gap - query.shield_gaps[index] - REUSE * query.unit
+    spare = gap - query.shield_gaps[index] - REUSE * query.depth_unit
     if spare <= 0.0:
         return False
     lever = min(length(centre - row_of(query.shield_points, index)) + radius, query.longest_lever)

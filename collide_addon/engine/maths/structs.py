@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +15,10 @@ def record(**fields: Any) -> np.dtype:
 
 REAL, INDEX, FLAG = "f8", "i4", "?"
 VECTOR, QUATERNION, MATRIX = ("f8", 3), ("f8", 4), ("f8", 9)
+
+
+# For a kernel to read an INDEX as the wider integer that its own counting uses.
+as_int = cast(Callable[[Any], int], np.int64)
 
 
 def raw(records: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline
-from .vector import Mat, Quat, Vec, cross, dot, length, put, vec
+from .vector import ZERO, Mat, Quat, Vec, cross, dot, length, put, vec
 
 
 class Transform(NamedTuple):
@@ -15,6 +15,9 @@ class Transform(NamedTuple):
     basis: Mat
     origin: Vec
     scale: float
+
+
+AS_IS = Transform(Mat(Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0)), ZERO, 1.0)
 
 
 @inline
@@ -116,6 +119,14 @@ def rotation_by(turn: Vec) -> Quat:
     angle = length(turn)
     factor = math.sin(0.5 * angle) / angle if angle > 0.0 else 0.5
     return Quat(math.cos(0.5 * angle), turn * factor)
+
+
+@inline
+def turn_of(q: Quat) -> Vec:
+    """The axis of a rotation times its angle, the shorter way round."""
+    sine = length(q.axis)
+    angle = math.copysign(2.0 * math.atan2(sine, abs(q.w)), q.w)
+    return q.axis * (angle / sine) if sine > 0.0 else ZERO
 
 
 @inline

@@ -88,3 +88,9 @@ def unit(v: Vec) -> Vec:
     """The direction of v; +z for a vector that has none."""
     size = length(v)
     return v * (1.0 / size) if size > 0.0 else Vec(0.0, 0.0, 1.0)
+
+
+@inline
+def perpendicular(v: Vec) -> Vec:
+    """A unit vector across a unit vector."""
+    return unit(cross(v, Vec(1.0, 0.0, 0.0) if abs(v.x) < 0.7 else Vec(0.0, 1.0, 0.0)))

@@ -6,16 +6,17 @@ import functools
 import os
 import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from ..model import Shape, Snapshot, new_bodies
 from . import messages, records
 
+_MOST_UNRESOLVED = 32  # pairs that one frame reports
 _PYRAMID = (
     np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]),
     np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]], np.int32),
@@ -25,9 +26,12 @@ _PYRAMID = (
 class Job:
     """One request, and the file that takes its replies."""
 
-    def __init__(self, folder: Path, number: int) -> None:
+    def __init__(self, folder: Path, number: int, others: Mapping[int, Job]) -> None:
+        self.others = others
+        self.checkpoints: Any = None  # of a simulation
         self.request_file = messages.request_file(folder, number)
         self.reply_file = messages.reply_file(folder, number)
+        self.replied = 0  # bytes
         self.cancelled = False
         self.idle = False  # it has done all that Blender wants for now
         self._allowed = 0
@@ -57,10 +61,17 @@ class Job:
             return not self.cancelled
 
     def reply(self, values: dict[str, Any], arrays: Sequence[np.ndarray] = ()) -> None:
+        self._write(lambda: records.append(self.reply_file, values, arrays))
+
+    def repeat(self, replies: IO[bytes], size: int) -> None:
+        """Replies with the first bytes of another job's replies."""
+        self._write(lambda: records.append_bytes(self.reply_file, replies, size))
+
+    def _write(self, write: Callable[[], int]) -> None:
         with self._changed:
             if not self.cancelled:
                 try:
-                    records.append(self.reply_file, values, arrays)
+                    self.replied = write()
                 except OSError:
                     os._exit(messages.EXIT_CANNOT_WRITE)
 
@@ -106,9 +117,11 @@ def warm_up_dynamics() -> None:
     from ..stepping.simulation import Simulation
 
     bodies = new_bodies(2)
+    bodies["dynamic"][0], bodies["track"][0] = False, 0
+    lift = np.array([[(0.0, 0.0, height, 1.0, 0.0, 0.0, 0.0) for height in (0.0, 0.1)]])
     bodies["shape"][1], bodies["position"][1, 2] = 1, 1.25
     shapes = (Shape(*_PYRAMID), Shape(*_PYRAMID, leaves=np.array([[0.25, 0.25, 0.25, 0.5]])))
-    Simulation(Snapshot(shapes, bodies, 1 / 24)).advance()
+    Simulation(Snapshot(shapes, bodies, 1 / 24, tracks=lift)).advance()
 
 
 @functools.cache
@@ -119,15 +132,30 @@ def _shape_cache() -> Any:
 
 
 def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
-    """Replies with the start, then with one frame after another for as long as Blender wants."""
+    """Replies with the start, then with one frame after another for as long as Blender wants.
+
+    The frames that an edit has left as they were are taken from the `earlier` job.
+    """
     from ..stepping.simulation import Simulation
+    from .checkpoints import Checkpoint, Checkpoints
 
     snapshot = messages.unpack_snapshot(values, arrays)
     simulation = Simulation(snapshot, values["threads"], _shape_cache())
-    start = simulation.start
-    parts = [*messages.pack_frame(start.frame), start.centres, start.overlaps, start.rooms]
-    job.reply({"set_aside": start.frame.set_aside.tolist()}, parts)
-    count, previous = 1, b""
+    checkpoints = Checkpoints(snapshot, simulation.row_of, values["checkpoint_memory"])
+    earlier, count, previous = job.others.get(values["earlier"]), 1, b""
+    if earlier and earlier.checkpoints and (last := checkpoints.inherit(earlier.checkpoints)):
+        with earlier.reply_file.open("rb") as replies:
+            job.checkpoints = checkpoints
+            job.repeat(replies, last.replied)
+        simulation.restore(last.state)
+        job.reply({"resumed_at": last.state.frame})
+        count += last.state.frame
+    else:
+        job.checkpoints, start = checkpoints, simulation.start
+        parts = [*messages.pack_frame(start.frame), start.centres, start.overlaps]
+        parts += [start.rooms, start.rounds]
+        job.reply({"set_aside": start.frame.set_aside.tolist()}, parts)
+    del earlier  # its checkpoints go with it
     while job.may_reach(count):
         frame = simulation.advance()
         parts = messages.pack_frame(frame)
@@ -135,5 +163,7 @@ def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> 
         if content == previous:
             job.reply({"repeat": True})  # everything sleeps
         else:
-            job.reply({"set_aside": frame.set_aside.tolist()}, parts)
+            unresolved = frame.unresolved[:_MOST_UNRESOLVED].tolist()
+            job.reply({"set_aside": frame.set_aside.tolist(), "unresolved": unresolved}, parts)
+        checkpoints.pass_frame(count, lambda: Checkpoint(simulation.state(), job.replied))
         count, previous = count + 1, content

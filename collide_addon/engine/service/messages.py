@@ -36,15 +36,16 @@ def pack_snapshot(snapshot: Snapshot) -> Message:
     arrays = [values.pop(name) for name in names]
     for shape in shapes:
         arrays += [shape.vertices, shape.triangles, shape.leaves]
-    return {"scalars": values, "arrays": names, "margins": [s.margin for s in shapes]}, arrays
+    surfaces = [(shape.margin, shape.may_be_round) for shape in shapes]
+    return {"scalars": values, "arrays": names, "surfaces": surfaces}, arrays
 
 
 def unpack_snapshot(values: dict[str, Any], arrays: Sequence[np.ndarray]) -> Snapshot:
     remaining = iter(arrays)
     named: dict[str, Any] = {name: next(remaining) for name in values["arrays"]}
     shapes = tuple(
-        Shape(next(remaining), next(remaining), next(remaining), margin)
-        for margin in values["margins"]
+        Shape(next(remaining), next(remaining), next(remaining), *surface)
+        for surface in values["surfaces"]
     )
     scalars = values["scalars"] | {"gravity": tuple(values["scalars"]["gravity"])}
     return Snapshot(shapes=shapes, **named, **scalars)

@@ -12,12 +12,13 @@ import os
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from .held_files import retry
 
+_CHUNK = 1 << 22  # bytes
 _LENGTHS = struct.Struct("<IQ")  # of the header and of the arrays, in bytes
 
 
@@ -29,14 +30,23 @@ class Record(NamedTuple):
     offset: int
 
 
-def append(path: Path, values: Mapping[str, Any], arrays: Sequence[np.ndarray] = ()) -> None:
-    """Leaves the file closed, since Windows cannot delete an open one."""
+def append(path: Path, values: Mapping[str, Any], arrays: Sequence[np.ndarray] = ()) -> int:
+    """Returns the file's size, and leaves it closed, since Windows cannot delete an open one."""
     layout = [(_describe(array.dtype), array.shape) for array in arrays]
     header = json.dumps([values, layout]).encode()
     with retry(lambda: path.open("ab")) as file:
         file.write(_LENGTHS.pack(len(header), sum(array.nbytes for array in arrays)) + header)
         for array in arrays:
             file.write(array.tobytes())
+        return file.tell()
+
+
+def append_bytes(path: Path, source: IO[bytes], size: int) -> int:
+    """Copies the first records of another file, which take that many bytes."""
+    with retry(lambda: path.open("ab")) as file:
+        for start in range(0, size, _CHUNK):
+            file.write(source.read(min(_CHUNK, size - start)))
+        return file.tell()
 
 
 class Reader:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import faulthandler
+import gc
 import os
 import shutil
 import sys
@@ -53,7 +54,7 @@ class Worker:
             command, *numbers = line.split()
             number = int(numbers[0])
             if command == b"start":
-                job = self.jobs[number] = jobs.Job(self.folder, number)
+                job = self.jobs[number] = jobs.Job(self.folder, number, self.jobs)
                 threading.Thread(target=self._run, args=(job,), daemon=True).start()
             elif command == b"allow":
                 self.jobs[number].allow(int(numbers[1]))
@@ -135,7 +136,11 @@ class Worker:
         event.register("numba:compile", Listener())
         kernel_cache.tolerate_faults(lambda text: setattr(self, "notice", text))
         with kernel_cache.exclusive(_KERNELS[self.kind], lambda: setattr(self, "slow_start", True)):
-            _WORK[self.kind][0]()
+            gc.disable()  # compiling makes millions of objects that live until it ends
+            try:
+                _WORK[self.kind][0]()
+            finally:
+                gc.enable()
         if self.prune:
             kernel_cache.prune(kernel_cache.used_folders)
 

@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.clean import area_vectors, drop_loose
+from ..geometry.polygons import Polygons
 from ..geometry.topology import components, sides_of
 from ..maths.arrays import lengths
 from ..maths.structs import raw
 from ..world.bodies import CONVEX, MESH, SPHERES
-from .cones import EVERY_WAY, set_cones, triangle_cones
+from .cones import EVERY_WAY, set_cones, triangle_spreads
 from .convex import Solid, convex_solid
-from .tables import BLOCK, BLOCK_SIZE, FACE, NO_BLOCK, NODE, PIECE, POINT, ShapeTables
+from .tables import BLOCK, BLOCK_SIZE, FACE, NO_BLOCK, NO_NODE, NODE, PIECE, POINT, ShapeTables
 from .tree import build_tree
 
+_ALL_DIRECTIONS = (0.0, 0.0, 1.0, EVERY_WAY)
 _MOST_SOLIDS = 256  # a shape with more parts has only its largest ones tested for convexity
 _MOST_SOLID_TRIANGLES = 4096  # a solid is searched whole, so a finer one is better off in a tree
 
@@ -31,7 +33,9 @@ class CollisionShape(NamedTuple):
 
 
 def _points(coordinates: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(coordinates, np.float64).reshape(-1).view(POINT)
+    points = np.zeros(len(coordinates), POINT)
+    points["at"] = coordinates
+    return points
 
 
 def _only(nodes: np.ndarray | None = None, points: np.ndarray | None = None) -> ShapeTables:
@@ -53,14 +57,17 @@ def join(parts: Sequence[ShapeTables]) -> tuple[ShapeTables, np.ndarray]:
         np.concatenate([*map(raw, tables)]).view(tables[0].dtype)
         for tables in zip(*parts, strict=True)
     )
-    for_nodes, for_pieces, for_faces = (np.repeat(starts, counts[:, i], axis=0) for i in range(3))
+    for_nodes, for_pieces, for_faces, for_points = (
+        np.repeat(starts, counts[:, i], axis=0) for i in range(4)
+    )
+    nodes["inner"] += np.where(nodes["inner"] != NO_NODE, for_nodes[:, 0], 0)
     nodes["child"] += np.where(nodes["child"] >= 0, for_nodes[:, 0], 0)
     nodes["piece"] += for_nodes[:, 1]
     nodes["block"] += np.where(nodes["block"] != NO_BLOCK, for_nodes[:, 4], 0)
     pieces["first_face"] += for_pieces[:, 2]
     pieces["first_point"] += for_pieces[:, 3]
-    pieces["ring_start"] += for_pieces[:, 3:4]
-    pieces["ring_end"] += for_pieces[:, 3:4]
+    points["ring_start"] += for_points[:, 3]
+    points["ring_end"] += for_points[:, 3]
     faces["first_point"] += for_faces[:, 3]
     return ShapeTables(nodes, pieces, faces, points, blocks), starts
 
@@ -91,29 +98,59 @@ def sphere_shape(leaves: np.ndarray) -> CollisionShape:
     return CollisionShape(_only(nodes)._replace(blocks=blocks), SPHERES)
 
 
-def surface_shape(vertices: np.ndarray, triangles: np.ndarray, hollow: bool) -> CollisionShape:
+def surface_shape(
+    vertices: np.ndarray, triangles: np.ndarray, polygons: Polygons, hollow: bool
+) -> CollisionShape:
     """The true surface of a welded mesh. Unless it is hollow, its convex parts are solid."""
-    sheet = _triangle_pieces(vertices, triangles)
-    corners = vertices[triangles]
-    low, high = corners.min(axis=1), corners.max(axis=1)
-    every = np.arange(len(triangles))
-    cones = triangle_cones(vertices, triangles)
+    sheet = _polygon_pieces(vertices, triangles, polygons)
+    corners = vertices[polygons.corners]
+    low, high = (each.reduceat(corners, polygons.starts) for each in (np.minimum, np.maximum))
+    every = np.arange(len(low))
+    spreads = np.zeros(len(triangles))
+    np.maximum.at(spreads, polygons.face_of_triangle, triangle_spreads(vertices, triangles))
+    cones = np.column_stack([polygons.normals, spreads[polygons.faces]])
     surface_tree = _tree_over(low, high, cones, every)
-    solids, in_solid = ([], every < 0) if hollow else _find_solids(vertices, triangles)
+    fans, polygon_of = polygons.fans()
+    solids, in_solid = ([], polygon_of < 0) if hollow else _find_solids(vertices, fans)
     if not solids:
         return CollisionShape(sheet._replace(nodes=surface_tree), MESH)
 
-    loose = every[~in_solid]
+    loose = np.unique(polygon_of[~in_solid])
     tree = _tree_over(
         np.vstack([low[loose], *(solid.vertices.min(axis=0) for solid in solids)]),
         np.vstack([high[loose], *(solid.vertices.max(axis=0) for solid in solids)]),
-        np.vstack([cones[loose], [(0.0, 0.0, 1.0, EVERY_WAY)] * len(solids)]),
-        np.concatenate([loose, len(triangles) + np.arange(len(solids))]),
+        np.vstack([cones[loose], [_ALL_DIRECTIONS] * len(solids)]),
+        np.concatenate([loose, len(low) + np.arange(len(solids))]),
     )
     parts = [_only(tree), sheet._replace(nodes=surface_tree), *map(_solid_piece, solids)]
-    return CollisionShape(
-        join(parts)[0], CONVEX if len(tree) == 1 else MESH, len(tree), tuple(solids)
+    kind = CONVEX if len(tree) == 1 else MESH
+    return CollisionShape(join(parts)[0], kind, len(tree), tuple(solids))
+
+
+def round_shape(
+    axis: np.ndarray,
+    rings: np.ndarray,
+    is_surface: np.ndarray,
+    inner: CollisionShape | None,
+    wall: float,
+) -> CollisionShape:
+    """A round envelope. Where it spans a hollow, the `inner` facets touch instead."""
+    widths, heights = (
+        np.outer(rings[:, 0], np.sqrt(np.maximum(1 - axis**2, 0))),
+        np.outer(rings[:, 1], axis),
     )
+    low, high = (heights - widths).min(axis=0), (heights + widths).max(axis=0)
+    root = _tree_over(low[None], high[None], np.array([_ALL_DIRECTIONS]), np.zeros(1, int))
+    piece = np.zeros(1, PIECE)
+    piece["centre"], piece["point_count"] = axis * rings[[0, -1], 1].mean(), len(rings)
+    piece["axis"], piece["wall"] = axis, np.inf if inner is None else wall
+    points = np.column_stack([rings, np.append(is_surface, False)])
+    envelope = _only(root, points)._replace(pieces=piece)
+    if inner is None:
+        return CollisionShape(envelope, CONVEX)
+    shapes = join([_only(root), envelope, inner.shapes])[0]
+    shapes.nodes["inner"][:2] = 2, 2 + inner.surface_root
+    return CollisionShape(shapes, MESH, 1, inner.solids)
 
 
 def _tree_over(
@@ -156,25 +193,23 @@ def _solid_piece(solid: Solid) -> ShapeTables:
     )
 
 
-def _triangle_pieces(vertices: np.ndarray, triangles: np.ndarray) -> ShapeTables:
-    count, sides = len(triangles), sides_of(triangles)
-    opposite = triangles[:, [2, 0, 1]].ravel()
-    # An edge with no single neighbour has its own start as its wing, which never rises above it.
-    wings = sides.start.copy()
-    wings[sides.pairs] = opposite[sides.pairs[:, ::-1]]
-    ends = np.concatenate([sides.start, sides.end]).astype(np.int64)
-    edges = np.unique(ends << 32 | np.roll(ends, len(sides.start)))
-    ring_starts = 6 * count + np.searchsorted(edges >> 32, np.arange(len(vertices) + 1))
+def _polygon_pieces(vertices: np.ndarray, triangles: np.ndarray, polygons: Polygons) -> ShapeTables:
+    counts, total = polygons.counts, len(polygons.corners)
+    starts, ends = triangles.ravel().astype(np.int64), triangles[:, [1, 2, 0]].ravel()
+    edges = np.unique(np.concatenate([starts << 32 | ends, ends.astype(np.int64) << 32 | starts]))
+    ring_starts = 2 * total + np.searchsorted(edges >> 32, np.arange(len(vertices) + 1))
 
-    pieces, faces = np.zeros(count, PIECE), np.zeros(count, FACE)
-    pieces["centre"] = vertices[triangles].mean(axis=1)
-    pieces["first_point"] = faces["first_point"] = 6 * np.arange(count)
-    pieces["point_count"] = faces["point_count"] = 3
-    pieces["first_face"], pieces["face_count"] = np.arange(count), 1
-    pieces["ring_start"], pieces["ring_end"] = ring_starts[triangles], ring_starts[triangles + 1]
-    vectors = area_vectors(vertices, triangles)
-    faces["normal"] = vectors / lengths(vectors)[:, None]
-    order = np.concatenate(
-        [np.hstack([triangles, wings.reshape(-1, 3)]).ravel(), edges & 0xFFFFFFFF]
-    )
-    return _only(points=vertices[order])._replace(pieces=pieces, faces=faces)
+    points = _points(np.vstack([np.zeros((2 * total, 3)), vertices[edges & 0xFFFFFFFF]]))
+    rows = np.arange(total) + np.repeat(polygons.starts, counts)
+    points["at"][rows] = vertices[polygons.corners]
+    points["at"][rows + np.repeat(counts, counts)] = polygons.wings
+    points["ring_start"][rows] = ring_starts[polygons.corners]
+    points["ring_end"][rows] = ring_starts[polygons.corners + 1]
+
+    pieces, faces = np.zeros(len(counts), PIECE), np.zeros(len(counts), FACE)
+    pieces["centre"] = np.add.reduceat(points["at"][rows], polygons.starts) / counts[:, None]
+    pieces["first_point"] = faces["first_point"] = 2 * polygons.starts
+    pieces["point_count"] = faces["point_count"] = counts
+    pieces["first_face"], pieces["face_count"] = np.arange(len(counts)), 1
+    faces["normal"] = polygons.normals
+    return _only()._replace(pieces=pieces, faces=faces, points=points)

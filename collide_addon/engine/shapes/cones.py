@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry.clean import area_vectors
 from ..geometry.topology import orient, sides_of
-from ..maths.arrays import lengths
+from ..maths.arrays import directions
 
 EVERY_WAY = np.pi / 2  # the spread of a cone that holds all directions
 _SLACK = 0.04  # radians; lets in the neighbours that a slight turn would bring into contact
@@ -21,21 +21,17 @@ def _angles(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.arccos(np.clip((a * b).sum(axis=-1), -1.0, 1.0))
 
 
-def _units(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(lengths(vectors), 1e-300)[..., None]
-
-
-def triangle_cones(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Axis and spread for each triangle: its share of the directions at its edges and corners."""
+def triangle_spreads(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """The angle about each triangle's normal that holds its share of its edges and corners."""
     triangles = orient(triangles)[0]
-    normals, sides = _units(area_vectors(vertices, triangles)), sides_of(triangles)
+    normals, sides = directions(area_vectors(vertices, triangles)), sides_of(triangles)
     sums = [np.bincount(sides.start, np.repeat(column, 3)) for column in normals.T]
-    spreads = _angles(_units(np.stack(sums, axis=1))[triangles], normals[:, None]).ravel()
+    spreads = _angles(directions(np.stack(sums, axis=1))[triangles], normals[:, None]).ravel()
     spreads[sides.sharing != 2] = EVERY_WAY
     one, other = sides.pairs.T
     bends = _angles(normals[one // 3], normals[other // 3])[:, None]
     spreads[sides.pairs] = np.maximum(spreads[sides.pairs], bends / 2)
-    return np.column_stack([normals, spreads.reshape(-1, 3).max(axis=1) + _SLACK])
+    return spreads.reshape(-1, 3).max(axis=1) + _SLACK
 
 
 def set_cones(nodes: np.ndarray, cones: np.ndarray) -> None:
@@ -48,7 +44,7 @@ def set_cones(nodes: np.ndarray, cones: np.ndarray) -> None:
     for parents in reversed(levels):
         left, right = nodes["child"][parents], nodes["child"][parents] + 1
         sign = np.where((axes[left] * axes[right]).sum(axis=1) < 0, -1.0, 1.0)[:, None]
-        axes[parents] = _units(axes[left] + sign * axes[right])
+        axes[parents] = directions(axes[left] + sign * axes[right])
         spreads[parents] = np.maximum(
             _angles(axes[parents], axes[left]) + spreads[left],
             _angles(axes[parents], sign * axes[right]) + spreads[right],

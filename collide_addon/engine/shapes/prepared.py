@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..fitting.ball import fit_ball
-from ..geometry.clean import diagonal, weld
+from ..geometry.clean import area_vectors, diagonal, weld
 from ..geometry.mass import mass_properties
+from ..geometry.polygons import polygons_of
+from ..geometry.topology import sides_of
+from ..geometry.turned import Turned, turned_shape
 from ..maths.arrays import lengths
 from ..model import Shape
 from ..world.bodies import BALL
-from ..world.tolerances import SIMPLIFY
-from .building import CollisionShape, outline_shape, sphere_shape, surface_shape
+from ..world.tolerances import SIMPLIFY, SIMPLIFY_OF_THICKNESS
+from .building import CollisionShape, outline_shape, round_shape, sphere_shape, surface_shape
+from .tables import MOST_CORNERS
 
-_MOST_EXACT_TRIANGLES = 1024  # a dynamic true surface with more is simplified
-_THINNEST = 0.02  # radii; the thickness that a flat sheet is given in tolerances
+_MOST_EXACT_POLYGONS = 2048  # a dynamic true surface with more is simplified
+_SHEET = 0.02  # radii; the thickness that a surface with none is given in tolerances
+_THINNEST = 1e-5  # radii; anything thinner is such a surface
+_ON_AXIS = 1e-3  # radii by which a round shape's centre of mass may miss its axis
+_WALL = 0.2  # share of its thickness by which a round shape can be sunk into from outside
 
 
 class Use(NamedTuple):
@@ -36,7 +43,8 @@ class PreparedShape(NamedTuple):
     radius: float
     sweep_radius: float
     thickness: float
-    margin: float  # around the collision
+    margin: float  # around its pieces
+    axis: np.ndarray  # about which it is round, or zero
 
 
 class ShapeCache:
@@ -69,10 +77,12 @@ def _build(shape: Shape, use: Use) -> PreparedShape:
     leaves = np.array(shape.leaves[:0] if use.hollow else shape.leaves, np.float64)
     leaves[:, 3] = np.maximum(leaves[:, 3], 1e-6 * diagonal(vertices))
     ball = fit_ball(vertices, triangles) if use.use_boxes or len(leaves) == 1 else None
+    wall = np.inf
     if ball is not None:
         centre, inertia = ball.leaves[0, :3], 0.4 * ball.leaves[0, 3] ** 2 * np.eye(3)
     elif use.dynamic:
-        _, centre, inertia = mass_properties(vertices, triangles)
+        volume, centre, inertia = mass_properties(vertices, triangles)
+        wall = 3 * volume / lengths(area_vectors(vertices, triangles)).sum()  # a ball's radius
     else:
         centre, inertia = np.zeros(3), np.eye(3)  # a collider turns about its origin
     if use.centre is not None:
@@ -84,27 +94,79 @@ def _build(shape: Shape, use: Use) -> PreparedShape:
     if use.use_boxes:
         points = (vertices if ball is None else ball.leaves[:, :3]) - centre
         margin += 0.0 if ball is None else float(ball.leaves[0, 3])
-        collision, radii = outline_shape(points), np.full(len(points), margin)
-    elif len(leaves):
+        return _measured(outline_shape(points), centre, inertia, points, margin, wall)
+    if len(leaves):
         leaves[:, :3] -= centre
-        collision, points, radii, margin = sphere_shape(leaves), leaves[:, :3], leaves[:, 3], 0.0
-        if len(leaves) == 1 and not points.any():
+        collision = sphere_shape(leaves)
+        if len(leaves) == 1 and not leaves[0, :3].any():
             collision = collision._replace(kind=BALL)
-    else:
-        if use.dynamic and len(triangles) > _MOST_EXACT_TRIANGLES:
-            from ..geometry.simplify import simplify  # its kernels load only when needed
+        prepared = _measured(collision, centre, inertia, leaves[:, :3], leaves[:, 3], wall)
+        return prepared._replace(margin=0.0)
+    if shape.may_be_round and not use.hollow and (turned := turned_shape(vertices, triangles)):
+        height = (centre - turned.centre) @ turned.axis
+        on_axis = turned.centre + height * turned.axis
+        if not use.dynamic or lengths(on_axis - centre) < _ON_AXIS * turned.rings[:, 0].max():
+            turned = turned._replace(centre=on_axis, rings=turned.rings - (0.0, height))
+            return _round(vertices, triangles, turned, inertia, margin, wall, use)
+    collision = _true_surface(vertices, triangles, centre, wall, use)
+    return _measured(collision, centre, inertia, vertices - centre, margin, wall)
 
-            vertices, triangles = weld(
-                *simplify(vertices, triangles, SIMPLIFY * diagonal(vertices))
-            )
-        points, radii = vertices - centre, np.full(len(vertices), margin)
-        collision = surface_shape(points, triangles, use.hollow)
 
-    distances = lengths(points)
+def _true_surface(
+    vertices: np.ndarray, triangles: np.ndarray, centre: np.ndarray, wall: float, use: Use
+) -> CollisionShape:
+    polygons = polygons_of(vertices, triangles, MOST_CORNERS)
+    if use.dynamic and len(polygons.counts) > _MOST_EXACT_POLYGONS:
+        from ..geometry.simplify import simplify  # its kernels load only when needed
+
+        error = min(SIMPLIFY * diagonal(vertices), SIMPLIFY_OF_THICKNESS * wall)
+        vertices, triangles = weld(*simplify(vertices, triangles, error))
+        polygons = polygons_of(vertices, triangles, MOST_CORNERS)
+    return surface_shape(vertices - centre, triangles, polygons, use.hollow)
+
+
+def _round(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    turned: Turned,
+    inertia: np.ndarray,
+    margin: float,
+    wall: float,
+    use: Use,
+) -> PreparedShape:
+    centre, axis = turned.centre, turned.axis
+    facets = None
+    if not (turned.is_convex and use.dynamic):
+        facets = _true_surface(vertices, triangles, centre, wall, use)
+    is_closed = use.dynamic and (sides_of(triangles).sharing == 2).all()
+    inner, depth = None if turned.is_convex else facets, _WALL * wall if is_closed else 0.0
+    collision = round_shape(axis, turned.rings, turned.is_surface, inner, depth)
+    collision = collision._replace(solids=facets.solids if facets else ())
+    # Facets hold their mass a little nearer the axis than the round shape does.
+    along = np.outer(axis, axis)
+    polar = float(axis @ inertia @ axis)
+    missing = polar * (3 / (2 + np.cos(2 * np.pi / turned.sides)) - 1)
+    inertia = inertia + missing * (np.eye(3) + along) / 2
+    return _measured(collision, centre, inertia, vertices - centre, margin, wall)._replace(
+        axis=axis
+    )
+
+
+def _measured(
+    collision: CollisionShape,
+    centre: np.ndarray,
+    inertia: np.ndarray,
+    points: np.ndarray,
+    padding: Any,
+    wall: float,
+) -> PreparedShape:
+    """`padding` is around all the points, or around each."""
+    distances, radii = lengths(points), np.broadcast_to(padding, len(points))
     radius = float((distances + radii).max())
     across = points @ np.linalg.eigh(inertia)[1]
     sides = (across + radii[:, None]).max(axis=0) - (across - radii[:, None]).min(axis=0)
-    thickness = max(float(sides.min()) / 2, _THINNEST * radius)
-    return PreparedShape(
-        collision, centre, inertia, radius, float(distances.max()), thickness, margin
-    )
+    thickness = min(float(sides.min()) / 2, wall + float(radii.min()))
+    if thickness < _THINNEST * radius:
+        thickness = _SHEET * radius
+    sizes = radius, float(distances.max()), thickness, float(radii[0])
+    return PreparedShape(collision, centre, inertia, *sizes, np.zeros(3))

@@ -10,7 +10,8 @@ from ..maths.structs import INDEX, REAL, VECTOR, record
 
 MOST_CORNERS = 64  # of one face
 
-POINT = record(at=VECTOR)
+# At a polygon's corner, the points from `ring_start` to `ring_end` are the adjacent vertices.
+POINT = record(at=VECTOR, ring_start=INDEX, ring_end=INDEX)
 
 # A box and a sphere about one centre. A leaf has no child and names its piece.
 NODE = record(
@@ -20,25 +21,27 @@ NODE = record(
     child=INDEX,
     piece=INDEX,
     block=INDEX,  # of the leaf spheres below it, or NO_BLOCK
+    inner=INDEX,  # the tree of the facets inside a round envelope, or NO_NODE
     cosine="f4",  # of the spread of the cone that holds its surface's normals
     sine="f4",
     axis=("f4", 3),
 )
-NO_BLOCK = -1
+NO_BLOCK = NO_NODE = -1
 
 BLOCK_SIZE = 32
 BLOCK = record(**dict.fromkeys("xyzr", (REAL, BLOCK_SIZE)), used="i8")  # a bit for each leaf
 
-# A triangle or a convex solid. A triangle's three points are followed by its three wings, the far
-# corners of the neighbours across its edges; `ring` holds each corner's adjacent vertices.
+# A polygon has one face, and its corners are followed by as many wings. A convex solid has more.
+# A round envelope has none: each point is a ring's radius and height, and 1 if the band from it to
+# the next is true surface.
 PIECE = record(
     centre=VECTOR,
     first_point=INDEX,
     point_count=INDEX,
     first_face=INDEX,
     face_count=INDEX,
-    ring_start=(INDEX, 3),
-    ring_end=(INDEX, 3),
+    axis=VECTOR,  # of a round envelope, through the origin
+    wall=REAL,  # what is deeper in it than this may be in a hollow
 )
 
 # A flat convex polygon, anticlockwise about its normal.

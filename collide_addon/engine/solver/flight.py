@@ -11,15 +11,13 @@ from ..maths.transforms import (
     compose,
     mat,
     normalized,
-    put_mat,
-    put_quat,
     quat,
     rotation_by,
     times,
     transposed_times,
 )
 from ..maths.vector import Quat, Vec, cross, length, put, vec
-from ..world.bodies import DYNAMIC, Body
+from ..world.bodies import DYNAMIC, Body, turn_to
 
 _TUMBLE_STEP = 0.05  # radians
 _MOST_TUMBLE_STEPS = 4096
@@ -27,6 +25,13 @@ _MOST_TUMBLE_STEPS = 4096
 
 class Attitude(NamedTuple):
     rotation: Quat
+    spin: Vec
+
+
+class Flight(NamedTuple):
+    shift: Vec
+    rotation: Quat
+    velocity: Vec
     spin: Vec
 
 
@@ -63,27 +68,30 @@ def tumble(body: Body, spin: Vec, span: float) -> Attitude:
 
 
 @routine
-def turn_to(body: Body, rotation: Quat) -> None:
-    rotation = normalized(rotation)
-    put_quat(body.state.rotation, rotation)
-    put_mat(body.state.basis, basis_of(rotation))
-
-
-@routine
-def fly(body: Body, span: float) -> None:
-    velocity, acceleration = vec(body.state.velocity), vec(body.scratch.acceleration)
+def flight_of(body: Body, velocity: Vec, spin: Vec, span: float) -> Flight:
+    """Where a body would get to, starting as it stands with that velocity and spin."""
+    acceleration, rotation = vec(body.scratch.acceleration), quat(body.state.rotation)
     damping, angular_damping = damping_of(body)
     coast = decayed_time(damping, span)
     fall = (span - coast) / damping if damping * span > 1e-6 else 0.5 * span * span
-    put(body.state.position, vec(body.state.position) + velocity * coast + acceleration * fall)
-    put(body.state.velocity, velocity * (1.0 - damping * coast) + acceleration * coast)
-
-    spin = vec(body.state.spin)
+    shift = velocity * coast + acceleration * fall
+    velocity = velocity * (1.0 - damping * coast) + acceleration * coast
     if length(spin) > 0.0:
         coast = decayed_time(angular_damping, span)
         if body.model.tumbles:
             rotation, spin = tumble(body, spin, coast)
         else:
-            rotation = compose(rotation_by(spin * coast), quat(body.state.rotation))
-        turn_to(body, rotation)
-        put(body.state.spin, spin * (1.0 - angular_damping * coast))
+            rotation = compose(rotation_by(spin * coast), rotation)
+        spin *= 1.0 - angular_damping * coast
+    return Flight(shift, rotation, velocity, spin)
+
+
+@routine
+def fly(body: Body, span: float) -> None:
+    state = body.state
+    flight = flight_of(body, vec(state.velocity), vec(state.spin), span)
+    put(state.position, vec(state.position) + flight.shift)
+    put(state.velocity, flight.velocity)
+    if length(vec(state.spin)) > 0.0:
+        turn_to(body, flight.rotation)
+        put(state.spin, flight.spin)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from ..jit import inline, routine
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, vec
-from ..world import tuning
 from ..world.bodies import BALL, DORMANT, DYNAMIC, KINEMATIC, Body, body_at
 from ..world.materials import mixed_bounce
-from ..world.pairs import World
-from ..world.tolerances import FLUSH, LOOK_AHEAD, OVERLAP, SAME_PATCH, TOUCH
+from ..world.pairs import World, contacts_of
+from ..world.tolerances import FLUSH, LOOK_AHEAD, OVERLAP, PASSING, SAME_PATCH, SINKING, TOUCH
+from . import tuning
 from .tables import StepContext
 
 
@@ -23,6 +23,7 @@ class Forecast(NamedTuple):
     impacts_ahead: int  # pairs, within the horizon
     bounce: float  # their mean
     persistent: int  # contacts that need the solver
+    overlapping: bool  # bodies that met inside each other have yet to be eased apart
     next_waking: float  # s until a dormant body is hit
 
 
@@ -34,7 +35,7 @@ def _free_acceleration(body: Body) -> Vec:
 
 
 @inline
-def _contact_velocity(contact: Any, first: Body, second: Body) -> Vec:
+def contact_velocity(contact: Any, first: Body, second: Body) -> Vec:
     velocity = vec(first.state.velocity) + cross(vec(first.state.spin), vec(contact.first_arm))
     return (
         velocity
@@ -61,10 +62,25 @@ def _balls_meet(contact: Any, reach: float, velocity: Vec, speed: float) -> floa
     return c / (half_b + math.sqrt(root)) if root >= 0.0 and speed > 0.0 else math.inf
 
 
-@routine
+@inline
+def _slowest_impact(
+    pair: Any, normal: Vec, pull: Vec, bounce: float, context: StepContext
+) -> float:
+    weight, load, size = length(pull), vec(pair.last_load), pair.scale_length
+    if dot(load, normal) > SAME_PATCH * length(load) and not context.reflect_only:
+        speed = tuning.ROLLING_SPEED * math.sqrt(weight * size)
+        speed = speed if weight > 0.0 else tuning.ROLLING_PER_STEP * size / context.duration
+    else:
+        weight = max(abs(dot(pull, normal)), tuning.SIDEWAYS_WEIGHT * weight)
+        speed = math.sqrt(2.0 * weight * tuning.LOWEST_DROP * size)
+        speed = max(speed, tuning.SLOWEST_IMPACT_PER_STEP * size / context.duration)
+    return float(speed * min(max(4.0 * (1.0 - bounce), tuning.ELASTIC_THRESHOLD), 1.0))
+
+
+@inline
 def _predict(contact: Any, pair: Any, first: Body, second: Body, context: StepContext) -> None:
-    normal, size = vec(contact.normal), pair.scale_length
-    speed = -dot(_contact_velocity(contact, first, second), normal)
+    normal, size = vec(contact.normal), pair.depth_scale
+    speed = -dot(contact_velocity(contact, first, second), normal)
     if (
         second.model.kind == BALL
         and first.state.in_pile
@@ -82,16 +98,7 @@ def _predict(contact: Any, pair: Any, first: Body, second: Body, context: StepCo
         if first.state.motion == DYNAMIC
         else vec(second.scratch.acceleration)
     )
-    weight, load = length(pull), vec(pair.last_load)
-    if dot(load, normal) > SAME_PATCH * length(load) and not context.reflect_only:
-        impact_threshold = tuning.ROLLING_SPEED * math.sqrt(weight * size)
-        impact_threshold = max(impact_threshold, tuning.ROLLING_PER_STEP * size / context.duration)
-    else:
-        weight = max(abs(dot(pull, normal)), tuning.SIDEWAYS_WEIGHT * weight)
-        impact_threshold = math.sqrt(2.0 * weight * tuning.LOWEST_DROP * size)
-        impact_threshold = max(
-            impact_threshold, tuning.SLOWEST_IMPACT_PER_STEP * size / context.duration
-        )
+    impact_threshold = _slowest_impact(pair, normal, pull, mixed_bounce(first, second), context)
     contact.impact_threshold = impact_threshold
 
     due, arrival = math.inf, 0.0
@@ -129,7 +136,7 @@ def _time_to_surprise(contact: Any, first: Body, second: Body, size: float) -> f
     second_spin = length(vec(second.state.spin)) if second.model.sweep_radius > 0.0 else 0.0
     if contact.gap < FLUSH * size or first_spin + second_spin == 0.0:
         return math.inf
-    velocity = _contact_velocity(contact, first, second)
+    velocity = contact_velocity(contact, first, second)
     speed = max(-dot(velocity, vec(contact.normal)), 0.0)
     sweep = first_spin * length(vec(contact.first_arm)) + second_spin * length(
         vec(contact.second_arm)
@@ -139,13 +146,21 @@ def _time_to_surprise(contact: Any, first: Body, second: Body, size: float) -> f
     return float(2.0 * room / (speed + math.sqrt(speed * speed + 2.0 * bend * room) + 1e-300))
 
 
+@inline
+def note_passing(first: Body, second: Body, depth: float) -> None:
+    if first.state.motion == DYNAMIC and depth > PASSING * first.model.thickness:
+        first.scratch.passing = second.model.id + 1
+    elif second.state.motion == DYNAMIC and depth > PASSING * second.model.thickness:
+        second.scratch.passing = first.model.id + 1
+
+
 @routine
 def forecast(
     world: World, pair_ids: Any, context: StepContext, horizon: float, careful: bool
 ) -> Forecast:
     bodies, pairs, contacts = world
     valid_for, next_impact, bounce, next_waking = math.inf, math.inf, 0.0, math.inf
-    surprise = math.inf
+    surprise, overlapping = math.inf, False
     impacts_now = impacts_ahead = persistent = 0
     for pair_id in pair_ids:
         pair = pairs[pair_id]
@@ -154,12 +169,12 @@ def forecast(
         soonest, least_gap = math.inf, math.inf
         if dot(vec(pair.load), vec(pair.load)) > 0.0:
             put(pair.last_load, vec(pair.load))
-        for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+        for index in contacts_of(pair):
             contact = contacts[index]
             _predict(contact, pair, first, second, context)
             if careful:
                 surprise = min(
-                    surprise, _time_to_surprise(contact, first, second, pair.scale_length)
+                    surprise, _time_to_surprise(contact, first, second, pair.depth_scale)
                 )
             least_gap = min(least_gap, contact.gap)
             if contact.is_impact:
@@ -170,7 +185,10 @@ def forecast(
                 or contact.gap < 0.0
             ):
                 persistent += 1
-        pair.settled = pair.settled or least_gap > -tuning.SETTLED * pair.scale_length
+        if pair.settled and least_gap < -SINKING * pair.depth_scale:
+            note_passing(first, second, -least_gap)
+        pair.settled = pair.settled or least_gap > -tuning.SETTLED * pair.depth_scale
+        overlapping = overlapping or pair.tangled or not pair.settled
         if least_gap > LOOK_AHEAD * pair.scale_length:
             put(pair.last_load, ZERO)
         if soonest > horizon:
@@ -191,5 +209,6 @@ def forecast(
         impacts_ahead,
         bounce,
         persistent,
+        overlapping,
         next_waking,
     )

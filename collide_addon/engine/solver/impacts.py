@@ -14,11 +14,13 @@ from ..maths.transforms import each_times
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, unit, vec
 from ..world.bodies import CONVEX, DYNAMIC, Body, body_at
 from ..world.materials import mixed_bounce
-from ..world.pairs import World
+from ..world.pairs import World, contacts_of
 from ..world.tolerances import FLUSH, TOUCH
-from ..world.tuning import MOST_REFLECTIONS, MOST_SWEEPS
+from . import tuning
 from .log import log_impacts, log_knot
-from .rows import apply_impulse, load_row, load_solver_bodies, relative_velocity, sweep
+from .newton import converge
+from .newton_tables import Newton
+from .rows import apply_impulse, load_row, load_solver_bodies, relative_velocity
 from .tables import Island, Log, Solver, StepContext
 
 _CONVERGED = 1e-7  # share of the fastest approach
@@ -32,16 +34,16 @@ def _load_touching(world: World, pair_ids: Any, solver: Solver) -> int:
     for pair_id in pair_ids:
         pair = pairs[pair_id]
         first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
-        own = range(pair.first_contact, pair.first_contact + pair.contact_count)
-        limit = 2.0 * TOUCH * pair.scale_length
+        own = contacts_of(pair)
+        limit = 2.0 * TOUCH * pair.depth_scale
         for index in own:
             if contacts[index].gap <= limit and first.model.kind >= CONVEX:
-                limit = FLUSH * pair.scale_length  # a face that lands all but flat lands as one
+                limit = FLUSH * pair.depth_scale  # a face that lands all but flat lands as one
         for index in own:
             if contacts[index].gap <= limit and not pair.tangled:
                 row = solver.rows[count]
                 load_row(row, solver.bodies, pair, contacts[index], first, second)
-                row.pair, row.contact = pair_id, index
+                row.pair, row.contact, row.lever = pair_id, index, 0.0
                 contacts[index].time_to_contact = 0.0
                 if row.normal_mass > 0.0:
                     count += 1
@@ -49,15 +51,9 @@ def _load_touching(world: World, pair_ids: Any, solver: Solver) -> int:
 
 
 @routine
-def _converge(solver: Solver, active: int, fastest: float) -> int:
-    sweeps = 1
-    while sweep(solver, active, 0.0) > (_CONVERGED * fastest) ** 2 and sweeps < MOST_SWEEPS:
-        sweeps += 1
-    return sweeps * active * _WORK_PER_ROW
-
-
-@routine
-def _reflect_together(world: World, solver: Solver, count: int) -> int:
+def _reflect_together(
+    world: World, members: Any, solver: Solver, count: int, newton: Newton, is_precise: bool
+) -> int:
     """One round. Returns the work done: none if no contact approaches."""
     bodies, pairs, contacts = world
     solver_bodies, rows, order = solver
@@ -82,14 +78,15 @@ def _reflect_together(world: World, solver: Solver, count: int) -> int:
         return 0
 
     # Poisson's rule: find the impulses that stop the approach, then add `bounce` times as much.
-    work = _converge(solver, active, fastest)
+    tolerance = _CONVERGED * fastest
+    work = converge(bodies, members, solver, active, newton, tolerance, is_precise).work
     for index in range(active):
         row = rows[order[index]]
         if -dot(vec(row.arrival), vec(row.normal)) > contacts[row.contact].impact_threshold:
             pair = pairs[row.pair]
             bounce = mixed_bounce(body_at(bodies, pair.first), body_at(bodies, pair.second))
             row.least_impulse = row.normal_impulse * (1.0 + bounce)
-    work += _converge(solver, active, fastest)
+    work += converge(bodies, members, solver, active, newton, tolerance, is_precise).work
 
     # With friction or unequal bounces that rule can create energy. Scale back until it doesn't.
     absorbed, returned = 0.0, 0.0
@@ -184,8 +181,10 @@ def resolve_impacts(
     world: World,
     island: Island,
     solver: Solver,
+    newton: Newton,
     log: Log,
     context: StepContext,
+    is_precise: bool,
     elapsed: float,
     budget: float,
 ) -> int:
@@ -194,11 +193,11 @@ def resolve_impacts(
     load_solver_bodies(bodies, island.members, solver.bodies, context)
     count = _load_touching(world, island.pair_ids, solver)
     work = 0
-    for _ in range(MOST_REFLECTIONS + count):
+    for _ in range(tuning.MOST_REFLECTIONS + count):
         if context.reflect_only:
             spent = _mirror_fastest(world, solver, count)
         else:
-            spent = _reflect_together(world, solver, count)
+            spent = _reflect_together(world, island.members, solver, count, newton, is_precise)
         work += spent
         if spent == 0 or work > budget:
             break
@@ -215,7 +214,6 @@ def resolve_impacts(
             if solver_body.touched:
                 log_knot(
                     log,
-                    member,
                     body,
                     solver_body,
                     context.start + elapsed * context.frames_per_second,

@@ -14,13 +14,13 @@ from .tables import Log, StepContext
 
 
 @routine
-def log_knot(log: Log, index: int, body: Body, solver_body: Any, frame: float) -> None:
-    """Notes that a body is about to take on the solver_body's velocity."""
+def log_knot(log: Log, body: Body, solver_body: Any, frame: float) -> None:
+    """Notes that a body is about to take on the solver body's velocity."""
     tally = log.tally[0]
     if tally.knots < tally.last_knot:
         knot = log.knots[tally.knots]
         tally.knots += 1
-        knot.time, knot.body = frame, index
+        knot.time, knot.body = frame, body.model.id
         put(knot.position, vec(body.state.position))
         put_quat(knot.rotation, quat(body.state.rotation))
         put(knot.velocity_before, vec(body.state.velocity))
@@ -61,9 +61,9 @@ def log_impacts(
             if context.use_boxes:
                 point = meeting_point(first, second, normal)
             impact.time = context.start + (elapsed + delay) * context.frames_per_second
-            impact.first, impact.second = pair.first, pair.second
+            impact.first, impact.second = first.model.id, second.model.id
             if not first.model.simulated:
-                impact.first, impact.second, normal = pair.second, pair.first, -normal
+                impact.first, impact.second, normal = second.model.id, first.model.id, -normal
             put(impact.point, point + vec(first.state.velocity) * delay)
             put(impact.normal, normal)
             impact.speed, impact.impulse = speed, impulse

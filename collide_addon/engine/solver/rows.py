@@ -1,4 +1,4 @@
-"""Contacts as rows of impulses between solver_bodies, shared by impacts and persistent contact."""
+"""Contacts as rows of impulses between bodies, shared by impacts and persistent contact."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 from ..jit import inline, routine
 from ..maths.transforms import each_times, mat, put_mat, times, times_transposed
-from ..maths.vector import ZERO, Mat, Vec, cross, dot, length, put, unit, vec
+from ..maths.vector import ZERO, Mat, Vec, cross, dot, length, perpendicular, put, vec
 from ..world.bodies import DYNAMIC, Bodies, Body, body_at
 from ..world.materials import mixed_friction
 from .tables import Solver, StepContext
@@ -84,7 +84,7 @@ def _trace(solver_body: Any) -> float:
     )
 
 
-@routine
+@inline
 def load_row(
     row: Any, solver_bodies: Any, pair: Any, contact: Any, first: Body, second: Body
 ) -> None:
@@ -100,6 +100,7 @@ def load_row(
     put(row.second_arm, vec(contact.second_arm))
     response = _response(row, a, b, normal)
     put(row.response, response)
+    put(row.drift, ZERO)
     # Locked axes can leave a contact with next to no give, and so with a huge impulse.
     least = 1e-6 * max(
         a.inverse_mass[0] + a.inverse_mass[1] + a.inverse_mass[2], _trace(a) * first.model.radius**2
@@ -109,14 +110,15 @@ def load_row(
         _trace(b) * second.model.radius**2,
     )
     row.normal_mass = 1.0 / dot(response, normal) if dot(response, normal) > least else 0.0
-    row.gap, row.easing = contact.gap, not pair.settled
+    row.gap = row.latest_gap = contact.gap
+    row.is_open, row.easing = False, not pair.settled
     row.normal_impulse = row.least_impulse = row.total = row.fastest = row.tangent_mass = 0.0
     put(row.friction_impulse, ZERO)
     put(row.rolling_impulse, ZERO)
     row.friction = mixed_friction(first, second)
     if row.friction > 0.0:
         # One mass for both tangents, from the easier one, keeps friction opposite to the slip.
-        u = unit(cross(normal, Vec(1.0, 0.0, 0.0) if abs(normal.x) < 0.7 else Vec(0.0, 1.0, 0.0)))
+        u = perpendicular(normal)
         v = cross(normal, u)
         along_u = _response(row, a, b, u)
         uu, uv, vv = dot(along_u, u), dot(along_u, v), dot(_response(row, a, b, v), v)
@@ -131,7 +133,7 @@ def load_row(
 
 @inline
 def relative_velocity(row: Any, a: Any, b: Any) -> Vec:
-    first = vec(a.velocity) + cross(vec(a.spin), vec(row.first_arm))
+    first = vec(a.velocity) + cross(vec(a.spin), vec(row.first_arm)) + vec(row.drift)
     return first - vec(b.velocity) - cross(vec(b.spin), vec(row.second_arm))
 
 
@@ -185,7 +187,7 @@ def present_gap(row: Any, a: Any, b: Any) -> float:
 
 
 @inline
-def _within(v: Vec, limit: float) -> Vec:
+def within(v: Vec, limit: float) -> Vec:
     return v * (limit / length(v)) if dot(v, v) > limit * limit else v
 
 
@@ -193,7 +195,7 @@ def _within(v: Vec, limit: float) -> Vec:
 def sweep(solver: Solver, count: int, rate: float) -> float:
     """One rigid pass with friction. Returns the largest change of speed at a contact, squared.
 
-    In a substep, an open contact may close at its gap times `rate`. In an impact, `rate` is 0.
+    In a substep, an open contact may close at its gap times `rate`. Elsewhere `rate` is 0.
     """
     solver_bodies, rows, order = solver
     largest_change = 0.0
@@ -201,9 +203,16 @@ def sweep(solver: Solver, count: int, rate: float) -> float:
         row = rows[order[index]]
         a, b, normal = solver_bodies[row.first], solver_bodies[row.second], vec(row.normal)
         velocity = relative_velocity(row, a, b)
-        excess = dot(velocity, normal) + max(present_gap(row, a, b), 0.0) * rate
+        excess = dot(velocity, normal)
+        if rate > 0.0:
+            row.latest_gap = present_gap(row, a, b)
+            excess += max(row.latest_gap, 0.0) * rate
+        row.is_open = row.is_open and excess >= 0.0
+        if row.is_open:
+            continue
         impulse = max(row.normal_impulse - excess * row.normal_mass, row.least_impulse)
         old_friction = vec(row.friction_impulse)
+        row.is_open = impulse == 0.0 and row.latest_gap > 0.0 and rate > 0.0
         if (
             impulse == 0.0
             and row.normal_impulse == 0.0
@@ -214,17 +223,31 @@ def sweep(solver: Solver, count: int, rate: float) -> float:
         added, row.normal_impulse = impulse - row.normal_impulse, impulse
         velocity += vec(row.response) * added
         slip = velocity - normal * dot(velocity, normal)
-        friction = _within(old_friction - slip * row.tangent_mass, row.friction * impulse)
+        friction = within(old_friction - slip * row.tangent_mass, row.friction * impulse)
         put(row.friction_impulse, friction)
         change = normal * added + friction - old_friction
         apply_impulse(row, a, b, change)
         if rate == 0.0:
             largest_change = max(largest_change, dot(change, change) / row.normal_mass**2)
-            continue
-        row.total += impulse
+        else:
+            row.total += impulse
         if row.lever > 0.0:
             moment = vec(row.rolling_impulse) - (vec(a.spin) - vec(b.spin)) * row.rolling_mass
-            moment = _within(moment, row.lever * impulse)
+            moment = within(moment, row.lever * impulse)
             apply_moment(a, b, moment - vec(row.rolling_impulse))
             put(row.rolling_impulse, moment)
     return largest_change
+
+
+@routine
+def warm_start(solver: Solver, count: int) -> None:
+    """Applies the impulses that the rows were loaded with."""
+    for index in range(count):
+        row = solver.rows[index]
+        if row.normal_impulse > 0.0:
+            a, b = solver.bodies[row.first], solver.bodies[row.second]
+            impulse = vec(row.normal) * row.normal_impulse + vec(row.friction_impulse)
+            apply_impulse(row, a, b, impulse)
+            if row.lever > 0.0:
+                apply_moment(a, b, vec(row.rolling_impulse))
+            a.touched = b.touched = True

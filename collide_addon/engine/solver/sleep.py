@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 
 from ..jit import inline, routine
-from ..maths.transforms import chord, put_quat, quat
-from ..maths.vector import Vec, length, put, vec
-from ..world import tuning
+from ..maths.transforms import chord, mat, put_quat, quat, times
+from ..maths.vector import Vec, dot, length, put, vec
 from ..world.bodies import DORMANT, DYNAMIC, Body, body_at
-from ..world.pairs import World
+from ..world.pairs import World, contacts_of
 from ..world.tolerances import LOOK_AHEAD
+from . import tuning
 from .tables import Island
 
 
@@ -31,21 +31,19 @@ def note_rest(body: Body, duration: float) -> None:
 
 
 @routine
-def calm_rocking(body: Body, spin: Vec, span: float) -> Vec:
+def calm_rocking(body: Body, spin: Vec, before: Vec, span: float) -> Vec:
     """Damps the last faint rocking of a body on its supports, which no friction would reach.
 
-    Only a spin that is slowing is damped, so toppling and rolling downhill start unhindered.
+    Only a spin that is slowing is damped, so toppling starts unhindered. Rolling is left alone.
     """
-    rate = math.sqrt(
-        length(vec(body.scratch.acceleration)) / body.model.radius
-    )  # natural times in a second
-    if (
-        body.model.sweep_radius > 0.0
-        and body.model.friction > 0.0
-        and length(spin) < min(tuning.ROCKING * rate, length(vec(body.state.spin)))
-    ):
-        return spin * (1.0 / (1.0 + tuning.ROCKING_DAMPING * rate * span))
-    return spin
+    model = body.model
+    rate = math.sqrt(length(vec(body.scratch.acceleration)) / model.radius)  # natural times in 1 s
+    is_faint = length(spin) < min(tuning.ROCKING * rate, length(before))
+    if model.sweep_radius == 0.0 or model.friction == 0.0 or not is_faint:
+        return spin
+    axis = times(mat(body.state.basis), vec(model.axis))
+    rolling = axis * dot(spin, axis)
+    return rolling + (spin - rolling) * (1.0 / (1.0 + tuning.ROCKING_DAMPING * rate * span))
 
 
 @inline
@@ -68,7 +66,7 @@ def wake_dormant(world: World, island: Island, within: float) -> None:
             pair = pairs[pair_id]
             first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
             sleeper, other = (first, second) if first.state.motion == DORMANT else (second, first)
-            for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
+            for index in contacts_of(pair):
                 contact = contacts[index]
                 hit = contact.is_impact and contact.time_to_contact <= within
                 stirred = other.scratch.struck and contact.gap < LOOK_AHEAD * pair.scale_length

@@ -1,4 +1,4 @@
-"""Persistent contact: resting, sliding and rolling, and whole piles when impacts are too many.
+"""Persistent contact in a pile, where solving all contacts exactly would cost too much.
 
 This is the soft step of Box2D v3. Each substep starts from the last one's impulses, solves
 contacts as stiff damped springs, moves the bodies, then takes back the speed that the springs
@@ -9,64 +9,25 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..jit import routine
+from ..jit import inline, routine
 from ..maths.transforms import compose, quat, rotation_by
-from ..maths.vector import ZERO, dot, length, put, vec
-from ..world import tuning
-from ..world.bodies import DYNAMIC, Bodies, Body, body_at
-from ..world.materials import mixed_bounce
-from ..world.pairs import World
-from ..world.tolerances import LOOK_AHEAD, TOUCH
-from .flight import damping_of, decayed_time, tumble, turn_to
+from ..maths.vector import ZERO, cross, dot, length, put, vec
+from ..world.bodies import KINEMATIC, Bodies, Body, body_at, turn_to
+from . import tuning
+from .effort import Effort
+from .flight import damping_of, decayed_time, tumble
 from .rows import (
     apply_impulse,
-    apply_moment,
-    load_row,
     nudge,
     present_gap,
     relative_velocity,
     sweep,
+    warm_start,
 )
 from .sleep import calm_rocking
-from .substepping import Substepping
 from .tables import Solver, StepContext
 
-
-@routine
-def load_persistent(
-    world: World, pair_ids: Any, solver: Solver, substep: float, rough: bool
-) -> int:
-    """Fills the rows, warm from the last step. Coming impacts are left out unless `rough`."""
-    bodies, pairs, contacts = world
-    count = 0
-    for pair_id in pair_ids:
-        pair = pairs[pair_id]
-        first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
-        put(pair.load, ZERO)
-        for index in range(pair.first_contact, pair.first_contact + pair.contact_count):
-            contact, row = contacts[index], solver.rows[count]
-            if contact.is_impact and not rough:
-                contact.normal_force = 0.0
-                continue
-            load_row(row, solver.bodies, pair, contact, first, second)
-            if row.normal_mass == 0.0 or contact.gap > LOOK_AHEAD * pair.scale_length:
-                contact.normal_force = 0.0
-            if row.normal_mass == 0.0:
-                continue
-            row.pair, row.contact, solver.order[count] = pair_id, index, count
-            count += 1
-            if contact.normal_force > 0.0:
-                normal, old_friction = vec(row.normal), vec(contact.friction_force)
-                row.normal_impulse = contact.normal_force * substep
-                put(
-                    row.friction_impulse,
-                    (old_friction - normal * dot(old_friction, normal)) * substep,
-                )
-                put(row.rolling_impulse, vec(contact.rolling_torque) * substep)
-            else:
-                put(contact.friction_force, ZERO)
-                put(contact.rolling_torque, ZERO)
-    return count
+_ALIKE = 0.1  # share by which the spins of two bodies that turn together may differ
 
 
 @routine
@@ -75,32 +36,65 @@ def _spring_sweep(
     count: int,
     substep: float,
     elapsed: float,
-    substepping: Substepping,
+    effort: Effort,
     damping: float,
 ) -> None:
     solver_bodies, rows, _ = solver
-    stiffness = tuning.SPRING_TURN / substepping.substep  # rad/s
+    stiffness = tuning.SPRING_TURN / effort.substep  # rad/s
     drag = 2.0 * damping + substep * stiffness
     give = 1.0 / (1.0 + substep * stiffness * drag)
     closing_rate, parting_rate = 1.0 / substep, stiffness / drag
     for index in range(count):
         row = rows[index]
+        if row.is_open and row.latest_gap > 0.0:
+            continue  # the rigid sweep has just made sure that it cannot close in this substep
         a, b, normal = solver_bodies[row.first], solver_bodies[row.second], vec(row.normal)
-        speed, gap = dot(relative_velocity(row, a, b), normal), present_gap(row, a, b)
+        speed = dot(relative_velocity(row, a, b), normal)
+        gap = present_gap(row, a, b) if row.easing else row.latest_gap
         if row.easing and gap < 0.0:
             # A spring's speed would leak into rolling and sliding on the way out.
-            behind = min(row.gap + substepping.ease_apart * elapsed, 0.0) - gap
+            behind = min(row.gap + effort.ease_apart * elapsed, 0.0) - gap
             nudge(row, a, b, max(behind, 0.0))
             gap = 0.0
-        bias = (
-            gap * closing_rate if gap >= 0.0 else max(gap * parting_rate, -substepping.ease_apart)
-        )
+        bias = gap * closing_rate if gap >= 0.0 else max(gap * parting_rate, -effort.ease_apart)
         impulse = max(row.normal_impulse - row.normal_mass * (speed + bias), 0.0)
         impulse *= 1.0 if gap >= 0.0 else 1.0 - give
         if impulse != row.normal_impulse:
             apply_impulse(row, a, b, normal * (impulse - row.normal_impulse))
-            row.normal_impulse = impulse
+            row.normal_impulse, row.is_open = impulse, False
             a.touched = b.touched = True
+
+
+@inline
+def _find_carriers(bodies: Bodies, members: Any, solver: Solver, count: int) -> None:
+    """A turning collider carries what touches it, and so does whatever turns with the collider."""
+    for index in range(count):
+        row = solver.rows[index]
+        row.carrier = 0
+        if row.first > 0 and row.second > 0:
+            first, second = (
+                bodies.states[members[row.first - 1]],
+                bodies.states[members[row.second - 1]],
+            )
+            alike = length(vec(first.spin) - vec(second.spin)) < _ALIKE * length(vec(second.spin))
+            if first.motion == KINEMATIC:
+                row.carrier = row.first
+            elif second.motion == KINEMATIC or alike:
+                row.carrier = row.second
+            offset = vec(first.position) - vec(second.position)
+            put(row.arrival, cross(vec(solver.bodies[row.carrier].spin), offset))
+
+
+@inline
+def _carry_round(solver: Solver, count: int, substep: float, share: float) -> None:
+    """Rows keep their arms for a whole span, so the arc that they are carried on is a drift."""
+    for index in range(count):
+        row = solver.rows[index]
+        if row.carrier > 0:
+            turn = vec(solver.bodies[row.carrier].spin) * (substep * share)
+            change = cross(turn, vec(row.arrival) - vec(row.drift))
+            put(row.drift, vec(row.drift) - change - cross(turn, change) * 0.5)
+            row.gap += dot(vec(row.drift), vec(row.normal)) * substep
 
 
 @routine
@@ -110,11 +104,13 @@ def solve_soft(
     solver: Solver,
     count: int,
     context: StepContext,
-    substepping: Substepping,
+    effort: Effort,
     substep: float,
     substeps: int,
 ) -> None:
-    solver_bodies, rows, _ = solver
+    solver_bodies = solver.bodies
+    if effort.is_driven:
+        _find_carriers(bodies, members, solver, count)
     for member in members:
         body = body_at(bodies, member)
         solver_body = solver_bodies[body.scratch.slot]
@@ -125,7 +121,6 @@ def solve_soft(
         solver_body.angular_decay = 1.0 - angular * decayed_time(angular, substep)
         put(solver_body.warm_velocity, ZERO)
         put(solver_body.warm_spin, ZERO)
-        put(body.state.support, ZERO)
     brisk = context.reflect_only or context.use_boxes
     damping = tuning.BRISK_DAMPING_RATIO if brisk else tuning.DAMPING_RATIO
 
@@ -140,17 +135,11 @@ def solve_soft(
             put(solver_body.spin, spin + vec(solver_body.warm_spin))
             put(solver_body.warm_velocity, velocity)
             put(solver_body.warm_spin, spin)
-        for index in range(count if done == 0 else 0):
-            row = rows[index]
-            if row.normal_impulse > 0.0:
-                a, b = solver_bodies[row.first], solver_bodies[row.second]
-                apply_impulse(
-                    row, a, b, vec(row.normal) * row.normal_impulse + vec(row.friction_impulse)
-                )
-                if row.lever > 0.0:
-                    apply_moment(a, b, vec(row.rolling_impulse))
-                a.touched = b.touched = True
-        _spring_sweep(solver, count, substep, (done + 1) * substep, substepping, damping)
+        if done == 0:
+            warm_start(solver, count)
+        if effort.is_driven:
+            _carry_round(solver, count, substep, 0.5 if done == 0 else 1.0)
+        _spring_sweep(solver, count, substep, (done + 1) * substep, effort, damping)
         for slot in range(1, len(members) + 1):
             solver_body = solver_bodies[slot]
             put(solver_body.shift, vec(solver_body.shift) + vec(solver_body.velocity) * substep)
@@ -166,103 +155,13 @@ def solve_soft(
 
 
 @routine
-def keep_forces(
-    world: World,
-    solver: Solver,
-    count: int,
-    context: StepContext,
-    substep: float,
-    substepping: Substepping,
+def move_as_solved(
+    body: Body, solver_body: Any, context: StepContext, span: float, is_driven: bool
 ) -> None:
-    """Stores the rows' impulses as forces. A very short substep says little, and counts little."""
-    bodies, pairs, contacts = world
-    rate = 1.0 / max(substep, 0.5 * substepping.substep)
-    old = 1.0 - substep * rate
-    for index in range(count):
-        row = solver.rows[index]
-        contact, pair = contacts[row.contact], pairs[row.pair]
-        contact.normal_force = (
-            contact.normal_force * old + row.normal_impulse * rate
-            if row.normal_impulse > 0.0
-            else 0.0
-        )
-        put(
-            contact.friction_force,
-            vec(contact.friction_force) * old + vec(row.friction_impulse) * rate,
-        )
-        put(
-            contact.rolling_torque,
-            vec(contact.rolling_torque) * old + vec(row.rolling_impulse) * rate,
-        )
-        if row.total > 0.0:
-            solver.bodies[row.first].touched = solver.bodies[row.second].touched = True
-        first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
-        body = first if first.state.motion == DYNAMIC else second
-        # Rounding alone leaves a trace of force between bodies that merely touch.
-        trace = tuning.SIDEWAYS_WEIGHT * length(vec(body.scratch.acceleration))
-        trace += TOUCH * pair.scale_length / context.duration**2
-        if contact.normal_force * body.model.inverse_mass > trace:
-            force = vec(row.normal) * contact.normal_force
-            put(pair.load, vec(pair.load) + force)
-            if first.state.motion == DYNAMIC:
-                put(first.state.support, vec(first.state.support) + force)
-            if second.state.motion == DYNAMIC:
-                put(second.state.support, vec(second.state.support) - force)
-
-
-@routine
-def rebound(world: World, solver: Solver, count: int, substep: float) -> None:
-    """Gives impacts that the solver has absorbed their bounce, a little late."""
-    bodies, pairs, contacts = world
-    solver_bodies, rows, _ = solver
-    bouncing = start = 0
-    absorbed = missing = 0.0
-    for index in range(count):
-        row = rows[index]
-        contact, pair = contacts[row.contact], pairs[row.pair]
-        if contact.is_impact and row.total > 0.0:
-            bounce = mixed_bounce(body_at(bodies, pair.first), body_at(bodies, pair.second))
-            speed = dot(
-                relative_velocity(row, solver_bodies[row.first], solver_bodies[row.second]),
-                vec(row.normal),
-            )
-            row.fastest = contact.speed
-            absorbed += row.total
-            missing += row.normal_mass * max(bounce * contact.speed - speed, 0.0)
-        if index + 1 < count and rows[index + 1].pair == row.pair:
-            continue
-        if missing > 0.0:
-            # Poisson's rule, but a load that the pair carried besides must not come back too.
-            # One share for all its contacts keeps a flat landing flat.
-            bounce = mixed_bounce(body_at(bodies, pair.first), body_at(bodies, pair.second))
-            share = min(bounce, 2.0 * missing / absorbed)
-            for other in range(start, index + 1):
-                if rows[other].fastest > 0.0:
-                    rows[other].least_impulse = share * rows[other].total
-                    bouncing += 1
-        start, absorbed, missing = index + 1, 0.0, 0.0
-    for index in range(count if bouncing > 0 else 0):
-        row = rows[index]
-        if row.least_impulse > 0.0:
-            apply_impulse(
-                row,
-                solver_bodies[row.first],
-                solver_bodies[row.second],
-                vec(row.normal) * row.least_impulse,
-            )
-            row.total += row.least_impulse
-            row.normal_impulse += row.least_impulse
-            row.least_impulse = row.normal_impulse
-    # Whatever stands behind the bouncing bodies takes the recoil.
-    for _ in range(2 if bouncing > 0 else 0):
-        sweep(solver, count, 1.0 / substep)
-
-
-@routine
-def move_as_solved(body: Body, solver_body: Any, context: StepContext, span: float) -> None:
     put(body.state.position, vec(body.state.position) + vec(solver_body.shift))
     if not context.reflect_only:
-        spin = calm_rocking(body, vec(solver_body.spin), span)
+        spin = vec(solver_body.spin)
+        spin = spin if is_driven else calm_rocking(body, spin, vec(body.state.spin), span)
         put(body.state.velocity, vec(solver_body.velocity))
         put(body.state.spin, tumble(body, spin, span).spin if body.model.tumbles else spin)
     turn_to(body, compose(rotation_by(vec(solver_body.turn)), quat(body.state.rotation)))

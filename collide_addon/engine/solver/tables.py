@@ -27,11 +27,14 @@ SOLVER_BODY = record(
 
 # A contact as the solver sees it.
 ROW = record(
-    first=INDEX,  # solver_bodies
+    first=INDEX,  # solver bodies
     second=INDEX,
+    is_open=FLAG,  # the last sweep found nothing for it to do
+    latest_gap=REAL,  # as that sweep found it
     normal=VECTOR,
     first_arm=VECTOR,
     second_arm=VECTOR,
+    drift=VECTOR,  # added to the relative velocity, for what turning and falling will add to it
     response=VECTOR,  # change of relative velocity per unit of normal impulse
     gap=REAL,
     easing=FLAG,  # its overlap is removed by moving the bodies, not by a spring
@@ -47,7 +50,8 @@ ROW = record(
     rolling_mass=REAL,
     pair=INDEX,
     contact=INDEX,
-    arrival=VECTOR,  # relative velocity before a round of an impact
+    carrier=INDEX,  # the solver body whose spin carries both bodies round, if any
+    arrival=VECTOR,  # relative velocity before a round of an impact, or of being carried round
     fastest=REAL,  # approach speed in any round
 )
 
@@ -65,7 +69,7 @@ class StepContext(NamedTuple):
     duration: float  # s
     frames_per_second: float  # of simulated time
     quality: float
-    merged: int  # how many ordinary steps this one stands for
+    steps: int  # in this frame; only the bodies that take as many move
     reflect_only: bool
     use_boxes: bool
 
@@ -74,6 +78,12 @@ class Solver(NamedTuple):
     bodies: np.ndarray
     rows: np.ndarray
     order: np.ndarray  # the rows to sweep
+
+
+class Convergence(NamedTuple):
+    work: int
+    error: float  # m/s by which some contact still misses its rule
+    changed: bool  # the impulses that it began with were not right already
 
 
 class Log(NamedTuple):

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..maths.arrays import lengths
+from ..maths.arrays import directions, dots, lengths
 
 
 class Kind(IntEnum):
@@ -124,7 +124,7 @@ def _fields_at(fields: np.ndarray, time: float) -> np.ndarray:
     blend, following = fields[index].copy(), fields[index + 1]
     for name in _BLENDED:
         blend[name] += (time - index) * (following[name] - blend[name])
-    blend["axis"] = _directions(blend["axis"])
+    blend["axis"] = directions(blend["axis"])
     return blend
 
 
@@ -133,15 +133,11 @@ def _divide(vectors: np.ndarray, divisors: np.ndarray) -> np.ndarray:
     return vectors / np.where(divisors > 0.0, divisors, np.inf)[:, None]
 
 
-def _directions(vectors: np.ndarray) -> np.ndarray:
-    return _divide(vectors, lengths(vectors))
-
-
 def _from_source(field: np.void, offsets: np.ndarray) -> np.ndarray:
     """The vectors from the nearest point of the field's source."""
     if field["source"] == FieldShape.POINT:
         return offsets
-    along = np.outer(offsets @ field["axis"], field["axis"])
+    along = np.outer(dots(offsets, field["axis"]), field["axis"])
     return along if field["source"] == FieldShape.PLANE else offsets - along
 
 
@@ -152,7 +148,7 @@ def _fade(values: np.ndarray, fade: np.ndarray) -> np.ndarray:
 
 def _share(field: np.void, offsets: np.ndarray, from_source: np.ndarray) -> np.ndarray:
     """How much of the field's strength reaches each body, from 0 to 1."""
-    along = offsets @ field["axis"]
+    along = dots(offsets, field["axis"])
     if field["falloff"] == Falloff.SPHERE:
         share = _fade(lengths(from_source), field["fade"])
     else:
@@ -173,7 +169,7 @@ def _pattern(field: np.void, offsets: np.ndarray, from_source: np.ndarray) -> np
         return _turbulence(points / (field["size"] or 1.0))
     distances = lengths(from_source)
     if kind == Kind.VORTEX:
-        return _directions(np.cross(field["axis"], offsets)) * distances[:, None]
+        return directions(np.cross(field["axis"], offsets)) * distances[:, None]
     if kind == Kind.HARMONIC:
         return field["size"] * _divide(from_source, distances) - from_source
     return _divide(from_source, distances**3 if kind == Kind.GRAVITATION else distances)

@@ -5,70 +5,33 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ..collision.boxes import fit_box
 from ..collision.narrow import LookAhead, update_contacts
-from ..collision.query import QueryScratch
 from ..jit import inline, kernel, routine
-from ..maths.vector import ZERO, length, put, vec
+from ..maths.vector import length, vec
 from ..shapes.tables import ShapeTables
-from ..solver.flight import fly
-from ..solver.forecast import forecast
+from ..solver import tuning
+from ..solver.effort import Effort, choose_effort, longest_precise_span
+from ..solver.forecast import Forecast, forecast, note_passing
 from ..solver.impacts import resolve_impacts
-from ..solver.log import log_impacts
-from ..solver.rows import load_solver_bodies
 from ..solver.sleep import note_rest, wake_dormant
-from ..solver.soft_step import keep_forces, load_persistent, move_as_solved, rebound, solve_soft
-from ..solver.substepping import Substepping, choose_substepping
-from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, Log, Solver, StepContext
-from ..world import tuning
-from ..world.bodies import DORMANT, DYNAMIC, Bodies, body_at
+from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, StepContext
+from ..world.bodies import DYNAMIC, KINEMATIC, Bodies, body_at
 from ..world.pairs import World
 from .islands import Islands
+from .precise_spans import take_precise_span
+from .spans import Scratch, Span, drop_precise_forces, take_soft_span
+from .stand_ins import bring_stand_ins, dismiss_stand_ins, start_span
 
-_RETRIES_AT_ONE_INSTANT = 4  # an impact that outlasts these is left to the persistent solver
+_RETRIES_AT_ONE_INSTANT = 4  # an impact that outlasts these is left to persistent contact
 _WORK_PER_BODY, _WORK_PER_PAIR, _WORK_PER_PERSISTENT_CONTACT = 12, 8, 60
+_CARRIED_TURN = 0.1  # radians that a collider may turn in one soft span
 
 
-class Scratch(NamedTuple):
-    """All that one thread writes to, besides its own islands."""
-
-    query_scratch: QueryScratch
-    solver: Solver
-    log: Log
-
-
-@routine
-def _move(
-    points: Any,
-    bodies: Bodies,
-    bounds: Any,
-    members: Any,
-    solver_bodies: Any,
-    context: StepContext,
-    span: float,
-) -> None:
-    """Bodies that no contact has touched fly exactly; the others go where the solver put them."""
-    for member in members:
-        body = body_at(bodies, member)
-        if body.state.motion == DORMANT:
-            continue
-        body.state.supported = (
-            body.state.motion == DYNAMIC
-            and body.scratch.slot > 0
-            and solver_bodies[body.scratch.slot].touched
-        )
-        if body.state.supported:
-            move_as_solved(body, solver_bodies[body.scratch.slot], context, span)
-        else:
-            fly(body, span)
-        body.scratch.slot = 0
-        body.scratch.turned += length(vec(body.state.spin)) * span
-        moved = length(vec(body.state.position) - vec(bounds[member].centre))
-        body.scratch.travel = max(
-            body.scratch.travel, moved + min(body.scratch.turned, 2.0) * body.model.sweep_radius
-        )
-        if context.use_boxes:
-            fit_box(points, body)
+class _Choice(NamedTuple):
+    span: Span
+    is_precise: bool
+    is_routine: bool  # no impact has cut it short
+    usual: float  # s; as long as its persistent contacts allow
 
 
 @inline
@@ -80,35 +43,212 @@ def _divide(remaining: float, longest: float) -> float:
 
 
 @inline
-def _solve_contacts(
+def _cost_of(island: Island, ahead: Forecast) -> int:
+    """Of one more span, in sphere tests."""
+    cost = _WORK_PER_BODY * len(island.members) + _WORK_PER_PAIR * len(island.pair_ids)
+    return cost + _WORK_PER_PERSISTENT_CONTACT * ahead.persistent
+
+
+@inline
+def _longest_soft_span(bodies: Bodies, members: Any, effort: Effort) -> float:
+    rate = 1.0 / effort.longest_span
+    for member in members[: len(members) * effort.is_driven]:
+        if bodies.states[member].motion == KINEMATIC:
+            rate = max(rate, length(vec(bodies.states[member].spin)) / _CARRIED_TURN)
+    return 1.0 / rate
+
+
+@inline
+def _set_horizons(bodies: Bodies, members: Any, horizon: float) -> None:
+    for member in members:
+        bodies.states[member].horizon = horizon
+
+
+@inline
+def _note_travel(bodies: Bodies, bounds: Any, members: Any, span: float) -> None:
+    for member in members:
+        body = body_at(bodies, member)
+        if body.state.motion == DYNAMIC:
+            body.scratch.turned += length(vec(body.state.spin)) * span
+            moved = length(vec(body.state.position) - vec(bounds[member].centre))
+            moved += min(body.scratch.turned, 2.0) * body.model.sweep_radius
+            body.scratch.travel = max(body.scratch.travel, moved)
+
+
+@routine
+def _name_most_loaded(world: World, pair_ids: Any) -> None:
+    """Where an island gives up on precise steps, this pair is the likeliest to give way."""
+    chosen, heaviest = pair_ids[0], 0.0
+    for pair_id in pair_ids:
+        if length(vec(world.pairs[pair_id].load)) > heaviest:
+            chosen, heaviest = pair_id, length(vec(world.pairs[pair_id].load))
+    pair = world.pairs[chosen]
+    note_passing(body_at(world.bodies, pair.first), body_at(world.bodies, pair.second), math.inf)
+
+
+@inline
+def _begin(progress: Any, effort: Effort) -> None:
+    progress.elapsed, progress.caution = 0.0, math.inf
+    progress.routine_work = progress.soft_spans = progress.retries = progress.failures = 0
+    progress.is_current = progress.times_impacts = True
+    progress.is_precise, progress.has_just_failed, progress.at_once = (
+        effort.is_precise,
+        False,
+        False,
+    )
+
+
+@inline
+def _look_ahead(
+    shapes: ShapeTables,
+    world: World,
+    arcs: Any,
+    island: Island,
+    scratch: Scratch,
+    context: StepContext,
+    effort: Effort,
+) -> Forecast:
+    progress, (members, pair_ids) = scratch.progress[0], island
+    remaining = progress.until = context.duration - progress.elapsed
+    if effort.is_driven:
+        progress.until = min(
+            remaining, start_span(world.bodies, arcs, members, context, progress.elapsed)
+        )
+    if not progress.is_current or (effort.is_driven and progress.elapsed > 0.0):
+        look_ahead = LookAhead(remaining, context.use_boxes, bool(progress.at_once))
+        update_contacts(shapes, world, scratch.query, pair_ids, look_ahead)
+    progress.is_current = False
+    careful = progress.times_impacts and len(pair_ids) <= tuning.CAREFUL_PAIRS
+    return forecast(world, pair_ids, context, remaining, careful)
+
+
+@inline
+def _weigh_impacts(
+    progress: Any, query: Any, context: StepContext, effort: Effort, ahead: Forecast, cost: int
+) -> None:
+    """Gives up timing impacts once those ahead would take more work than is left."""
+    query.work += cost
+    bonus = tuning.ELASTIC_BONUS * (1.0 if context.reflect_only else ahead.bounce) ** 4
+    progress.budget = effort.impact_work * (1.0 + bonus) - (query.work - progress.routine_work)
+    if ahead.impacts_ahead > 0 and 2 * cost * ahead.impacts_ahead > progress.budget:
+        progress.times_impacts = False
+
+
+@inline
+def _resolve_now(
     world: World,
     island: Island,
     scratch: Scratch,
     context: StepContext,
-    substepping: Substepping,
-    elapsed: float,
-    span: float,
-    rough: bool,
-    exact: bool,
-) -> None:
-    solver, (members, pair_ids) = scratch.solver, island
-    substeps = max(1, math.ceil(span / substepping.substep - 1e-6))
-    substep = span / substeps
-    load_solver_bodies(world.bodies, members, solver.bodies, context)
-    count = load_persistent(world, pair_ids, solver, substep, rough)
-    solve_soft(world.bodies, members, solver, count, context, substepping, substep, substeps)
-    keep_forces(world, solver, count, context, substep, substepping)
-    if not exact and not context.reflect_only:
-        rebound(world, solver, count, substep)
-        log_impacts(scratch.log, world, solver.rows, count, context, elapsed)
+    effort: Effort,
+    ahead: Forecast,
+) -> bool:
+    """Wakes the dormant bodies that are hit, or else resolves impacts. False if there are none."""
+    progress = scratch.progress[0]
+    soon = 0.0 if progress.times_impacts else context.duration - progress.elapsed
+    if ahead.next_waking <= soon:
+        wake_dormant(world, island, soon)
+        return True
+    is_struck = ahead.impacts_now > 0 and (progress.times_impacts or context.reflect_only)
+    if not is_struck or progress.retries >= _RETRIES_AT_ONE_INSTANT:
+        return False
+    scratch.query.query[0].work += resolve_impacts(
+        world,
+        island,
+        scratch.solver,
+        scratch.precise.newton,
+        scratch.log,
+        context,
+        progress.is_precise,
+        progress.elapsed,
+        max(progress.budget, effort.impact_work),
+    )
+    progress.retries += 1
+    return True
 
 
 @inline
-def _unload(world: World, island: Island) -> None:
-    for pair_id in island.pair_ids:
-        put(world.pairs[pair_id].load, ZERO)
-    for member in island.members:
-        world.bodies.scratch[member].slot = 0
+def _choose_span(
+    world: World,
+    island: Island,
+    progress: Any,
+    context: StepContext,
+    effort: Effort,
+    ahead: Forecast,
+    cost: int,
+) -> _Choice:
+    timed = progress.times_impacts
+    absorbs = not timed or ahead.impacts_now > 0
+    has_contact = ahead.persistent > 0 or (absorbs and ahead.impacts_ahead > 0)
+    is_precise = progress.is_precise and (timed or effort.is_fragile)
+    is_precise = is_precise and not (ahead.overlapping or progress.has_just_failed)
+    usual = progress.caution
+    if is_precise and has_contact:
+        usual = min(usual, longest_precise_span(world, island.pair_ids, effort))
+    elif ahead.persistent > 0:
+        usual = min(usual, _longest_soft_span(world.bodies, island.members, effort))
+    usual = max(usual, tuning.SHORTEST_PRECISE_STEP * context.duration / effort.stretch)
+    longest = min(usual, ahead.valid_for)
+    if timed and 4 * cost < progress.budget:
+        longest = min(longest, ahead.surprise)
+    whole = progress.until if progress.at_once else _divide(progress.until, longest)
+    seconds = whole if absorbs else min(whole, ahead.next_impact)
+    span = Span(
+        progress.elapsed, seconds, has_contact, absorbs, not (timed or context.reflect_only)
+    )
+    return _Choice(span, is_precise, seconds == whole, usual)
+
+
+@inline
+def _advance_precisely(
+    shapes: ShapeTables,
+    world: World,
+    arcs: Any,
+    island: Island,
+    scratch: Scratch,
+    context: StepContext,
+    effort: Effort,
+    choice: _Choice,
+) -> float:
+    progress, query, span = scratch.progress[0], scratch.query.query[0], choice.span
+    _set_horizons(world.bodies, island.members, min(2.0 * choice.usual, context.duration))
+    usual = min(choice.usual, progress.until)
+    taken = take_precise_span(shapes, world, arcs, island, scratch, context, effort, span, usual)
+    progress.is_current, progress.has_just_failed = taken > 0.0, taken == 0.0
+    if taken == 0.0:
+        progress.caution, progress.failures = tuning.RETAKE**3 * span.length, progress.failures + 1
+    else:
+        progress.caution = 2.0 * (taken if taken < span.length else progress.caution)
+    if (
+        progress.failures >= tuning.MOST_FAILURES
+        or query.work >= tuning.SAFE_PRECISE_WORK * effort.stretch
+    ):
+        _name_most_loaded(world, island.pair_ids)
+        progress.is_precise, progress.caution = False, math.inf
+        query.work = progress.routine_work = progress.soft_spans = 0
+    return taken
+
+
+@inline
+def _advance_softly(
+    shapes: ShapeTables,
+    world: World,
+    arcs: Any,
+    island: Island,
+    scratch: Scratch,
+    context: StepContext,
+    effort: Effort,
+    span: Span,
+) -> None:
+    progress = scratch.progress[0]
+    drop_precise_forces(world, island)
+    _set_horizons(world.bodies, island.members, math.inf)
+    take_soft_span(shapes.points, world, arcs, island, scratch, context, effort, span)
+    progress.soft_spans += 1
+    progress.caution, progress.has_just_failed = 2.0 * progress.caution, False
+    is_long = progress.soft_spans >= tuning.SAFE_SPLITS * effort.stretch
+    if is_long and scratch.query.query[0].work > tuning.SAFE_WORK:
+        progress.times_impacts, progress.at_once = False, True
 
 
 @routine
@@ -116,65 +256,35 @@ def _step_island(
     shapes: ShapeTables,
     world: World,
     bounds: Any,
+    arcs: Any,
     island: Island,
     scratch: Scratch,
     context: StepContext,
 ) -> None:
-    bodies, (members, pair_ids) = world.bodies, island
-    query_scratch, solver, log = scratch
-    query = query_scratch.query[0]
-    substepping = choose_substepping(bodies, members, context)
-    allowance = min(tuning.EXACT_WORK, tuning.EXACT_WORK_PER_BODY * len(members))
-    query.work = 0
-    elapsed, splits, retries, exact, current, at_once = 0.0, 0, 0, True, True, False
-    while elapsed < context.duration * (1.0 - 1e-12):
-        remaining = context.duration - elapsed
-        if not current:
-            look_ahead = LookAhead(remaining, context.use_boxes, at_once)
-            update_contacts(shapes, world, query_scratch, pair_ids, look_ahead)
-        current = False
-        careful = exact and len(pair_ids) <= tuning.CAREFUL_PAIRS
-        ahead = forecast(world, pair_ids, context, remaining, careful)
-        cost = _WORK_PER_BODY * len(members) + _WORK_PER_PAIR * len(pair_ids)
-        cost += _WORK_PER_PERSISTENT_CONTACT * ahead.persistent
-        query.work += cost
-        bounce = 1.0 if context.reflect_only else ahead.bounce
-        budget = allowance * (1.0 + tuning.ELASTIC_BONUS * bounce**4) - query.work
-        exact = exact and (ahead.impacts_ahead == 0 or 2 * cost * ahead.impacts_ahead <= budget)
-        soon = 0.0 if exact else remaining
-        if ahead.next_waking <= soon:
-            wake_dormant(world, island, soon)
+    progress, query = scratch.progress[0], scratch.query.query[0]
+    effort, query.work = choose_effort(world, island, context), 0
+    _begin(progress, effort)
+    while progress.elapsed < context.duration * (1.0 - 1e-12):
+        work_before = query.work
+        ahead = _look_ahead(shapes, world, arcs, island, scratch, context, effort)
+        cost = _cost_of(island, ahead)
+        _weigh_impacts(progress, query, context, effort, ahead, cost)
+        if _resolve_now(world, island, scratch, context, effort, ahead):
             continue
-        strikes = ahead.impacts_now > 0 and (exact or context.reflect_only)
-        if strikes and retries < _RETRIES_AT_ONE_INSTANT:
-            budget = max(budget, allowance)
-            query.work += resolve_impacts(world, island, solver, log, context, elapsed, budget)
-            retries += 1
-            continue
-
-        rough = not exact or ahead.impacts_now > 0
-        longest = ahead.valid_for
-        if ahead.persistent > 0:
-            longest = min(longest, substepping.longest_span)
-        if exact and 4 * cost < budget:
-            longest = min(longest, ahead.surprise)
-        span = remaining if at_once else _divide(remaining, longest)
-        if not rough:
-            span = min(span, ahead.next_impact)
-        if ahead.persistent > 0 or (rough and ahead.impacts_ahead > 0):
-            _solve_contacts(
-                world, island, scratch, context, substepping, elapsed, span, rough, exact
+        choice = _choose_span(world, island, progress, context, effort, ahead, cost)
+        taken = choice.span.length
+        if choice.is_precise:
+            taken = _advance_precisely(
+                shapes, world, arcs, island, scratch, context, effort, choice
             )
+            progress.routine_work += max(query.work - work_before, 0) * choice.is_routine
         else:
-            _unload(world, island)
-        _move(shapes.points, bodies, bounds, members, solver.bodies, context, span)
-        elapsed, splits, retries = elapsed + span, splits + 1, 0
-        if splits >= tuning.SAFE_SPLITS and query.work > tuning.SAFE_WORK:
-            exact, at_once = False, True
-
-    for member in members:
-        bodies.states[member].in_pile = not exact
-        note_rest(body_at(bodies, member), context.duration)
+            _advance_softly(shapes, world, arcs, island, scratch, context, effort, choice.span)
+        _note_travel(world.bodies, bounds, island.members, taken)
+        progress.elapsed, progress.retries = progress.elapsed + taken, 0
+    for member in island.members:
+        world.bodies.states[member].in_pile = not progress.times_impacts
+        note_rest(body_at(world.bodies, member), context.duration)
 
 
 @kernel
@@ -182,6 +292,7 @@ def step_islands(
     shapes: ShapeTables,
     world: World,
     bounds: Any,
+    arcs: Any,
     islands: Islands,
     chosen: Any,
     scratch: Scratch,
@@ -200,5 +311,10 @@ def step_islands(
         tally.last_knot, tally.last_impact = tally.knots + share, tally.impacts + share
         if max(tally.last_knot, tally.last_impact) > len(scratch.log.knots):
             return done
-        _step_island(shapes, world, bounds, Island(members, pair_ids), scratch, context)
+        island = Island(members, pair_ids)
+        if len(arcs) > 0:
+            island = bring_stand_ins(world, island, scratch.first_spare, scratch.members)
+        _step_island(shapes, world, bounds, arcs, island, scratch, context)
+        if len(arcs) > 0:
+            dismiss_stand_ins(world, island)
     return len(chosen)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..collision.body_tree import unite
 from ..collision.boxes import fit_box
 from ..jit import inline, kernel, routine
 from ..maths.transforms import absolute, largest, mat, times, turned_box
@@ -14,9 +15,10 @@ from ..maths.vector import ZERO, Vec, dot, length, put, vec
 from ..shapes.tables import ShapeTables
 from ..solver.sleep import is_restless
 from ..solver.tables import StepContext
-from ..world.bodies import BALL, DORMANT, DYNAMIC, KINEMATIC, STATIC, Bodies, body_at
-from ..world.pairs import World
+from ..world.bodies import BALL, DORMANT, DYNAMIC, KINEMATIC, Bodies, Body, body_at
+from ..world.pairs import World, forget
 from ..world.tolerances import LOOK_AHEAD
+from .arcs import follow
 
 _ONES = Vec(1.0, 1.0, 1.0)
 _ROOM = 0.1  # radii around the reach, so that slow bodies keep their pairs for many steps
@@ -41,68 +43,88 @@ def new_islands(bodies: int, pairs: int) -> Islands:
     return Islands(*(np.zeros(size, np.int32) for size in sizes))
 
 
+@inline
+def _fatten(box: Any, room: float) -> None:
+    put(box.fat_centre, vec(box.centre))
+    box.fat_radius = box.radius + room
+    put(box.fat_low, vec(box.low) - _ONES * room)
+    put(box.fat_high, vec(box.high) + _ONES * room)
+    box.moved = True
+
+
 @routine
 def _make_room(box: Any, radius: float) -> None:
     """Renews the fat bounds if the body could leave them, or rattles around in them."""
-    below, above = vec(box.low) - vec(box.roomy_low), vec(box.roomy_high) - vec(box.high)
-    around = box.roomy_radius - box.radius - length(vec(box.centre) - vec(box.roomy_centre))
+    below, above = vec(box.low) - vec(box.fat_low), vec(box.fat_high) - vec(box.high)
+    around = box.fat_radius - box.radius - length(vec(box.centre) - vec(box.fat_centre))
     spare = min(around, -largest(-below), -largest(-above))
     room = 1.25 * box.reach + _ROOM * radius + _ROUNDING * box.radius
     if spare < box.reach or largest(below + above) > 4.0 * room:
-        put(box.roomy_centre, vec(box.centre))
-        box.roomy_radius = box.radius + room
-        put(box.roomy_low, vec(box.low) - _ONES * room)
-        put(box.roomy_high, vec(box.high) + _ONES * room)
-        box.moved = True
+        _fatten(box, room)
+
+
+@inline
+def _bound(shapes: ShapeTables, body: Body, box: Any, use_boxes: bool) -> None:
+    model, position = body.model, vec(body.state.position)
+    middle, half = position, _ONES * model.radius
+    if use_boxes:
+        if box.pending or box.radius == 0.0 or model.arc >= 0:
+            fit_box(shapes.points, body)
+        middle = (vec(body.state.box_low) + vec(body.state.box_high)) * 0.5
+        half = vec(body.state.box_high) - middle
+    elif model.kind != BALL:
+        root, basis = shapes.nodes[model.root], mat(body.state.basis)
+        middle += times(basis, vec(root.centre)) * model.scale
+        half = turned_box(basis, vec(root.half)) * model.scale + _ONES * model.margin
+    put(box.centre, position)
+    box.radius = model.radius * (math.sqrt(3.0) if use_boxes else 1.0)
+    put(box.low, middle - half)
+    put(box.high, middle + half)
+
+
+@inline
+def _reach_on(arc: Any, body: Body, frames: float) -> float:
+    return float(arc.speed * frames + min(arc.turn_rate * frames, 2.0) * body.model.sweep_radius)
 
 
 @kernel
-def plan_step(shapes: ShapeTables, bodies: Bodies, bounds: Any, context: StepContext) -> int:
-    """Bounds each body's motion. Returns how many bodies want to move."""
-    wanting = 0
+def plan_step(
+    shapes: ShapeTables, bodies: Bodies, bounds: Any, arcs: Any, context: StepContext
+) -> None:
+    """Bounds the motion of each body that takes the step, and of every collider."""
     for index in range(len(bounds)):
         body, box = body_at(bodies, index), bounds[index]
+        state, scratch = body.state, body.scratch
+        box.motion = state.motion
+        if state.motion >= DORMANT and box.steps != context.steps:
+            continue
         put(
-            body.scratch.acceleration,
-            vec(body.state.applied_acceleration) if body.state.motion == DYNAMIC else ZERO,
+            scratch.acceleration,
+            vec(state.applied_acceleration) if state.motion == DYNAMIC else ZERO,
         )
-        body.scratch.slot, body.scratch.travel, body.scratch.turned = 0, 0.0, 0.0
-        box.pending = body.state.motion == KINEMATIC or (
-            body.state.motion == DYNAMIC and is_restless(body)
-        )
-        box.motion = body.state.motion
-        wanting += box.pending
-        position = vec(body.state.position)
-        middle, half = position, _ONES * body.model.radius
-        if context.use_boxes:
-            if box.pending or box.radius == 0.0:
-                fit_box(shapes.points, body)
-            middle = (vec(body.state.box_low) + vec(body.state.box_high)) * 0.5
-            half = vec(body.state.box_high) - middle
-        elif body.model.kind != BALL:
-            root, basis = shapes.nodes[body.model.root], mat(body.state.basis)
-            middle += times(basis, vec(root.centre)) * body.model.scale
-            half = turned_box(basis, vec(root.half)) * body.model.scale + _ONES * body.model.margin
-        put(box.centre, position)
-        box.radius = body.model.radius * (math.sqrt(3.0) if context.use_boxes else 1.0)
-        put(box.low, middle - half)
-        put(box.high, middle + half)
-        travel = (
-            length(vec(body.state.velocity))
-            + length(vec(body.scratch.acceleration)) * context.duration
-        )
-        travel = (
-            travel * context.duration
-            + min(length(vec(body.state.spin)) * context.duration, 2.0) * body.model.sweep_radius
-        )
+        scratch.slot, scratch.travel, scratch.turned = 0, 0.0, 0.0
+        box.pending = state.motion == DYNAMIC and is_restless(body)
+        if state.motion == KINEMATIC:
+            follow(body, arcs[body.model.arc], context, 0.0, False)
+        _bound(shapes, body, box, context.use_boxes)
         size = body.model.radius if body.model.simulated else 0.0
-        box.reach = 1.1 * travel + LOOK_AHEAD * size
+        if state.motion == KINEMATIC:
+            # Its fat bounds hold for the whole frame, which other bodies cross in other steps.
+            arc = arcs[body.model.arc]
+            box.reach = _reach_on(arc, body, context.duration * context.frames_per_second)
+            if context.start == math.floor(context.start):
+                _fatten(box, 3.0 * _reach_on(arc, body, 1.0) + _ROUNDING * box.radius)
+            continue
+        speed = length(vec(state.velocity)) + length(vec(scratch.acceleration)) * context.duration
+        turn = min(length(vec(state.spin)) * context.duration, 2.0)
+        box.reach = (
+            1.1 * (speed * context.duration + turn * body.model.sweep_radius) + LOOK_AHEAD * size
+        )
         _make_room(box, size)
-    return wanting
 
 
 @kernel
-def widen_reach(bodies: Bodies, bounds: Any, members: Any) -> int:
+def widen_reach(bodies: Bodies, bounds: Any, members: Any, giving_up: bool) -> int:
     """Allows for bodies that were knocked farther than planned. Returns how many were."""
     escaped = 0
     for member in members:
@@ -112,15 +134,9 @@ def widen_reach(bodies: Bodies, bounds: Any, members: Any) -> int:
             box.reach = 1.5 * body.scratch.travel
             _make_room(box, body.model.radius)
             escaped += 1
+            if giving_up:
+                body.scratch.passing = body.model.id + 1
     return escaped
-
-
-@inline
-def _root_of(parent: Any, body: int) -> int:
-    while parent[body] != body:
-        parent[body] = parent[parent[body]]
-        body = parent[body]
-    return body
 
 
 @inline
@@ -136,25 +152,35 @@ def _could_meet(a: Any, b: Any) -> bool:
 
 @inline
 def _join_near_pairs(
-    pairs: Any, live: Any, keys: Any, bounds: Any, islands: Islands, step: int, again: bool
+    world: World, live: Any, keys: Any, bounds: Any, islands: Islands, steps: int, again: bool
 ) -> int:
-    """Lists the pairs that could meet and unites their bodies. Returns how many there are."""
-    parent, near, count = islands.parent, islands.near, 0
+    """Lists the pairs that could meet and unites their bodies. Returns how many there are.
+
+    A collider unites nothing, but one that moves keeps the bodies near it awake.
+    """
+    near, count = islands.near, 0
     for index in range(len(keys)):
         low, high = keys[index] >> 32, keys[index] & 0xFFFFFFFF
-        one, other = bounds[low], bounds[high]
-        if max(one.motion, other.motion) >= DORMANT and _could_meet(one, other):
-            pair, simulated = pairs[live[index]], low if one.motion >= DORMANT else high
-            if again and pair.near_step != step:
-                bounds[simulated].pending = True
-            # A pair that was not being watched may have moved in any way since.
-            pair.known = pair.known and pair.near_step >= step - 1
-            pair.near_step = step
+        simulated, partner = (
+            (low, high)
+            if bounds[low].motion >= DORMANT and bounds[low].steps == steps
+            else (high, low)
+        )
+        one, other = bounds[simulated], bounds[partner]
+        if one.motion < DORMANT or one.steps != steps:
+            continue
+        pair, is_collider = world.pairs[live[index]], other.motion < DORMANT
+        is_near = (is_collider or other.steps == steps) and _could_meet(one, other)
+        if is_near and not pair.near:
+            forget(pair, world.contacts)
+        if is_near and (not pair.near if again else other.motion == KINEMATIC):
+            one.pending = True
+        pair.near = is_near
+        if is_near:
             near[2 * count], near[2 * count + 1] = live[index], simulated
             count += 1
-            if min(one.motion, other.motion) != STATIC:
-                a, b = _root_of(parent, low), _root_of(parent, high)
-                parent[max(a, b)] = min(a, b)
+            if not is_collider:
+                unite(islands.parent, low, high)
     return count
 
 
@@ -196,7 +222,7 @@ def _sort_by_island(islands: Islands, count: int, near_count: int) -> None:
 
 @kernel
 def find_islands(
-    world: World, live: Any, keys: Any, bounds: Any, islands: Islands, step: int, again: bool
+    world: World, live: Any, keys: Any, bounds: Any, islands: Islands, steps: int, again: bool
 ) -> int:
     """Lists the islands that must take the step, and puts the others to sleep.
 
@@ -205,11 +231,12 @@ def find_islands(
     parent, number, states = islands.parent, islands.number, world.bodies.states
     for index in range(len(bounds)):
         parent[index], number[index] = index, _NO_ISLAND
-    near_count = _join_near_pairs(world.pairs, live, keys, bounds, islands, step, again)
+    near_count = _join_near_pairs(world, live, keys, bounds, islands, steps, again)
     count = _number_awake_islands(bounds, parent, number)
     _sort_by_island(islands, count, near_count)
     for index in range(0 if again else len(bounds)):
-        if number[parent[index]] == _NO_ISLAND and bounds[index].motion == DYNAMIC:
+        is_due = bounds[index].motion == DYNAMIC and bounds[index].steps == steps
+        if is_due and number[parent[index]] == _NO_ISLAND:
             put(states[index].velocity, ZERO)
             put(states[index].spin, ZERO)
     return count

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths.rotations import (
-    from_vectors,
     inverse,
     multiply,
     normalized,
@@ -14,9 +13,9 @@ from ..maths.rotations import (
     to_vectors,
 )
 from ..model import NO_TRACK, Snapshot
-from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC, Bodies
-
-_ROUNDING = 1e-9  # frames
+from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
+from .arcs import ARC, fit_arcs
+from .setup import Setup
 
 
 def _turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -27,49 +26,49 @@ def _turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 class Kinematics:
     """It keeps no state: what it has done shows in the bodies."""
 
-    def __init__(self, snapshot: Snapshot, bodies: Bodies, centres: np.ndarray) -> None:
-        self._snapshot, self._bodies, self._centres = snapshot, bodies, centres
-        self._with_track = np.flatnonzero(snapshot.bodies["track"] != NO_TRACK)
-        self._releases = np.where(snapshot.bodies["dynamic"], snapshot.bodies["release"], np.inf)
-        self._place(self._with_track, *self._poses_at(self._with_track, 0.0))
-        # Whether each track moves on from each sample.
-        changes = np.diff(snapshot.tracks, axis=1, append=snapshot.tracks[:, -1:])
-        self._moves = np.abs(changes).sum(axis=2) > 0.0
+    def __init__(self, snapshot: Snapshot, setup: Setup) -> None:
+        self._snapshot, self._given, self._centres = snapshot, setup.given, setup.centres
+        self._bodies = setup.bodies
+        self._releases = np.where(self._given["dynamic"], self._given["release"], np.inf)
+        self._animated = np.flatnonzero(self._given["track"] != NO_TRACK)
+        self.arcs = np.zeros(len(self._animated), ARC)
+        self.arcs["pieces"] = snapshot.samples_per_frame
 
-    @property
-    def steps_per_frame(self) -> int:
-        """What the number of steps must be a multiple of, to keep to the samples."""
-        return self._snapshot.samples_per_frame if len(self._tracked()) else 1
-
-    def drive(self, start: float, end: float, seconds: float) -> None:
-        """Sets the velocities that take tracked bodies through a step between those frames."""
-        states, tracked = self._bodies.states, self._tracked()
-        if not len(tracked):
+    def begin_frame(self, frame: int) -> None:
+        """Fits the arcs of the bodies that their animation moves in this frame."""
+        rows, states, arcs = self._animated, self._bodies.states, self.arcs
+        if not len(rows):
             return
-        sample = int(0.5 * (start + end) * self._snapshot.samples_per_frame)
-        moves = self._moves[:, min(sample, self._moves.shape[1] - 1)]
-        states["velocity"][tracked] = states["spin"][tracked] = 0.0
-        states["motion"][tracked] = STATIC
-        if len(driven := tracked[moves[self._snapshot.bodies["track"][tracked]]]):
-            positions, rotations = self._poses_at(driven, end)
-            states["velocity"][driven] = (positions - states["position"][driven]) / seconds
-            states["spin"][driven] = _turn_between(states["rotation"][driven], rotations) / seconds
-            states["motion"][driven] = KINEMATIC
+        pieces = self._snapshot.samples_per_frame
+        samples = self._samples(rows, frame * pieces + np.arange(pieces + 1))
+        is_held = ~states["released"][rows]
+        arcs["moves"] = moves = is_held & (samples != samples[:, :1]).any(axis=(1, 2))
+        states["velocity"][rows[is_held]] = states["spin"][rows[is_held]] = 0.0
+        states["motion"][rows[is_held]] = np.where(moves[is_held], KINEMATIC, STATIC)
+        if moves.any():
+            arcs["centres"][:, : pieces + 1], arcs["rotations"][:, : pieces + 1] = self._poses(
+                rows, samples
+            )
+            fit_arcs(arcs)
 
-    def arrive(self, frame: float) -> None:
-        """Ends a step at that frame."""
-        states, tracked = self._bodies.states, self._tracked()
-        if len(driven := tracked[states["motion"][tracked] == KINEMATIC]):
-            self._place(driven, *self._poses_at(driven, frame))
-        due = np.flatnonzero((self._releases <= frame + _ROUNDING) & ~states["released"])
+    def arrive(self, frame: int) -> None:
+        """Ends the frame before, and lets go of the bodies whose time has come."""
+        states, pieces = self._bodies.states, self._snapshot.samples_per_frame
+        if len(arcs := self.arcs[self.arcs["moves"]]):
+            rows = self._animated[self.arcs["moves"]]
+            states["position"][rows] = arcs["centres"][:, pieces]
+            states["rotation"][rows] = rotations = arcs["rotations"][:, pieces]
+            states["basis"][rows] = to_matrices(rotations).reshape(-1, 9)
+            for name, values in (("velocity", arcs["centres"]), ("spin", arcs["turns"]["values"])):
+                states[name][rows] = (
+                    values[:, pieces] - values[:, 0]
+                ) / self._snapshot.frame_duration
+        due = np.flatnonzero((self._releases <= frame) & ~states["released"][: len(self._given)])
         if len(due):
             self._release(due, frame)
 
-    def _tracked(self) -> np.ndarray:
-        return self._with_track[~self._bodies.states["released"][self._with_track]]
-
-    def _release(self, released: np.ndarray, frame: float) -> None:
-        (models, states, _), given = self._bodies, self._snapshot.bodies[released]
+    def _release(self, released: np.ndarray, frame: int) -> None:
+        (models, states, _), given = self._bodies, self._given[released]
         velocity, spin = given["velocity"].copy(), given["spin"].copy()
         thrown = given["track"] != NO_TRACK
         if thrown.any():
@@ -82,30 +81,22 @@ class Kinematics:
         states["motion"][released] = np.where(given["dormant"], DORMANT, DYNAMIC)
         states["rest_time"][released], states["released"][released] = 0.0, True
 
-    def _motion_before(self, chosen: np.ndarray, frame: float) -> tuple[np.ndarray, np.ndarray]:
+    def _motion_before(self, rows: np.ndarray, frame: int) -> tuple[np.ndarray, np.ndarray]:
         """Velocity and spin on reaching a frame, from its last two samples: exact on a parabola."""
-        gap = 1.0 / max(self._snapshot.samples_per_frame, 2)
-        (p0, q0), (p1, q1), (p2, q2) = (self._poses_at(chosen, frame - n * gap) for n in (2, 1, 0))
-        rate = 0.5 / (gap * self._snapshot.frame_duration)
-        spin = 3 * _turn_between(q1, q2) - _turn_between(q0, q1)
-        return (3 * (p2 - p1) - (p1 - p0)) * rate, spin * rate
-
-    def _poses_at(self, chosen: np.ndarray, frame: float) -> tuple[np.ndarray, np.ndarray]:
-        """Centres of mass and rotations."""
-        tracks, rows = self._snapshot.tracks, self._snapshot.bodies["track"][chosen]
-        last = tracks.shape[1] - 1
-        sample = min(max(frame * self._snapshot.samples_per_frame, 0.0), last)
-        index = int(sample)
-        start = tracks[rows, index].astype(np.float64)
-        end = tracks[rows, min(index + 1, last)].astype(np.float64)
-        turn = _turn_between(start[:, 3:], end[:, 3:]) * (sample - index)
-        rotations = normalized(multiply(from_vectors(turn), start[:, 3:]))
-        origins = start[:, :3] + (end[:, :3] - start[:, :3]) * (sample - index)
-        return origins + rotate(rotations, self._centres[chosen]), rotations
-
-    def _place(self, chosen: np.ndarray, positions: np.ndarray, rotations: np.ndarray) -> None:
-        self._bodies.states["position"][chosen], self._bodies.states["rotation"][chosen] = (
-            positions,
-            rotations,
+        pieces = self._snapshot.samples_per_frame
+        centres, rotations = self._poses(
+            rows, self._samples(rows, frame * pieces + np.arange(-2, 1))
         )
-        self._bodies.states["basis"][chosen] = to_matrices(rotations).reshape(-1, 9)
+        steps, turns = np.diff(centres, axis=1), _turn_between(rotations[:, :-1], rotations[:, 1:])
+        rate = 0.5 * pieces / self._snapshot.frame_duration
+        return (3 * steps[:, 1] - steps[:, 0]) * rate, (3 * turns[:, 1] - turns[:, 0]) * rate
+
+    def _samples(self, rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        tracks = self._snapshot.tracks
+        held = np.clip(numbers, 0, tracks.shape[1] - 1)
+        return tracks[self._given["track"][rows, None], held].astype(np.float64)
+
+    def _poses(self, rows: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Centres of mass and rotations."""
+        rotations = normalized(samples[..., 3:])
+        return samples[..., :3] + rotate(rotations, self._centres[rows, None]), rotations

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
+from ..collision.rooms import Rooms
 from ..maths.arrays import lengths
 from ..maths.rotations import normalized, rotate, to_matrices
-from ..model import Snapshot
+from ..maths.structs import raw
+from ..model import NO_TRACK, Shape, Snapshot
 from ..shapes.building import join
 from ..shapes.prepared import PreparedShape, ShapeCache, Use
 from ..shapes.tables import ShapeTables
@@ -18,50 +22,82 @@ _ISOTROPIC = 1e-6  # principal moments this alike make a body spin steadily
 
 
 class Setup(NamedTuple):
+    """Bodies are in an order of their own, so the scene's order cannot change their motion."""
+
     shapes: ShapeTables
-    bodies: Bodies  # all static and still, until they are released
+    given: np.ndarray  # the snapshot's row for each body
+    bodies: Bodies  # all static until they are released; after them, each thread's stand-ins
     bounds: np.ndarray
     centres: np.ndarray  # of mass, in each body's frame
-    rooms: np.ndarray
+    rooms: Rooms
+    row_of: np.ndarray  # each of the snapshot's bodies
 
 
-def set_up(snapshot: Snapshot, cache: ShapeCache) -> Setup:
-    given = snapshot.bodies
+def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     cache.start_simulation()
-    custom = given["has_centre"] & given["dynamic"]
-    keys = np.column_stack(
-        [given["shape"], given["dynamic"], custom, given["centre"] * custom[:, None]]
+    given = snapshot.bodies.copy()
+    tracked = given["track"] != NO_TRACK
+    firsts = snapshot.tracks[given["track"][tracked], 0]
+    given["position"][tracked], given["rotation"][tracked] = firsts[:, :3], firsts[:, 3:]
+    ids = _in_own_order(given, snapshot.shapes)
+    prepared, prepared_of = _prepare(cache, snapshot, given[ids], np.zeros(len(ids), bool))
+    bodies, centres = _bodies(snapshot, given[ids], prepared, prepared_of)
+
+    visits = np.zeros((0, 2), int) if snapshot.use_boxes else _visits(bodies, prepared, prepared_of)
+    copies = 1 + np.isin(np.arange(len(ids)), visits[:, 0])
+    rows = np.cumsum(copies) - copies
+    row_of, solid_row = rows[np.argsort(ids)], np.repeat(np.where(copies > 1, rows, -1), copies)
+    rooms, ids = (
+        Rooms(solid_row, rows[visits[:, 0]] << 32 | rows[visits[:, 1]]),
+        np.repeat(ids, copies),
     )
-    _, examples, prepared_of = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    prepared_of = prepared_of.ravel()
-    prepared = [_prepare(cache, snapshot, given[example], hollow=False) for example in examples]
-    bodies, centres = _bodies(snapshot, prepared, prepared_of)
-    rooms = [] if snapshot.use_boxes else _rooms(bodies, prepared, prepared_of)
-    if rooms:
-        prepared_of[rooms] = len(prepared) + np.arange(len(rooms))
-        prepared += [_prepare(cache, snapshot, given[room], hollow=True) for room in rooms]
-        bodies, centres = _bodies(snapshot, prepared, prepared_of)
+    given = given[ids]
+    if len(visits):
+        is_hollow = (solid_row >= 0) & (solid_row != np.arange(len(ids)))
+        prepared, prepared_of = _prepare(cache, snapshot, given, is_hollow)
+        bodies, centres = _bodies(snapshot, given, prepared, prepared_of)
 
     shapes, starts = join([each.collision.shapes for each in prepared])
-    models = bodies.models
+    models, animated = bodies.models, np.flatnonzero(given["track"] != NO_TRACK)
     models["root"], models["first_outline"] = starts[prepared_of, 0], starts[prepared_of, 3]
     models["surface_root"] += models["root"]
-    bounds = np.zeros(len(given), BOUNDS)
+    models["id"], models["row"], models["arc"] = ids, np.arange(len(ids)), -1
+    models["arc"][animated] = np.arange(len(animated))
+    with_spares = np.concatenate([models["row"], np.tile(animated, threads)])
+    bodies = Bodies(*(raw(table)[with_spares].view(table.dtype) for table in bodies))
+    bounds = np.zeros(len(ids), BOUNDS)
     bounds["groups"], bounds["simulated"] = given["groups"], given["dynamic"]
-    bounds["roomy_low"], bounds["roomy_high"] = np.inf, -np.inf
-    return Setup(shapes, bodies, bounds, centres, np.array(rooms, np.int32))
+    bounds["fat_low"], bounds["fat_high"] = np.inf, -np.inf
+    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of)
 
 
-def _prepare(cache: ShapeCache, snapshot: Snapshot, body: np.void, hollow: bool) -> PreparedShape:
-    centre = tuple(body["centre"].tolist()) if body["has_centre"] and body["dynamic"] else None
-    use = Use(bool(body["dynamic"]), centre, hollow, snapshot.use_boxes)
-    return cache.prepare(snapshot.shapes[body["shape"]], use)
+def _in_own_order(given: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
+    """From the lowest up, which also suits sweeps. Any two keep their order whatever is added."""
+    shape_ranks = np.unique([shape.digest.hex() for shape in shapes], return_inverse=True)[1]
+    names = [name for name in given.dtype.names or () if name not in ("shape", "track", "position")]
+    ties = structured_to_unstructured(given[names], np.float64)
+    return np.lexsort([*ties.T, shape_ranks[given["shape"]], *given["position"].T])
+
+
+def _prepare(
+    cache: ShapeCache, snapshot: Snapshot, given: np.ndarray, is_hollow: np.ndarray
+) -> tuple[list[PreparedShape], np.ndarray]:
+    """The distinct shapes as these bodies use them, and each body's among them."""
+    custom = given["has_centre"] & given["dynamic"]
+    uses = given["shape"], given["dynamic"], is_hollow, custom, given["centre"] * custom[:, None]
+    keys, prepared_of = np.unique(np.column_stack(uses), axis=0, return_inverse=True)
+    prepared = []
+    for shape, dynamic, hollow, has_centre, *centre in keys.tolist():
+        use = Use(
+            bool(dynamic), tuple(centre) if has_centre else None, bool(hollow), snapshot.use_boxes
+        )
+        prepared.append(cache.prepare(snapshot.shapes[int(shape)], use))
+    return prepared, prepared_of.ravel()
 
 
 def _bodies(
-    snapshot: Snapshot, prepared: list[PreparedShape], prepared_of: np.ndarray
+    snapshot: Snapshot, given: np.ndarray, prepared: list[PreparedShape], prepared_of: np.ndarray
 ) -> tuple[Bodies, np.ndarray]:
-    given = snapshot.bodies
     scale, physical = given["scale"], not snapshot.reflect_only
     bodies = models, states, _ = new_body_tables(len(given))
     for name in ("radius", "sweep_radius", "thickness", "margin"):
@@ -78,6 +114,8 @@ def _bodies(
     centres = (
         np.array([each.centre for each in prepared]).reshape(-1, 3)[prepared_of] * scale[:, None]
     )
+    models["axis"] = np.array([each.axis for each in prepared]).reshape(-1, 3)[prepared_of]
+    models["is_round"], states["horizon"] = models["axis"].any(axis=1), np.inf
     rotations = normalized(given["rotation"])
     states["position"] = given["position"] + rotate(rotations, centres)
     states["rotation"], states["basis"] = rotations, to_matrices(rotations).reshape(-1, 9)
@@ -104,14 +142,11 @@ def _bodies(
     return bodies, centres
 
 
-def _rooms(bodies: Bodies, prepared: list[PreparedShape], prepared_of: np.ndarray) -> list[int]:
-    """The colliders that would be solid where a body starts well inside them."""
+def _visits(bodies: Bodies, prepared: list[PreparedShape], prepared_of: np.ndarray) -> np.ndarray:
+    """(n, 2) each collider that would be solid, and a body that starts well inside it."""
     models, states, _ = bodies
-    places, thicknesses = (
-        states["position"][models["simulated"]],
-        models["thickness"][models["simulated"]],
-    )
-    rooms = []
+    guests, visits = np.flatnonzero(models["simulated"]), [np.zeros((0, 2), int)]
+    places = states["position"][guests]
     for index in np.flatnonzero(~models["simulated"]):
         room, collision = body_at(bodies, index), prepared[prepared_of[index]].collision
         if collision.kind != BALL and not collision.solids:
@@ -119,10 +154,13 @@ def _rooms(bodies: Bodies, prepared: list[PreparedShape], prepared_of: np.ndarra
         offsets = places - room.state.position
         close = lengths(offsets) < room.model.radius
         if collision.kind == BALL:
-            depths = [room.model.radius - lengths(offsets[close])]
+            depths = room.model.radius - lengths(offsets[close])
         else:
             own = offsets[close] @ room.state.basis.reshape(3, 3) / room.model.scale
-            depths = [solid.depth_of(own) * room.model.scale for solid in collision.solids]
-        if any((depth > 0.5 * thicknesses[close]).any() for depth in depths):
-            rooms.append(int(index))
-    return rooms
+            depths = (
+                np.max([solid.depth_of(own) for solid in collision.solids], axis=0)
+                * room.model.scale
+            )
+        inside = guests[close][depths > 0.5 * models["thickness"][guests[close]]]
+        visits.append(np.column_stack([np.full(len(inside), index), inside]))
+    return np.concatenate(visits)

@@ -2,50 +2,52 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ..maths.arrays import lengths
 from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
 from ..shapes.prepared import ShapeCache
+from ..solver import tuning
 from ..solver.tables import StepContext
-from ..world import tuning
-from ..world.bodies import DORMANT, DYNAMIC, STATIC
+from ..world.bodies import DYNAMIC, STATIC
 from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
 from .fields import field_accelerations
 from .kinematics import Kinematics
+from .schedule import Schedule
 from .setup import set_up
-from .stepper import Stepper
+from .stepper import Events, Stepper
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
 
 
 class Simulation:
-    """The same snapshot always gives the same frames, bit for bit, on any number of threads."""
+    """A body's motion depends, to the bit, only on what has come near it so far.
+
+    So it does not depend on the order of the bodies or on the number of threads either.
+    """
 
     def __init__(
         self, snapshot: Snapshot, threads: int = 1, cache: ShapeCache | None = None
     ) -> None:
-        self._snapshot = snapshot
-        shapes, bodies, self._bounds, centres, rooms = set_up(snapshot, cache or ShapeCache())
-        self._models, self._states = models, states = bodies.models, bodies.states
+        self._snapshot, threads = snapshot, max(threads, 1)
+        setup = set_up(snapshot, cache or ShapeCache(), threads)
+        self.row_of, self._bounds, self._masses = setup.row_of, setup.bounds, setup.given["mass"]
+        self._models, self._states, self._scratch = (
+            table[: len(setup.bounds)] for table in setup.bodies
+        )
         self._gravity = np.array(snapshot.gravity, np.float64) * (not snapshot.reflect_only)
-        states["applied_acceleration"] = self._gravity * models["free_movement"]
-        states["rest_acceleration"] = states["applied_acceleration"]
-        self._dynamic = np.flatnonzero(models["simulated"])
-        self._radii = models["radius"][self._dynamic]
-        self._natural_rate = 0.0  # natural times in a second, for a typical body
-        if len(self._dynamic):
-            self._natural_rate = math.sqrt(lengths(self._gravity) / np.median(self._radii))
-        self._kinematics = Kinematics(snapshot, bodies, centres)
-        self._stepper = Stepper(shapes, bodies, self._bounds, snapshot.use_boxes, max(threads, 1))
+        self._states["applied_acceleration"] = self._gravity * self._models["free_movement"]
+        self._states["rest_acceleration"] = self._states["applied_acceleration"]
+        self._kinematics = Kinematics(snapshot, setup)
+        self._schedule = Schedule(snapshot, setup.bodies, setup.bounds)
+        self._stepper = Stepper(setup, self._kinematics.arcs, snapshot.use_boxes, threads)
         self._frame = 0
-        self._kinematics.arrive(0.0)
-        set_aside = self._set_aside_strays(undo=False)
-        first = self._result([], [], [set_aside])
-        self.start = Start(first, centres, self._start_overlaps(), rooms)
+        self._kinematics.arrive(0)
+        first = self._result([], [self._set_aside_strays(undo=False)])
+        rooms = np.unique(self._models["id"][setup.rooms.solid_row >= 0])
+        rounds = np.flatnonzero(self._models["is_round"][self.row_of])
+        self.start = Start(first, setup.centres[self.row_of], self._start_overlaps(), rooms, rounds)
 
     def state(self) -> WorldState:
         return self._stepper.state(self._frame)
@@ -55,71 +57,66 @@ class Simulation:
         self._stepper.restore(state)
 
     def advance(self) -> Frame:
-        knots, impacts, set_aside = [], [], []
-        steps, merged = self._steps_in_frame()
-        for step in range(steps):
-            context = self._context(self._frame + step / steps, steps, merged)
-            end = self._frame + (step + 1) / steps
-            self._kinematics.drive(context.start, end, context.duration)
-            self._apply_fields(context)
-            more_knots, more_impacts = self._stepper.step(context)
-            knots.append(more_knots)
-            impacts.append(more_impacts)
-            self._kinematics.arrive(end)
-            set_aside.append(self._set_aside_strays(undo=True))
+        outcome: tuple[list[Events], list[np.ndarray]] = [], []
+        if self._snapshot.frame_duration > 0 and self._bounds["simulated"].any():
+            self._kinematics.begin_frame(self._frame)
+            self._schedule.plan()
+            outcome = self._take_frame()
+            self._kinematics.arrive(self._frame + 1)
         self._frame += 1
-        return self._result(knots, impacts, set_aside)
+        return self._result(*outcome)
 
-    def _context(self, start: float, steps: int, merged: int) -> StepContext:
+    def _take_frame(self) -> tuple[list[Events], list[np.ndarray]]:
+        """Returns what happened, and the bodies that were set aside."""
+        counts = self._schedule.counts()
+        start = self.state() if len(counts) > 1 else None
+        while True:
+            events, set_aside = [], []
+            self._scratch["passing"] = 0
+            for steps in counts:
+                for step in range(steps):
+                    context = self._context(self._frame + step / steps, steps)
+                    self._apply_fields(context)
+                    events += self._stepper.step(context)
+                    set_aside.append(self._set_aside_strays(undo=True))
+                    if start is not None:
+                        self._schedule.note_step(steps)
+            if start is None or (raised := self._schedule.after_straying()) is None:
+                return events, set_aside
+            self.restore(start)
+            self._bounds["steps"] = raised
+            counts = self._schedule.counts()
+
+    def _context(self, start: float, steps: int) -> StepContext:
         snapshot = self._snapshot
         return StepContext(
             float(start),
-            snapshot.frame_duration / steps,
+            snapshot.frame_duration / steps if steps else 0.0,
             1.0 / snapshot.frame_duration,
             float(snapshot.quality),
-            merged,
+            steps,
             bool(snapshot.reflect_only),
             bool(snapshot.use_boxes),
         )
-
-    def _steps_in_frame(self) -> tuple[int, int]:
-        """Enough for the typical body, and how many ordinary steps each stands for.
-
-        An island with smaller or faster bodies divides them again.
-        """
-        seconds, quality = self._snapshot.frame_duration, self._snapshot.quality
-        if seconds <= 0 or not len(self._dynamic):
-            return 0, 1
-        haste = lengths(self._states["velocity"][self._dynamic]) / self._radii
-        rank = int(0.9 * (len(haste) - 1))
-        for_speed = np.partition(haste, rank)[rank] / tuning.TRAVEL_PER_STEP
-        per_second = max(1.0 / tuning.LONGEST_STEP, self._natural_rate / tuning.STEP, for_speed)
-        multiple = self._kinematics.steps_per_frame
-        wanted = min(per_second * seconds, tuning.MOST_STEPS) * quality
-        steps = multiple * max(1, math.ceil(wanted / multiple - 1e-6))
-        # Finding pairs is most of a calm crowd's cost. Its substeps stay as many.
-        calm = len(haste) > tuning.LARGE_CROWD and 4 * for_speed < per_second
-        return (steps // 2, 2) if calm and steps % (2 * multiple) == 0 else (steps, 1)
 
     def _apply_fields(self, context: StepContext) -> None:
         snapshot, states = self._snapshot, self._states
         if snapshot.reflect_only or snapshot.fields.shape[1] == 0:
             return
-        chosen = np.flatnonzero(states["motion"] >= DORMANT)
+        chosen = np.flatnonzero(self._bounds["steps"] == context.steps)
         pull = self._gravity + field_accelerations(
             snapshot.fields,
-            context.start + 0.5 * context.duration * context.frames_per_second,
+            context.start + 0.5 / context.steps,
             states["position"][chosen],
             states["velocity"][chosen],
-            snapshot.bodies["mass"][chosen],
+            self._masses[chosen],
             context.duration,
             self._gravity,
         )
         pull *= self._models["free_movement"][chosen]
         states["applied_acceleration"][chosen] = pull
-        stirred = ~(
-            lengths(pull - states["rest_acceleration"][chosen]) <= _STIRRING * lengths(pull)
-        )
+        change = lengths(pull - states["rest_acceleration"][chosen])
+        stirred = ~(change <= _STIRRING * lengths(pull))
         states["rest_time"][chosen[stirred]] = 0.0
         states["rest_acceleration"][chosen[stirred]] = pull[stirred]
 
@@ -141,36 +138,40 @@ class Simulation:
             states["motion"][strays] = STATIC
             states["velocity"][strays] = states["spin"][strays] = 0.0
             self._bounds["groups"][strays], self._bounds["moved"][strays] = 0, True
-        return strays
+        return self._models["id"][strays]
 
     def _start_overlaps(self) -> np.ndarray:
-        steps, merged = self._steps_in_frame()
-        if steps == 0:
+        if self._snapshot.frame_duration <= 0 or not self._bounds["simulated"].any():
             return np.zeros((0, 2), np.int32)
-        pair_ids = self._stepper.survey(self._context(0.0, steps, merged))
+        pair_ids = self._stepper.survey(self._context(0.0, 0))
         _, pairs, contacts = self._stepper.world
-        both = np.stack([pairs["first"][pair_ids], pairs["second"][pair_ids]], axis=1)
-        limits = OVERLAP * pairs["scale_length"][pair_ids]
-        counts, starts = pairs["contact_count"][pair_ids], pairs["first_contact"][pair_ids]
-        overlapping = pairs["tangled"][pair_ids]
+        pairs = pairs[pair_ids]
+        counts, overlapping = pairs["contact_count"], pairs["tangled"]
         for rank in range(counts.max(initial=0)):
-            gaps = contacts["gap"][starts + np.minimum(rank, counts - 1)]
-            overlapping |= (counts > 0) & (gaps < -limits)
-        return both[overlapping]
+            gaps = contacts["gap"][pairs["first_contact"] + np.minimum(rank, counts - 1)]
+            overlapping |= (counts > 0) & (gaps < -OVERLAP * pairs["depth_scale"])
+        both = self._models["id"][np.column_stack([pairs["first"], pairs["second"]])[overlapping]]
+        both.sort(axis=1)
+        return both[np.lexsort(both.T[::-1])]
 
-    def _result(
-        self, knots: list[np.ndarray], impacts: list[np.ndarray], set_aside: list[np.ndarray]
-    ) -> Frame:
-        states = np.empty(len(self._states), STATE)
-        for name in ("position", "rotation", "velocity", "spin"):
-            states[name] = self._states[name]
-        strays = np.concatenate([np.zeros(0, np.int32), *set_aside]).astype(np.int32)
-        all_knots, all_impacts = _joined(knots, KNOT), _joined(impacts, IMPACT)
+    def _result(self, events: list[Events], set_aside: list[np.ndarray]) -> Frame:
+        states = np.empty(len(self.row_of), STATE)
+        for name in STATE.names or ():
+            states[name] = self._states[name][self.row_of]
+        strays = np.concatenate([np.zeros(0, np.int32), *set_aside])
+        knots, impacts = (
+            _joined([each[0] for each in events], KNOT),
+            _joined([each[1] for each in events], IMPACT),
+        )
         if len(strays):
-            all_knots = all_knots[~np.isin(all_knots["body"], strays)]
-        by_time = np.lexsort((all_impacts["second"], all_impacts["first"], all_impacts["time"]))
-        by_body = np.lexsort((all_knots["time"], all_knots["body"]))
-        return Frame(states, all_knots[by_body], all_impacts[by_time], strays)
+            knots = knots[~np.isin(knots["body"], strays)]
+        by_time = np.lexsort((impacts["second"], impacts["first"], impacts["time"]))
+        by_body = np.lexsort((knots["time"], knots["body"]))
+        passing = np.flatnonzero(self._scratch["passing"])
+        unresolved = np.column_stack(
+            [self._models["id"][passing], self._scratch["passing"][passing] - 1]
+        )
+        return Frame(states, knots[by_body], impacts[by_time], strays, unresolved)
 
 
 def _joined(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:

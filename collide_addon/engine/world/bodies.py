@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import expand
+from ..jit import expand, routine
 from ..maths.structs import FLAG, INDEX, MATRIX, QUATERNION, REAL, VECTOR, record
+from ..maths.transforms import basis_of, normalized, put_mat, put_quat
+from ..maths.vector import Quat
 
 # What a body's shape is made of. A pair's first body never has the larger kind.
 BALL, SPHERES, CONVEX, MESH = range(4)
@@ -30,7 +32,12 @@ MODEL = record(
     angular_damping=REAL,
     scale=REAL,
     margin=REAL,  # added around the true surface
-    thickness=REAL,  # half its thinnest side
+    thickness=REAL,  # half its thinnest side, or about that of its walls
+    axis=VECTOR,  # about which its surface is round, in its own axes, or zero
+    is_round=FLAG,
+    id=INDEX,  # its row in the snapshot
+    row=INDEX,  # its own row here, or that of the body that it stands in for
+    arc=INDEX,  # its row among the animated bodies, if it is one
     root=INDEX,  # the tree of its leaf spheres, or of its solids and triangles
     surface_root=INDEX,  # the tree of its triangles alone, which is what spheres touch
     first_outline=INDEX,  # the points that give its box under the AABB response
@@ -48,6 +55,7 @@ BODY_STATE = record(
     released=FLAG,  # its start time has come
     supported=FLAG,  # something holds it up against its acceleration
     in_pile=FLAG,  # its island was too dense for exact impacts in the last step
+    horizon=REAL,  # s that a precise step needs to look ahead; infinite in any other step
     position=VECTOR,  # of the centre of mass
     velocity=VECTOR,
     spin=VECTOR,
@@ -63,11 +71,12 @@ BODY_STATE = record(
     rest_acceleration=VECTOR,
 )
 
-# Set afresh in every step.
+# Set afresh in every step or frame.
 BODY_SCRATCH = record(
     acceleration=VECTOR,  # the applied one while it is dynamic, else zero
     slot=INDEX,  # its row among the solver's bodies
     struck=FLAG,  # an impact has just changed its velocity
+    passing=INDEX,  # one more than the id of a body that it could not be kept out of, or 0
     travel=REAL,  # the farthest that any of its surface has got in this step
     turned=REAL,  # radians in this step
 )
@@ -78,12 +87,13 @@ BOUNDS = record(
     radius=REAL,
     reach=REAL,  # how far outside them it may go
     motion=INDEX,
+    steps=INDEX,  # that it takes in this frame; none unless it is simulated
     low=VECTOR,
     high=VECTOR,
-    roomy_centre=VECTOR,  # a larger sphere and box, which last for several steps
-    roomy_radius=REAL,
-    roomy_low=VECTOR,
-    roomy_high=VECTOR,
+    fat_centre=VECTOR,  # a larger sphere and box, which last for several steps
+    fat_radius=REAL,
+    fat_low=VECTOR,
+    fat_high=VECTOR,
     groups="u4",
     simulated=FLAG,
     moved=FLAG,  # the larger ones have changed
@@ -112,3 +122,10 @@ def new_body_tables(count: int) -> Bodies:
 @expand
 def body_at(bodies: Bodies, index: int) -> Body:
     return Body(bodies.models[index], bodies.states[index], bodies.scratch[index])
+
+
+@routine
+def turn_to(body: Body, rotation: Quat) -> None:
+    rotation = normalized(rotation)
+    put_quat(body.state.rotation, rotation)
+    put_mat(body.state.basis, basis_of(rotation))

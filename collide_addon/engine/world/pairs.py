@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..jit import inline
 from ..maths.structs import FLAG, INDEX, QUATERNION, REAL, VECTOR, record
+from ..maths.vector import ZERO, put
 from .bodies import Bodies
 
 MOST_CONTACTS = 12  # of one pair
@@ -17,7 +19,7 @@ PAIR = record(
     first_contact=INDEX,
     capacity=INDEX,
     contact_count=INDEX,
-    near_step=INDEX,  # the last step in which the two could meet
+    near=FLAG,  # the two could meet in the last step; if not, the rest means nothing
     met=FLAG,  # its contacts have been found at least once
     known=FLAG,  # and have been followed since
     cleared=FLAG,  # it has been seen with no surfaces meeting
@@ -25,11 +27,14 @@ PAIR = record(
     stale=FLAG,  # they must be found again
     tangled=FLAG,  # the bodies started through each other, and are being drawn apart
     scale_length=REAL,
+    depth_scale=REAL,
     valid_for=REAL,  # s for which its contacts hold
     load=VECTOR,  # the total force of its persistent contacts, N
     last_load=VECTOR,  # the same, remembered through small hops
     clearance=REAL,  # all that is not a contact was at least this far apart
     least_gap=REAL,
+    room=REAL,  # how far the bodies can move any way and meet at their contacts only
+    economy=REAL,  # how many times nearer than usual a precise step looks, since looking is dear
     allowed_overlap=REAL,  # how deep the proud leaves of a mesh set down on the other may stay
     # The first body in the second's frame when contacts were found, and when nothing had crossed.
     found_position=VECTOR,
@@ -51,9 +56,10 @@ CONTACT = record(
     time_to_contact=REAL,  # s until it closes
     is_impact=FLAG,  # it will close as an impact
     curved=FLAG,  # sphere on sphere: the normal follows the anchors
+    on_first=FLAG,  # the normal turns with the first body, not with the second
     first_anchor=VECTOR,  # in each body's axes: a sphere's centre, or a point of the surface
     second_anchor=VECTOR,
-    own_normal=VECTOR,  # in the second body's axes
+    own_normal=VECTOR,  # in the axes of the body that it turns with
     first_radius=REAL,
     second_radius=REAL,
 )
@@ -63,3 +69,25 @@ class World(NamedTuple):
     bodies: Bodies
     pairs: np.ndarray
     contacts: np.ndarray
+
+
+@inline
+def forget(pair: Any, contacts: Any) -> None:
+    """Makes a pair as new, so that it does not matter how long the broad phase has kept it."""
+    pair.met = pair.known = pair.cleared = pair.settled = pair.stale = pair.tangled = False
+    pair.clearance = pair.least_gap = pair.allowed_overlap = pair.economy = 0.0
+    put(pair.load, ZERO)
+    put(pair.last_load, ZERO)
+    for index in contacts_of(pair):
+        contacts[index].normal_force = 0.0
+    pair.contact_count = 0
+
+
+@inline
+def contacts_of(pair: Any) -> range:
+    return range(pair.first_contact, pair.first_contact + pair.contact_count)
+
+
+@inline
+def is_thin(pair: Any) -> bool:
+    return bool(2.0 * pair.depth_scale < pair.scale_length)

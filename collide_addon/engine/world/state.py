@@ -15,7 +15,6 @@ class WorldState:
     """The world at a whole frame. It shares no memory with the simulation that gave it."""
 
     frame: int
-    steps_taken: int
     bodies: np.ndarray  # BODY_STATE
     bounds: np.ndarray  # BOUNDS
     pairs: np.ndarray  # PAIR, ordered by their bodies

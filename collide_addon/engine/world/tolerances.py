@@ -1,44 +1,61 @@
 """Every distance that collision detection allows itself.
 
-Each is a share of a pair's `scale_length`: the bounding radius of its smaller dynamic body.
-None is in metres, so a scene behaves alike at any size.
+None is in metres, so a scene behaves alike at any size. Distances along a surface are shares of a
+pair's `scale_length`: the bounding radius of its smaller dynamic body. Depths are shares of its
+`depth_scale`, which is less than that for a card, a wire or a thin wall.
 """
 
-# Surfaces this close are touching: an impact happens here.
-TOUCH = 1e-4
+# A body's depth scale is its radius, or this many times its thickness if that is less.
+THICKNESSES_PER_RADIUS = 6.0
+
+# Shares of the scale length.
+
 # Contacts are kept this far out even at rest, so that a nudge finds them waiting.
 LOOK_AHEAD = 0.02
 # Contacts are never sought farther out than this; faster pairs take shorter steps instead.
 FARTHEST_LOOK = 0.6
 # A single ball has few contacts however far it looks.
 FARTHEST_LOOK_OF_BALL = 2.0
-# A pair in persistent contact keeps its contact points until it has shifted this far.
-REUSE = 0.01
-# Two sheets of triangles rest this far apart: once they cross, nothing tells up from down.
-SKIN = 1e-3
-# Overlapping convex pieces are drawn this far apart to measure the direction between them.
-PROBE_LIFT = 2e-3
-# Bodies that start deeper than this in each other are named to the user.
-OVERLAP = 0.01
 # Leaf spheres stand proud of the mesh, so they may start this deep and count as touching.
 OVERLAP_OF_SPHERES = 0.08
-# A piece that rises no more than this above the floor that a body is on is more of that floor.
-FLUSH = 3e-3
 # Leaf contacts closer together than this add stiffness and no support.
 LEAF_SPACING = 0.08
 # Points of true surfaces closer together than this are one point.
 POINT_SPACING = 2e-3
 
-# The true surface is simplified until it strays this far, as a share of its box's diagonal.
-SIMPLIFY = 2e-3
+# Shares of the depth scale.
 
+# Surfaces this close are touching: an impact happens here, and an overlap is left alone.
+TOUCH = 1e-4
+# A precise step that leaves a pair this much deeper than it was is taken again, shorter.
+SINKING = 5e-4
+# A pair in persistent contact keeps its contact points until it has shifted this far.
+REUSE = 0.01
+# The same in a precise step, and for a round surface, whose contact points do not turn with it.
+PRECISE_REUSE = 2e-4
+# Two sheets of polygons rest this far apart: once they cross, nothing tells up from down.
+SKIN = 1e-3
+# Overlapping convex pieces are drawn this far apart to measure the direction between them.
+PROBE_LIFT = 2e-3
+# Bodies that start deeper than this in each other are named to the user.
+OVERLAP = 0.01
+# A piece that rises no more than this above the floor that a body is on is more of that floor.
+FLUSH = 3e-3
+
+# A body sunk by this share of its thickness is about to pass through, and is named to the user.
+PASSING = 0.75
+
+# A true surface is simplified until it strays by a share of its box's diagonal or of its thickness.
+SIMPLIFY = 2e-3
+SIMPLIFY_OF_THICKNESS = 0.05
+
+# Cosine between two normals that belong to one patch of contact.
+SAME_PATCH = 0.7
 # Radians that a pair in reach of each other may turn before their contacts are found again.
 TURN = 0.25
 # The same under the AABB response, where turning changes the boxes.
 TURN_OF_BOXES = 0.05
-# Sine of the angle by which a normal may lean past a triangle's neighbour and still be its own.
+# Sine of the angle by which a normal may lean past a polygon's neighbour and still be its own.
 LEAN = 1e-4
-# Cosine between two normals that belong to one patch of contact.
-SAME_PATCH = 0.7
 # Radians by which Blender's 32-bit transforms can miss a world axis that was meant.
 ROUNDING = 2e-6

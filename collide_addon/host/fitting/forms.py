@@ -17,6 +17,7 @@ from ...engine.fitting.hierarchy import Fit
 from ...engine.fitting.suitability import suits_spheres
 from ...engine.geometry.clean import MeshError, weld
 from ...engine.geometry.mass import mass_properties
+from ...engine.geometry.turned import turned_shape
 from ..blender.geometry import TriangleMesh
 from ..lifetimes import ADD_ON
 from .accuracy import Gauge
@@ -63,6 +64,12 @@ class Form:
         matrix = np.eye(4)
         matrix[:3, :3] = np.linalg.inv(self.stretch)
         return matrix
+
+    @cached_property
+    def rolls(self) -> bool:
+        """It is turned, and no ball or ring: those are quicker by their spheres."""
+        turned = None if self.ball else turned_shape(*self.surface)
+        return turned is not None and not turned.has_hole
 
     @cached_property
     def ball(self) -> Fit | None:

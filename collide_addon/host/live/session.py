@@ -163,8 +163,7 @@ class Session:
             raise
         self._steps = self._planner = self.progress = None
         if self._run is None or plan.digest != self._digest:
-            self._close_run()
-            self._run, self._digest = Run(plan.snapshot), plan.digest
+            self._run, self._digest = Run(plan.snapshot, self._run), plan.digest
         self.plan, self.result = plan, Result(plan, self._run)
         return needed <= plan.reach
 

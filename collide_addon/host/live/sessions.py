@@ -1,7 +1,7 @@
 """Each scene's simulation, for panels, operators and scripts.
 
 Frames are on the timeline that keyframes use, and may be fractional. `status`, `notes_for`,
-`resolved_shape`, `start_matrix` and `peek` are safe to call while drawing.
+`resolved_shape`, `is_round`, `start_matrix` and `peek` are safe to call while drawing.
 """
 
 from __future__ import annotations
@@ -62,6 +62,14 @@ def resolved_shape(scene: bpy.types.Scene, obj: bpy.types.Object) -> str | None:
     shape = result.snapshot.shapes[result.snapshot.bodies["shape"][bodies[0]]]
     is_room = len(shape.leaves) == 1 and bodies[0] in result.run.rooms
     return "SPHERES" if len(shape.leaves) and not is_room else "MESH"
+
+
+def is_round(scene: bpy.types.Scene, obj: bpy.types.Object) -> bool:
+    """Whether its true surface touches without facets. False until the simulation has begun."""
+    result = peek(scene)
+    return result is not None and any(
+        body in result.run.rounds for body in result.bodies_of(obj)[:1]
+    )
 
 
 def start_matrix(scene: bpy.types.Scene, obj: bpy.types.Object) -> Matrix:

@@ -32,7 +32,7 @@ def object_notes(session: Session) -> list[Note]:
     result = session.result
     if result is None:
         return session.notes
-    state = (result.run.last >= 0, len(result.run.set_aside))
+    state = (result.run.last >= 0, len(result.run.set_aside), len(result.run.unresolved))
     if session.described[:2] != (result, state):
         session.described = (result, state, session.notes + _engine_notes(result))
     return session.described[2]
@@ -100,4 +100,16 @@ def _engine_notes(result: Result) -> list[Note]:
     for name, frame in frames.items():
         text = f"went NaN or left the world at frame {frame}, and has been set aside"
         notes.append(Note.on(name, text))
-    return notes
+    return notes + _unresolved_notes(result)
+
+
+def _unresolved_notes(result: Result) -> list[Note]:
+    """One for each object, about the first time that the engine gave up on it."""
+    notes: dict[str, Note] = {}
+    for (body, other), frame in result.run.unresolved.items():
+        name, partner = result.names[body], result.names[other]
+        partner = "another of its instances" if partner == name else partner
+        cause = "was flung too far to follow" if body == other else f"was pressed into {partner}"
+        text = f"{cause} at frame {result.frame_start + frame}, and may have passed through"
+        notes.setdefault(name, Note.on(name, text))
+    return list(notes.values())

@@ -27,6 +27,7 @@ class Choice:
     form: Form
     fit: Fit | None = None  # with none, the true surface
     request: Request | None = None  # the automatic fit that it is, or waits for
+    may_be_round: bool = False
 
 
 class Chooser:
@@ -77,14 +78,14 @@ class Chooser:
         if settings.shape == "MESH":
             return Choice(form)
         if settings.shape == "AUTO" and settings.role == "COLLIDER":
-            return Choice(form, form.ball)
+            return Choice(form, form.ball, may_be_round=form.ball is None)
         if edited is not None:  # whoever places spheres by hand means them to touch
             return Choice(form, edited)
         if settings.shape == "AUTO":
             if automatic is None and form.ball is not None:
                 automatic = fit_store.remember(request.key, form.ball)
-            if not (automatic or form).suits_spheres:
-                return Choice(form)
+            if not (automatic or form).suits_spheres or form.rolls:
+                return Choice(form, may_be_round=True)
         return Choice(form, automatic, request)
 
     def _automatic(self, obj: bpy.types.Object, key: str) -> Fit | None:
@@ -123,11 +124,12 @@ def shape_table(
     known: dict[tuple[object, ...], int] = {}
 
     def index_of(choice: Choice, radius_scale: float, margin: float) -> int:
-        identity = (choice.form, choice.fit, radius_scale if choice.fit else 1.0, margin)
+        surface = margin, choice.may_be_round
+        identity = (choice.form, choice.fit, radius_scale if choice.fit else 1.0, *surface)
         if identity not in known:
             known[identity] = len(shapes)
             leaves = choice.fit.spheres(-1, radius_scale, margin) if choice.fit else _NO_LEAVES
-            shapes.append(Shape(*choice.form.surface, leaves, margin))
+            shapes.append(Shape(*choice.form.surface, leaves, *surface))
             keys.append(choice.form.key)
         return known[identity]
 

@@ -18,18 +18,23 @@ from ..workers import processes
 
 STALL_LIMIT = 120.0  # s on one frame, after which the engine is taken to hang
 _STALL_RATIO = 50.0  # unless frames of this scene have taken more than this share of it
+_CHECKPOINT_SHARE = 0.25  # of the memory limit, for the states that the worker keeps
 _FRAME_OVERHEAD = 1024  # bytes, for the objects around a frame's arrays
 
 
 class Run:
     """Frames are numbered from 0, the start. Close it to stop the work and free the disk."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, earlier: Run | None = None) -> None:
+        """It closes the `earlier` run, and takes from it the frames that stay the same."""
         self.snapshot = snapshot
         self.centres = np.zeros((len(snapshot.bodies), 3))  # of mass, in each body's frame
         self.overlaps = np.zeros((0, 2), int)
         self.rooms = np.zeros(0, int)  # colliders that a body starts in
+        self.rounds = np.zeros(0, int)  # bodies whose turned surface has no facets
         self.set_aside: dict[int, int] = {}  # the frame at which each such body was
+        self.unresolved: dict[tuple[int, int], int] = {}  # the first frame of each such pair
+        self.resumed_at = 0  # the frames up to this one came from an earlier run
         self.restart_cause = ""
         self.is_still = not snapshot.bodies["dynamic"].any()  # there is nothing to simulate
         self._records: list[records.Record] = []
@@ -38,6 +43,9 @@ class Run:
         self._job: processes.Job | None = None
         self._wanted = self._allowed = 0
         self._silence, self._slowest = processes.Silence(), 0.0
+        self._earlier: processes.Job | None = earlier._hand_over() if earlier else None
+        if self.is_still:
+            self._close_earlier()
 
     @property
     def last(self) -> int:
@@ -72,7 +80,7 @@ class Run:
             return frame
         frame = self._cache[record.offset] = Frame(*self._job.reader.arrays(record, slice(4)))
         self._cached_bytes += _size(frame)
-        limit = preferences.cache_limit_bytes()
+        limit = (1.0 - _CHECKPOINT_SHARE) * preferences.cache_limit_bytes()
         while self._cached_bytes > limit and len(self._cache) > 2:
             self._cached_bytes -= _size(self._cache.popitem(last=False)[1])
         return frame
@@ -84,16 +92,34 @@ class Run:
         return np.concatenate([np.zeros(0, data_type), *arrays])
 
     def close(self) -> None:
+        self._close_earlier()
         if self._job is not None:
             self._job.close()
         self._job, self._allowed, self._cached_bytes = None, 0, 0
         self._records.clear()
         self._cache.clear()
 
+    def _hand_over(self) -> processes.Job | None:
+        """Closes the run, but leaves standing the job that has its frames."""
+        if self._records:
+            job, self._job = self._job, None
+            job.allow(0)
+        else:
+            job, self._earlier = self._earlier, None
+        self.close()
+        return job
+
+    def _close_earlier(self) -> None:
+        if self._earlier is not None:
+            self._earlier.close()
+        self._earlier = None
+
     def _exchange(self) -> None:
         if self._job is None:
             values, arrays = messages.pack_snapshot(self.snapshot)
             values["threads"] = preferences.thread_count()
+            values["checkpoint_memory"] = int(_CHECKPOINT_SHARE * preferences.cache_limit_bytes())
+            values["earlier"] = self._earlier and self._earlier.number
             self._job = processes.Job(messages.DYNAMICS, (values, arrays))
         if self._allowed < self._wanted:
             self._job.allow(self._wanted)
@@ -115,10 +141,17 @@ class Run:
             raise failure
 
     def _take(self, record: records.Record) -> None:
+        if "resumed_at" in record.values:
+            self.resumed_at = record.values["resumed_at"]
+            return
         if not self._records:
-            self.centres, self.overlaps, self.rooms = self._job.reader.arrays(record, slice(4, 7))
+            self._close_earlier()
+            start = self._job.reader.arrays(record, slice(4, 8))
+            self.centres, self.overlaps, self.rooms, self.rounds = start
         for body in record.values.get("set_aside", ()):
             self.set_aside.setdefault(body, len(self._records))
+        for body, other in record.values.get("unresolved", ()):
+            self.unresolved.setdefault((body, other), len(self._records))
         self._records.append(self._records[-1] if "repeat" in record.values else record)
 
     def _unmoved(self) -> Frame:

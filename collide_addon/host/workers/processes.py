@@ -146,21 +146,21 @@ class Job:
     """A request to a worker, and the replies to it. An `extra` job has a worker to itself."""
 
     def __init__(self, kind: str, request: messages.Message, extra: bool = False) -> None:
-        self._number, self._extra = next(ADD_ON.get(_Pool).job_numbers), extra
-        self.worker = start(kind, f"{kind} {self._number}" if extra else None)
+        self.number, self._extra = next(ADD_ON.get(_Pool).job_numbers), extra
+        self.worker = start(kind, f"{kind} {self.number}" if extra else None)
         folder = self.worker.folder
         try:
-            records.append(messages.request_file(folder, self._number), *request)
-            self.reader = records.Reader(messages.reply_file(folder, self._number))
+            records.append(messages.request_file(folder, self.number), *request)
+            self.reader = records.Reader(messages.reply_file(folder, self.number))
         except OSError as error:
             failure = _cannot_write(folder, error.strerror)
             self.worker.abandon(failure)
             raise failure from error
         self._open = True
-        self.worker.send("start", self._number)
+        self.worker.send("start", self.number)
 
     def allow(self, frames: int) -> None:
-        self.worker.send("allow", self._number, frames)
+        self.worker.send("allow", self.number, frames)
 
     def receive(self, take: Callable[[records.Record], None]) -> None:
         """Passes on the new replies, then raises if no more will come."""
@@ -177,7 +177,7 @@ class Job:
         if self._open:
             self._open = False
             self.reader.close()
-            self.worker.send("cancel", self._number)
+            self.worker.send("cancel", self.number)
             if self._extra:
                 self.worker.abandon(WorkerLost("Collide's extra worker is no longer needed"))
             if self.worker.failure is not None:

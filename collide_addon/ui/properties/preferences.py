@@ -9,7 +9,7 @@ from ...host.preferences import ADDON_NAME
 class Limits:
     cache_memory: IntProperty(
         name="Cache Memory (MB)",
-        description="Simulated frames beyond this much memory are kept on disk",
+        description="For simulated frames, the rest of which stay on disk, and for checkpoints",
         default=512,
         min=1,
         soft_min=64,

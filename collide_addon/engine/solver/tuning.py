@@ -4,14 +4,36 @@ A body of radius r under acceleration g has a natural time √(r/g) and a natura
 Times and speeds here are shares of those, and lengths are shares of r.
 """
 
-# Steps, in which pairs are found, and substeps, in which persistent contacts are solved.
+# Steps, in which pairs are found. Each region of bodies that could meet in a frame has its own.
 STEP = 0.1  # natural times
+LONGEST_STEP = 1 / 48  # s
+STEP_MULTIPLES = (1, 1.5, 2, 3, 4, 6, 8, 12, 16)  # of the fewest steps in a frame
+TRAVEL_PER_STEP = 0.8  # radii that nine bodies in ten stay under
+FEW_BODIES = 32  # have few pairs however far they go, so their island can divide its own steps
+LARGE_CROWD = 2000  # bodies; a larger region takes its steps in twos while it moves slowly enough
+
+# Precise steps, which solve all of an island's contacts exactly.
+PRECISE_STEP = 0.06  # natural times
+PRECISE_TURN = 0.06  # radians that a body in persistent contact may turn in one
+LOADED_TURN = 0.7  # radians in one, of the fastest wobble that a load gives a body
+SHORTEST_PRECISE_STEP = 1 / 2048  # of a usual step, however heavy the load
+# One that leaves bodies in each other or adds energy is taken again, shorter by a share each time.
+MOST_RETAKES, RETAKE = 5, 0.4
+MOST_FAILURES = 4  # of all those in one step; each is got past by a short soft one
+ENERGY_ERROR = 2e-3  # share of the energy in play
+# The error that one of the longest may leave, as a share of the island's least depth scale, over
+# all its bodies. On a moving collider errors add up, since nothing there ever sleeps.
+SOLVED, SOLVED_ON_COLLIDER = 8e-6, 2e-8
+# An island is solved precisely if that takes no more products of matrix blocks than this,
+PRECISE_WORK, PRECISE_WORK_PER_RESTING_BODY, MOST_RESTING_BODIES = 400.0, 16.0, 48
+MOST_STRAIN = 50.0  # times up to this where iteration would give way: see `effort.strain_of`
+COLLIDER_STRAIN = CONCAVE_STRAIN = 4.0  # on a moving collider, and among concave true surfaces
+FEWEST_IN_PILE = 3  # plump bodies that take the soft step once their impacts are too many to time
+FEW_TUMBLING_BODIES = 12  # times the strain; more of them in a hail of impacts take the soft step
+
+# Substeps, in which the soft step solves all other islands.
 SUBSTEP = 0.023  # natural times
 FEWEST_SUBSTEPS = 4  # in a step
-LONGEST_STEP = 1 / 48  # s
-MOST_STEPS = 32  # in a frame, before the quality setting
-TRAVEL_PER_STEP = 0.8  # radii that nine bodies in ten stay under
-LARGE_CROWD = 2000  # bodies; a larger one takes its steps in twos while it moves slowly enough
 
 # A light body under a heavy load needs stiffer contacts, and stiffness goes with substeps squared.
 STIFFENING = 1.6  # times the substeps, per √(island's mass / its lightest body's)
@@ -35,15 +57,19 @@ SIDEWAYS_WEIGHT = 0.01  # the share of gravity that counts across a vertical con
 SLOWEST_IMPACT_PER_STEP = 1e-5  # radii; all that remains where there is no gravity
 # Where a pair already presses together, rolling from facet to facet is no impact.
 ROLLING_SPEED = 0.25  # natural speeds
-ROLLING_PER_STEP = 0.01  # radii, likewise
+ROLLING_PER_STEP = 0.01  # radii, where there is no gravity
+# What comes to rest loses energy, so between very bouncy bodies these speeds shrink to this share.
+ELASTIC_THRESHOLD = 0.05
 
 # Work is counted in sphere tests, not seconds, so that results don't depend on the machine.
 EXACT_WORK_PER_BODY = 30_000  # an island may spend this in a step on timing its impacts exactly
 EXACT_WORK = 150_000  # but no more than this
 ELASTIC_BONUS = 30.0  # times as much again at bounce 1, falling off as bounce⁴
+CONCAVE_BONUS = 4.0  # times as much for a few concave bodies, whose searches are dear
 CAREFUL_PAIRS = 64  # a smaller island also shortens its steps where turning bodies nearly touch
 SAFE_WORK = 4_000_000  # past this and SAFE_SPLITS, even fast pairs finish the step in one go
 SAFE_SPLITS = 16
+SAFE_PRECISE_WORK = 60_000_000  # in a usual step; past it, an island gives up on precise steps
 MOST_REFLECTIONS = 512  # rounds of one simultaneous impact
 MOST_SWEEPS = 200  # over its contacts, in one round
 

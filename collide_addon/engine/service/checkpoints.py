@@ -1,0 +1,51 @@
+"""States that a simulation has passed through, from which an edited one can go on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model import Snapshot
+from ..world.state import WorldState
+from .edits import last_shared_frame
+
+_LEAST_INTERVAL = 8  # frames
+_MOST_CHECKPOINTS = 256
+
+
+class Checkpoint(NamedTuple):
+    state: WorldState
+    replied: int  # bytes of the reply file, up to and with that frame
+
+
+class Checkpoints:
+    """They are evenly spaced, and every other one is dropped when they outgrow their memory."""
+
+    def __init__(self, snapshot: Snapshot, order: np.ndarray, memory: int) -> None:
+        """States hold the bodies in that `order`, and may take `memory` bytes in all."""
+        self._snapshot, self._order, self._memory = snapshot, order, memory
+        self._interval = _LEAST_INTERVAL
+        self.kept: list[Checkpoint] = []  # replaced whole, since a later job reads it
+
+    def inherit(self, earlier: Checkpoints) -> Checkpoint | None:
+        """Takes over those that an edit has left true, and returns the last."""
+        if np.array_equal(self._order, earlier._order):
+            last = last_shared_frame(earlier._snapshot, self._snapshot)
+            self.kept = [each for each in earlier.kept if each.state.frame <= last]
+        if not self.kept:
+            return None
+        self._interval = earlier._interval
+        return self.kept[-1]
+
+    def pass_frame(self, frame: int, make: Callable[[], Checkpoint]) -> None:
+        if frame % self._interval:
+            return
+        kept = [*self.kept, make()]
+        while (
+            len(kept) > _MOST_CHECKPOINTS or sum(each.state.nbytes for each in kept) > self._memory
+        ):
+            self._interval *= 2
+            kept = [each for each in kept if each.state.frame % self._interval == 0]
+        self.kept = kept

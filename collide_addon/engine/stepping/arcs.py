@@ -1,0 +1,166 @@
+"""The path of an animated body through one frame, from that frame's samples alone.
+
+Keys lie on whole frames, so a frame is nearly always smooth, and a polynomial through its samples
+follows it. Where it is not, the samples are joined by straight lines. The point that is followed is
+the one with the least bent path, so whatever turns about a fixed axis stays on its circle.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from ..jit import inline, kernel, routine
+from ..maths.structs import FLAG, INDEX, REAL, VECTOR, record
+from ..maths.transforms import (
+    basis_of,
+    compose,
+    inverse,
+    normalized,
+    put_row,
+    rotation_by,
+    row_of,
+    times,
+    turn_of,
+)
+from ..maths.vector import ZERO, Mat, Quat, Vec, cross, dot, length, put, vec
+from ..solver.tables import StepContext
+from ..world.bodies import Body, turn_to
+
+MOST_SAMPLES = 4  # in a frame
+_SMOOTH = 0.4  # the most that the fourth difference is of the second, where there is no corner
+_SLOW_TURN = 0.02  # radians between samples, under which any point's path is straight enough
+_ROUNDING = 1e-9  # samples
+
+_CURVE = record(values=(REAL, (MOST_SAMPLES + 1, 3)), is_smooth=FLAG)
+ARC = record(
+    pieces=INDEX,  # between samples
+    moves=FLAG,
+    centres=(REAL, (MOST_SAMPLES + 1, 3)),  # of mass
+    rotations=(REAL, (MOST_SAMPLES + 1, 4)),
+    pivot=VECTOR,  # from the centre of mass, in the body's axes
+    path=_CURVE,  # of the pivot
+    turns=_CURVE,  # the sum of the rotation vectors from sample to sample
+    speed=REAL,  # a bound on that of the centre, m in a frame
+    turn_rate=REAL,  # and on radians in a frame
+)
+
+
+class Pose(NamedTuple):
+    position: Vec
+    rotation: Quat
+    velocity: Vec  # m in a frame
+    spin: Vec  # radians in a frame
+
+
+@inline
+def _rotation_at(arc: Any, sample: int) -> Quat:
+    rows = arc.rotations
+    return Quat(rows[sample, 0], Vec(rows[sample, 1], rows[sample, 2], rows[sample, 3]))
+
+
+@inline
+def _bend(values: Any, sample: int) -> Vec:
+    return row_of(values, sample - 1) + row_of(values, sample + 1) - row_of(values, sample) * 2.0
+
+
+@routine
+def _judge(curve: Any, pieces: int) -> None:
+    curve.is_smooth = False
+    if pieces == MOST_SAMPLES:
+        a, b, c = _bend(curve.values, 1), _bend(curve.values, 2), _bend(curve.values, 3)
+        curve.is_smooth = length(a + c - b * 2.0) < _SMOOTH * max(length(a), length(b), length(c))
+
+
+@routine
+def _steadiest_point(arc: Any) -> Vec:
+    """Least squares: the point of the body whose second differences are smallest."""
+    floor = _SLOW_TURN**4
+    x, y, z, pull = Vec(floor, 0.0, 0.0), Vec(0.0, floor, 0.0), Vec(0.0, 0.0, floor), ZERO
+    for sample in range(1, arc.pieces):
+        a, b = basis_of(_rotation_at(arc, sample - 1)), basis_of(_rotation_at(arc, sample))
+        c, bend = basis_of(_rotation_at(arc, sample + 1)), _bend(arc.centres, sample)
+        for axis in range(3):
+            row = a[axis] + c[axis] - b[axis] * 2.0
+            x, y, z, pull = (
+                x + row * row.x,
+                y + row * row.y,
+                z + row * row.z,
+                pull - row * bend[axis],
+            )
+    adjugate = Mat(cross(y, z), cross(z, x), cross(x, y))
+    return times(adjugate, pull) * (1.0 / dot(x, adjugate.x))
+
+
+@kernel
+def fit_arcs(arcs: Any) -> None:
+    """Completes the arcs that move, whose samples are in place."""
+    for index in range(len(arcs)):
+        arc = arcs[index]
+        if not arc.moves:
+            continue
+        pivot, turned = _steadiest_point(arc), ZERO
+        put(arc.pivot, pivot)
+        arc.speed = arc.turn_rate = 0.0
+        for sample in range(arc.pieces + 1):
+            rotation, centre = _rotation_at(arc, sample), row_of(arc.centres, sample)
+            if sample > 0:
+                turn = turn_of(compose(rotation, inverse(_rotation_at(arc, sample - 1))))
+                turned += turn
+                # An arc of up to half a turn is at most π/2 times as long as its chord.
+                step = 0.5 * math.pi * length(centre - row_of(arc.centres, sample - 1))
+                arc.speed = max(arc.speed, step * arc.pieces)
+                arc.turn_rate = max(arc.turn_rate, 0.5 * math.pi * length(turn) * arc.pieces)
+            put_row(arc.path.values, sample, centre + times(basis_of(rotation), pivot))
+            put_row(arc.turns.values, sample, turned)
+        _judge(arc.path, arc.pieces)
+        _judge(arc.turns, arc.pieces)
+
+
+@routine
+def _evaluate(curve: Any, sample: float, piece: int) -> tuple[Vec, Vec]:
+    """The change since the piece began, and its rate for each sample."""
+    values = curve.values
+    if not curve.is_smooth:
+        step = row_of(values, piece + 1) - row_of(values, piece)
+        return step * (sample - piece), step
+    s, a, b, c = sample - 2.0, _bend(values, 1), _bend(values, 2), _bend(values, 3)
+    third, fourth = (c - a) * (1.0 / 12.0), (a + c - b * 2.0) * (1.0 / 24.0)
+    first, second = (row_of(values, 3) - row_of(values, 1)) * 0.5 - third, b * 0.5 - fourth
+    change = (first + (second + (third + fourth * s) * s) * s) * s
+    rate = first + (second * 2.0 + (third * 3.0 + fourth * (4.0 * s)) * s) * s
+    return change + (row_of(values, 2) - row_of(values, piece)), rate
+
+
+@inline
+def piece_at(arc: Any, share: float, arriving: bool) -> int:
+    """At a sample, that is the piece that ends there if `arriving`, else the one that starts."""
+    sample = share * arc.pieces + (-_ROUNDING if arriving else _ROUNDING)
+    return int(min(max(math.floor(sample), 0), arc.pieces - 1))
+
+
+@routine
+def pose_on(arc: Any, share: float, arriving: bool) -> Pose:
+    """At that share of the frame."""
+    piece = piece_at(arc, share, arriving)
+    shift, velocity = _evaluate(arc.path, share * arc.pieces, piece)
+    turn, spin = _evaluate(arc.turns, share * arc.pieces, piece)
+    rotation = normalized(compose(rotation_by(turn), _rotation_at(arc, piece)))
+    arm = times(basis_of(rotation), vec(arc.pivot))
+    position, rate = row_of(arc.path.values, piece) + shift - arm, float(arc.pieces)
+    return Pose(position, rotation, (velocity - cross(spin, arm)) * rate, spin * rate)
+
+
+@routine
+def follow(body: Body, arc: Any, context: StepContext, elapsed: float, arriving: bool) -> None:
+    """Puts a body where its animation has it, that many seconds into the step."""
+    pose = pose_on(arc, share_of_frame(context, elapsed), arriving)
+    put(body.state.position, pose.position)
+    turn_to(body, pose.rotation)
+    put(body.state.velocity, pose.velocity * context.frames_per_second)
+    put(body.state.spin, pose.spin * context.frames_per_second)
+
+
+@inline
+def share_of_frame(context: StepContext, elapsed: float) -> float:
+    return context.start - math.floor(context.start) + elapsed * context.frames_per_second

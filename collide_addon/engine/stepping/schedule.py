@@ -1,0 +1,113 @@
+"""Chooses how many steps each body takes in a frame, by the bodies around it alone.
+
+Bodies that could meet in the frame form a region. Small or fast ones take more steps, so that each
+step has few pairs. Regions with different numbers of steps are simulated one after the other. If
+one strays into another, both take the frame again with the larger number.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..collision.body_tree import BodyTree
+from ..maths.arrays import lengths
+from ..model import Snapshot
+from ..solver import tuning
+from ..world.bodies import BOUNDS, DORMANT, Bodies
+
+_SPARE_TRAVEL, _SPARE_RADII = 1.5, 0.1  # of a region's bounds, so that few bodies stray
+
+
+class Schedule:
+    """It writes `bounds["steps"]`, and remembers nothing from one frame to the next."""
+
+    def __init__(self, snapshot: Snapshot, bodies: Bodies, bounds: np.ndarray) -> None:
+        self._seconds, self._quality = snapshot.frame_duration, snapshot.quality
+        self._states, self._bounds = bodies.states, bounds
+        self._rows = rows = np.flatnonzero(bounds["simulated"])
+        self._radii, self._sweeps = (
+            bodies.models[name][rows] for name in ("radius", "sweep_radius")
+        )
+        self._hulls = self._radii * (math.sqrt(3.0) if snapshot.use_boxes else 1.0)
+        fewest = max(1, math.ceil(self._seconds / tuning.LONGEST_STEP * self._quality - 1e-6))
+        self._choices = np.unique(np.ceil(fewest * np.array(tuning.STEP_MULTIPLES)).astype(int))
+        self._regions, self._tree = np.zeros(len(rows), BOUNDS), BodyTree(len(rows))
+        self._regions["simulated"] = self._regions["moved"] = True
+
+    def plan(self) -> None:
+        rows, states = self._rows, self._states
+        self._is_free = states["motion"][rows] >= DORMANT
+        steps = self._choices[0] * self._is_free
+        if self._is_free.sum() > tuning.FEW_BODIES:
+            speeds, pulls = (
+                lengths(states["velocity"][rows]),
+                lengths(states["applied_acceleration"][rows]),
+            )
+            scale = self._seconds * self._quality
+            for_speed = scale * speeds / self._radii / tuning.TRAVEL_PER_STEP
+            for_size = scale * np.sqrt(pulls / self._radii) / tuning.STEP * (speeds > 0.0)
+            is_hasty = np.maximum(for_speed, for_size).max() > self._choices[0]
+            if is_hasty or len(rows) > tuning.LARGE_CROWD:
+                self._bound_regions(speeds, pulls)
+                steps = self._steps_by_region(for_speed, for_size) * self._is_free
+        self._bounds["steps"][rows] = steps
+
+    def counts(self) -> list[int]:
+        """The different numbers of steps that bodies take."""
+        return (np.flatnonzero(np.bincount(self._bounds["steps"][self._rows])[1:]) + 1).tolist()
+
+    def note_step(self, steps: int) -> None:
+        """Grows the regions by what their bodies have reached for."""
+        bounds, regions, rows = self._bounds, self._regions, self._rows
+        reached = (
+            lengths(bounds["centre"][rows] - regions["fat_centre"])
+            + self._hulls
+            + bounds["reach"][rows]
+        )
+        reached *= bounds["steps"][rows] == steps
+        regions["fat_radius"] = np.fmax(regions["fat_radius"], reached)
+
+    def after_straying(self) -> np.ndarray | None:
+        """New steps for all bodies, if regions with different numbers have run into each other."""
+        steps = self._bounds["steps"].copy()
+        region_of, most = self._find_regions(), np.zeros(len(self._rows), steps.dtype)
+        np.maximum.at(most, region_of, steps[self._rows])
+        steps[self._rows] = most[region_of]
+        return None if np.array_equal(steps, self._bounds["steps"]) else steps
+
+    def _bound_regions(self, speeds: np.ndarray, pulls: np.ndarray) -> None:
+        rows, regions, seconds = self._rows, self._regions, self._seconds
+        turns = np.minimum(lengths(self._states["spin"][rows]) * seconds, 2.0)
+        travel = (speeds + pulls * seconds) * seconds + turns * self._sweeps
+        regions["fat_centre"] = self._states["position"][rows]
+        regions["fat_radius"] = self._hulls + _SPARE_TRAVEL * travel + _SPARE_RADII * self._radii
+        regions["groups"] = self._bounds["groups"][rows] * self._is_free
+
+    def _find_regions(self) -> np.ndarray:
+        regions = self._regions
+        regions["fat_low"] = regions["fat_centre"] - regions["fat_radius"][:, None]
+        regions["fat_high"] = regions["fat_centre"] + regions["fat_radius"][:, None]
+        return self._tree.clusters(regions)
+
+    def _steps_by_region(self, for_speed: np.ndarray, for_size: np.ndarray) -> np.ndarray:
+        """Enough for the typical body. An island with smaller or faster ones divides them again."""
+        choices = self._choices
+        region_of = np.unique(self._find_regions(), return_inverse=True)[1]
+        sizes = np.bincount(region_of)
+
+        def enough_for(wanted: np.ndarray, share: float) -> np.ndarray:
+            levels = np.minimum(np.searchsorted(choices, wanted - 1e-6), len(choices) - 1)
+            tally = np.bincount(
+                region_of * len(choices) + levels, minlength=len(sizes) * len(choices)
+            )
+            served = np.cumsum(tally.reshape(len(sizes), -1), axis=1)
+            return choices[(served >= share * sizes[:, None]).argmax(axis=1)]
+
+        steps = np.maximum(enough_for(for_speed, 0.9), enough_for(for_size, 0.5))
+        steps[sizes <= tuning.FEW_BODIES] = choices[0]
+        # Finding pairs is most of a calm crowd's cost. Its substeps stay as many.
+        is_calm = np.bincount(region_of, 4 * for_speed < steps[region_of]) >= 0.9 * sizes
+        steps[is_calm & (sizes > tuning.LARGE_CROWD) & (steps % 2 == 0)] //= 2
+        return steps[region_of]

@@ -1,0 +1,174 @@
+"""Moves an island through one span of a step: in free flight, or by the soft step."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..collision.boxes import fit_box
+from ..collision.query import QueryScratch
+from ..jit import routine
+from ..maths.structs import FLAG, INDEX, REAL, record
+from ..maths.vector import ZERO, put
+from ..solver.effort import Effort
+from ..solver.flight import fly
+from ..solver.forces import ALL, NO_IMPACTS, keep_forces, load_persistent
+from ..solver.log import log_impacts
+from ..solver.precise_step import PreciseScratch
+from ..solver.rebound import rebound
+from ..solver.rows import load_solver_bodies, sweep
+from ..solver.soft_step import move_as_solved, solve_soft
+from ..solver.tables import Island, Log, Solver, StepContext
+from ..world.bodies import DYNAMIC, KINEMATIC, Bodies, body_at
+from ..world.pairs import World, contacts_of
+from .arcs import follow
+from .stand_ins import aim_stand_ins
+
+# How far an island has come in its step.
+PROGRESS = record(
+    elapsed=REAL,  # s
+    until=REAL,  # s from now to the step's end, or to the next sample of an animation
+    budget=REAL,  # work that is left for timing impacts
+    caution=REAL,  # s; the longest span since one had to be taken again
+    routine_work="i8",  # what precise spans would have cost with no impacts at all
+    soft_spans=INDEX,
+    retries=INDEX,  # of impacts at this instant
+    failures=INDEX,  # of precise spans
+    is_current=FLAG,  # its contacts are up to date
+    times_impacts=FLAG,
+    is_precise=FLAG,
+    has_just_failed=FLAG,
+    at_once=FLAG,  # it is out of work, and finishes in one span
+)
+
+
+class Backup(NamedTuple):
+    """An island as it was before a precise step."""
+
+    states: np.ndarray
+    pairs: np.ndarray
+    contacts: np.ndarray
+
+
+class Scratch(NamedTuple):
+    """All that one thread writes to, besides its own islands."""
+
+    query: QueryScratch
+    solver: Solver
+    precise: PreciseScratch
+    backup: Backup
+    log: Log
+    progress: np.ndarray  # one PROGRESS
+    members: np.ndarray  # of an island with stand-ins
+    first_spare: int  # row of the body tables
+
+
+class Span(NamedTuple):
+    start: float  # s into the step
+    length: float  # s
+    has_contact: bool  # contacts may have to push
+    absorbs: bool  # impacts are not timed, but stopped at the surface
+    rebounds: bool  # and get their bounce at the end
+
+
+@routine
+def move_bodies(
+    points: Any,
+    bodies: Bodies,
+    arcs: Any,
+    members: Any,
+    solver_bodies: Any,
+    context: StepContext,
+    span: Span,
+    is_soft: bool,
+    is_driven: bool,
+) -> None:
+    """Bodies that a soft step has touched go where it put them; the others fly exactly."""
+    for i in range(len(members)):
+        body = body_at(bodies, members[i])
+        if body.state.motion == KINEMATIC:
+            follow(body, arcs[body.model.arc], context, span.start + span.length, True)
+            put(body.scratch.acceleration, ZERO)
+        elif body.state.motion == DYNAMIC:
+            if is_soft:
+                body.state.supported = solver_bodies[i + 1].touched
+            if is_soft and body.state.supported:
+                move_as_solved(body, solver_bodies[i + 1], context, span.length, is_driven)
+            else:
+                fly(body, span.length)
+        if context.use_boxes:
+            fit_box(points, body)
+
+
+@routine
+def unload(world: World, island: Island) -> None:
+    for pair_id in island.pair_ids:
+        put(world.pairs[pair_id].load, ZERO)
+    for member in island.members:
+        world.bodies.states[member].supported = False
+
+
+@routine
+def drop_precise_forces(world: World, island: Island) -> None:
+    """Those can hold a whole impact or a wedge's strain, which a soft step would let loose."""
+    states, least = world.bodies.states, math.inf
+    for member in island.members:
+        least = min(least, states[member].horizon)
+    for pair_id in island.pair_ids[: len(island.pair_ids) * (least < math.inf)]:
+        pair = world.pairs[pair_id]
+        if min(states[pair.first].horizon, states[pair.second].horizon) < math.inf:
+            for index in contacts_of(pair):
+                world.contacts[index].normal_force = 0.0
+
+
+@routine
+def take_soft_span(
+    points: Any,
+    world: World,
+    arcs: Any,
+    island: Island,
+    scratch: Scratch,
+    context: StepContext,
+    effort: Effort,
+    span: Span,
+) -> None:
+    bodies, solver, (members, pair_ids) = world.bodies, scratch.solver, island
+    if span.has_contact:
+        substeps = max(1, math.ceil(span.length / effort.substep - 1e-6))
+        substep = span.length / substeps
+        if effort.is_driven:
+            aim_stand_ins(
+                bodies,
+                arcs,
+                members,
+                scratch.precise.ends,
+                context,
+                span.start,
+                span.length,
+                substep,
+            )
+        load_solver_bodies(bodies, members, solver.bodies, context)
+        count = load_persistent(
+            world, pair_ids, solver, substep, ALL if span.absorbs else NO_IMPACTS
+        )
+        solve_soft(bodies, members, solver, count, context, effort, substep, substeps)
+        keep_forces(world, island, solver, count, context, substep, effort.substep)
+        if span.rebounds:
+            for _ in range(2 if rebound(world, solver, count) else 0):
+                sweep(solver, count, 1.0 / substep)
+            log_impacts(scratch.log, world, solver.rows, count, context, span.start)
+    else:
+        unload(world, island)
+    move_bodies(
+        points,
+        bodies,
+        arcs,
+        members,
+        solver.bodies,
+        context,
+        span,
+        span.has_contact,
+        effort.is_driven,
+    )

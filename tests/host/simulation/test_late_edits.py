@@ -1,0 +1,68 @@
+"""An edit is simulated from the last checkpoint before it, and gives the bits of a fresh run."""
+
+import numpy as np
+import pytest
+
+from collide_addon.engine.service.edits import last_shared_frame
+from collide_addon.engine.stepping.simulation import Simulation
+from collide_addon.host import preferences
+from collide_addon.host.live import sessions
+from collide_addon.scenes import meshes
+from collide_addon.scenes.stage import Stage
+
+FRAMES = 72
+
+
+def stirred():
+    stage = Stage(fps=24)
+    stage.scene.frame_end = FRAMES + 1
+    floor, paddle = stage.floor(), stage.collider(meshes.box(3, 0.1, 1))
+    stage.animate(
+        paddle, "rotation_euler", {0: (0, 0, 0), 1: (0, 0, 2), 2: (0, 0, 3), 3: (0, 0, 6)}
+    )
+    for index in range(5):
+        stage.body(meshes.cube(0.3), (0.5 * index - 1, 0.6, 0.2))
+    return stage, floor, paddle, stage.body(meshes.ball(0.2), (0.4, 0.5, 2), start_frame=50)
+
+
+def key(obj, path, frame, change):
+    getattr(obj, path)[2] += change
+    obj.keyframe_insert(path, frame=frame)
+
+
+def bits(frame):
+    return frame.states.tobytes(), frame.knots.tobytes(), frame.impacts.tobytes()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_edits_give_the_bits_of_a_fresh_run(seed):
+    random, (stage, floor, paddle, late) = np.random.default_rng(seed), stirred()
+    edits = [
+        lambda frame: key(paddle, "rotation_euler", frame, 0.3),
+        lambda frame: (key(floor, "location", frame, 0.0), key(floor, "location", frame + 5, 0.05)),
+        lambda frame: (key(late, "location", frame, 0.0), key(late, "location", frame + 9, 0.5)),
+        lambda frame: setattr(late.collide, "start_frame", frame),
+        lambda frame: setattr(late.collide, "velocity", (0, 0.01 * frame, -3)),
+        lambda frame: setattr(late.collide, "mass", frame),
+        lambda frame: setattr(late.collide, "friction", 0.01 * frame),
+        lambda frame: setattr(stage.scene, "frame_end", FRAMES + frame),
+    ]
+    for _ in range(6):
+        sessions.wait(stage.scene, int(random.choice([1, 30, FRAMES, FRAMES])))
+        random.choice(edits)(int(random.integers(10, FRAMES)))
+        result = sessions.wait(stage.scene, FRAMES + 1)
+        fresh = Simulation(result.snapshot)
+        assert [bits(result.frame(i + 1)) for i in range(FRAMES)] == [
+            bits(fresh.advance()) for _ in range(FRAMES)
+        ]
+
+
+@pytest.mark.parametrize(("memory", "resumed_at"), [(64, 48), (0, 0)])
+def test_only_what_follows_a_late_key_is_simulated_again(memory, resumed_at, monkeypatch):
+    monkeypatch.setattr(preferences, "cache_limit_bytes", lambda: memory * 2**20)
+    stage, _, paddle, _ = stirred()
+    before = sessions.wait(stage.scene).snapshot
+    key(paddle, "rotation_euler", FRAMES + 1, 1.0)
+    result = sessions.wait(stage.scene)
+    assert last_shared_frame(before, result.snapshot) == 48  # the key before the changed one
+    assert result.run.resumed_at == resumed_at
