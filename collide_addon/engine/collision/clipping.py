@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..jit import inline, routine
 from ..maths.structs import as_int
 from ..maths.transforms import AS_IS, Transform, point_at, times, transformed, transposed_times
-from ..maths.vector import ZERO, Vec, cross, dot, length, perpendicular, vec
+from ..maths.vector import ZERO, Mat, Vec, cross, dot, length, perpendicular, vec
 from ..shapes.tables import ShapeTables
 from ..world.tolerances import TOUCH
 from .round import band_normal, is_round, outward_of, ring_point
@@ -31,19 +31,25 @@ class Side(NamedTuple):
 
 
 @routine
+def _band_facing(points: Any, piece: Any, basis: Mat, own: Vec) -> Side:
+    outward, best, best_facing = outward_of(piece, own), 0, -math.inf
+    section = Vec(dot(own, outward), dot(own, vec(piece.axis)), 0.0)
+    for band in range(piece.first_point, piece.first_point + piece.point_count - 1):
+        facing = dot(band_normal(points, band), section)
+        if facing > best_facing:
+            best, best_facing = band, facing
+    section = band_normal(points, best)
+    return Side(
+        best, 0, times(basis, ring_point(piece, section, outward)), 1.0, outward, section.x != 0.0
+    )
+
+
+@inline
 def side_facing(shapes: ShapeTables, piece: Any, transform: Transform, direction: Vec) -> Side:
     own = transposed_times(transform.basis, direction)
-    best, best_facing = 0, -math.inf
     if is_round(piece):
-        outward = outward_of(piece, own)
-        section = Vec(dot(own, outward), dot(own, vec(piece.axis)), 0.0)
-        for band in range(piece.first_point, piece.first_point + piece.point_count - 1):
-            facing = dot(band_normal(shapes.points, band), section)
-            if facing > best_facing:
-                best, best_facing = band, facing
-        section = band_normal(shapes.points, best)
-        normal = times(transform.basis, ring_point(piece, section, outward))
-        return Side(best, 0, normal, 1.0, outward, section.x != 0.0)
+        return _band_facing(shapes.points, piece, transform.basis, own)
+    best, best_facing = 0, -math.inf
     for index in range(piece.first_face, piece.first_face + piece.face_count):
         facing = dot(vec(shapes.faces[index].normal), own)
         if facing > best_facing:
@@ -63,7 +69,7 @@ def _put_corner(polygons: Any, which: int, index: int, v: Vec) -> None:
     polygons[which, index, 0], polygons[which, index, 1], polygons[which, index, 2] = v
 
 
-@routine
+@inline
 def _put_outline(
     points: Any, polygons: Any, which: int, piece: Any, transform: Transform, side: Side
 ) -> int:
@@ -73,6 +79,13 @@ def _put_outline(
         _put_corner(polygons, which, i, transformed(transform, corner))
     if side.point_count > 0:
         return side.point_count
+    return _put_round_outline(points, polygons, which, piece, transform, side)
+
+
+@routine
+def _put_round_outline(
+    points: Any, polygons: Any, which: int, piece: Any, transform: Transform, side: Side
+) -> int:
     low, high = point_at(points, side.first_point), point_at(points, side.first_point + 1)
     axis, radius = vec(piece.axis), max(low.x, high.x)
     if side.is_curved:
@@ -95,7 +108,7 @@ def _put_outline(
     return _CAP_CORNERS
 
 
-@routine
+@inline
 def clip(
     points: Any,
     query: Any,

@@ -37,7 +37,7 @@ def _is_polygon(piece: Any) -> bool:
     return bool(piece.face_count == 1)
 
 
-@routine
+@inline
 def _way_back(shapes: ShapeTables, pieces: PiecePair, clear: Transform) -> Vec:
     """The normal that undoes one piece's centre having passed through the other, or zero."""
     first, second, transform = pieces
@@ -56,7 +56,7 @@ def _way_back(shapes: ShapeTables, pieces: PiecePair, clear: Transform) -> Vec:
     return way
 
 
-@routine
+@inline
 def _best_guess(shapes: ShapeTables, query: Any, pieces: PiecePair, clear: Transform) -> Separation:
     """The widest gap along the last normal, or a face that looked at the other piece."""
     first, second, transform = pieces

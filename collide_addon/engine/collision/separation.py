@@ -45,7 +45,7 @@ class PiecePair(NamedTuple):
     transform: Transform  # of the first
 
 
-@routine
+@inline
 def farthest(points: Any, piece: Any, direction: Vec) -> Vec:
     if is_round(piece):
         return farthest_of_round(points, piece, direction)

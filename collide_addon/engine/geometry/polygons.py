@@ -86,7 +86,7 @@ def polygons_of(vertices: np.ndarray, triangles: np.ndarray, most_corners: int) 
     notched = notched[np.argsort(-areas[notched].astype(np.float32), kind="stable")]
     normals, parts = directions(_sums(face_of, surface.vectors)), {}
     for face in notched[np.cumsum(counts[notched]) <= _MOST_NOTCHED_CORNERS].tolist():
-        own = np.flatnonzero(face_of_corner == face)
+        own = np.arange(counts[face]) + np.searchsorted(face_of_corner, face)
         if part := _partition(surface, outline, own, normals[face], most_corners):
             parts[face] = part
     while True:
@@ -132,8 +132,10 @@ def _outlines(surface: _Surface, region_of: np.ndarray) -> _Outlines:
     turning = (np.abs(turns) > wobble) | (beyond[rim] != beyond[rim[following]])
     is_corner = np.zeros(len(rim), bool)
     is_corner[following[turning | (dots(along, along[following]) < 0)]] = True
-    for _ in range(len(rim).bit_length()):
-        following = np.where(is_corner[following], following, following[following])
+    straight = np.flatnonzero(~is_corner[following])
+    for _ in range(len(straight).bit_length() + 1):  # each round leaps twice as far
+        following[straight] = following[following[straight]]
+        straight = straight[~is_corner[following[straight]]]
     return _Outlines(
         rim[is_corner], (np.cumsum(is_corner) - 1)[following[is_corner]], is_sound, is_convex
     )

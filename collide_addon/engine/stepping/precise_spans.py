@@ -23,7 +23,7 @@ from .spans import Backup, Scratch, Span, move_bodies, unload
 from .stand_ins import aim_stand_ins
 
 _NO_TIME = 1e-3  # share of a precise step, in which contacts can give nothing worth solving for
-_LESSENED = 0.9
+_LESSENED = 0.9  # share of the last sinking, under which a shorter span has helped
 _OUTRUN = 1e9  # a sinking that cannot be measured
 
 

@@ -60,8 +60,9 @@ def _draw_fit(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         column.label(text="Shape not chosen yet")
     else:
         chosen = "Auto chose" if obj.collide.shape == "AUTO" else "Touches by"
-        rounded = ", without facets" if sessions.is_round(context.scene, obj) else ""
-        column.label(text=f"{chosen} {shape.title()}{rounded}")
+        column.label(text=f"{chosen} {shape.title()}")
+        if sessions.is_round(context.scene, obj):
+            column.label(text="Round, with no facets")
 
 
 def _draw_launch(layout: bpy.types.UILayout, settings: Any) -> None:

@@ -1,5 +1,6 @@
 """An edit is simulated from the last checkpoint before it, and gives the bits of a fresh run."""
 
+import bpy
 import numpy as np
 import pytest
 
@@ -30,6 +31,12 @@ def key(obj, path, frame, change):
     obj.keyframe_insert(path, frame=frame)
 
 
+def gust(field, frame):
+    field.keyframe_insert("strength", frame=frame)
+    field.strength += 2.0
+    field.keyframe_insert("strength", frame=frame + 3)
+
+
 def bits(frame):
     return frame.states.tobytes(), frame.knots.tobytes(), frame.impacts.tobytes()
 
@@ -37,7 +44,10 @@ def bits(frame):
 @pytest.mark.parametrize("seed", range(6))
 def test_random_edits_give_the_bits_of_a_fresh_run(seed):
     random, (stage, floor, paddle, late) = np.random.default_rng(seed), stirred()
+    bpy.ops.object.effector_add(type="WIND", location=(0, 0, -1))
+    wind = bpy.context.object
     edits = [
+        lambda frame: gust(wind.field, frame),
         lambda frame: key(paddle, "rotation_euler", frame, 0.3),
         lambda frame: (key(floor, "location", frame, 0.0), key(floor, "location", frame + 5, 0.05)),
         lambda frame: (key(late, "location", frame, 0.0), key(late, "location", frame + 9, 0.5)),
