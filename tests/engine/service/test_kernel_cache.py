@@ -59,10 +59,12 @@ def start(tmp_path_factory):
     for source in ENGINE.glob("*.py"):
         shutil.copy(source, root / "engine")
     (root / "engine/collision/small.py").write_text(KERNEL)
+    # As in a worker. A test run with bounds checks has set one of these itself.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     return lambda cache, script=WORKER, **variables: subprocess.Popen(
         [sys.executable, "-c", script],
         cwd=root,
-        env=os.environ | {"COLLIDE_KERNEL_CACHE": str(cache)} | variables,
+        env=inherited | {"COLLIDE_KERNEL_CACHE": str(cache)} | variables,
         stdout=subprocess.PIPE,
         text=True,
     )
