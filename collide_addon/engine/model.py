@@ -15,6 +15,7 @@ import numpy as np
 
 ALL_GROUPS = 0xFFFFFFFF
 NO_TRACK = -1
+WORLD = -1  # in the place of a joint's body
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,62 @@ def new_bodies(count: int) -> np.ndarray:
     return bodies
 
 
+# Kinds of joint. Fixed, ball, hinge, slider and generic joints are all settings of the six AXES.
+AXES, DISTANCE, GEAR = range(3)
+# A joint's axes: along those of its pivot (m, N), then about them (radians, N·m).
+SLIDE_X, SLIDE_Y, SLIDE_Z, TURN_X, TURN_Y, TURN_Z = range(6)
+BLOW_TIME = 0.01  # s; a joint feels its load averaged over this time, so a blow as impulse / time
+
+# The pivot is fixed in both bodies as they start. Travel is that of the second's pivot in the axes
+# of the first's, and is zero at the start. A turn is a twist about z, which counts whole turns,
+# then a swing of z, whose rotation vector gives TURN_X and TURN_Y. Where only one of the three
+# turns is not locked, that one counts whole turns.
+# DISTANCE has SLIDE_Z alone: by how much its two anchors are farther apart than at the start.
+# GEAR has no axes: it ties the travel of two bodies that other joints hold.
+JOINT = np.dtype(
+    [
+        ("kind", "i4"),
+        ("first", "i4"),  # index into Snapshot.bodies, or WORLD
+        ("second", "i4"),
+        ("enabled", "?"),
+        ("collide_joined", "?"),  # otherwise the two pass through each other while it holds
+        ("position", "f8", 3),  # of the pivot; for DISTANCE and GEAR, that of the first body only
+        ("rotation", "f8", 4),
+        ("second_position", "f8", 3),  # DISTANCE: the second's anchor. GEAR: a point on its axis
+        ("second_rotation", "f8", 4),  # GEAR: its z is the second's axis
+        # The least and the most travel. Equal ones lock an axis and infinite ones free it.
+        ("low", "f8", 6),
+        ("high", "f8", 6),
+        ("swing", "f8"),  # the most radians between the two z axes; from π on there is no cone
+        ("bounce", "f8"),  # of the limits and the cone
+        ("stiffness", "f8", 6),  # N/m or N·m/rad, of a spring
+        ("damping", "f8", 6),  # N·s/m or N·m·s/rad
+        ("rest", "f8", 6),  # the travel at which the spring is slack
+        ("motor_force", "f8", 6),  # the most that a motor uses; 0 for no motor, and may be infinite
+        ("motor_speed", "f8", 6),  # m/s or rad/s; at 0 the motor is a brake
+        ("motor_target", "i4", 6),  # row of Snapshot.motor_targets to follow instead, or NO_TRACK
+        # GEAR: the second's travel is `ratio` times the first's, so meshing wheels with like axes
+        # have a negative one. Each travels about its own z, or along it if it is a rack.
+        ("ratio", "f8"),
+        ("is_rack", "?", 2),  # the first and the second
+        ("break_force", "f8"),  # N; infinite if it never breaks
+        ("break_torque", "f8"),  # N·m about the pivot; likewise
+    ]
+)
+
+
+def new_joints(count: int) -> np.ndarray:
+    """Unbreakable fixed joints at the origin, from the world to the world."""
+    joints = np.zeros(count, JOINT)
+    joints["first"] = joints["second"] = WORLD
+    joints["enabled"] = True
+    joints["rotation"][:, 0] = joints["second_rotation"][:, 0] = joints["ratio"] = 1.0
+    joints["swing"] = np.pi
+    joints["motor_target"] = NO_TRACK
+    joints["break_force"] = joints["break_torque"] = np.inf
+    return joints
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """Everything that decides a simulation's result."""
@@ -94,6 +151,9 @@ class Snapshot:
     samples_per_frame: int = 2
     # (frames, fields) force fields at each whole frame; the last row is held.
     fields: np.ndarray = field(default_factory=lambda: np.zeros((1, 0)))
+    joints: np.ndarray = field(default_factory=lambda: new_joints(0))  # JOINT
+    # (motors, samples) the travel that each keyed motor is to have, sampled like `tracks`.
+    motor_targets: np.ndarray = field(default_factory=lambda: np.zeros((0, 1)))
 
 
 # Velocities are per simulated second. Origin = position - rotation * Start.centres[body].
@@ -133,6 +193,21 @@ IMPACT = np.dtype(
 )
 
 
+BREAK = np.dtype(
+    [
+        ("time", "f8"),
+        ("joint", "i4"),  # index into Snapshot.joints
+        ("point", "f4", 3),  # where its pivot was
+        ("force", "f4"),  # N that it felt; times BLOW_TIME, that is the impulse of the blow
+        ("torque", "f4"),  # N·m
+        ("speed", "f4"),  # m/s that this impulse gives the two bodies, relative to each other
+    ]
+)
+
+# What a joint feels, and compares with its breaking force and torque.
+JOINT_LOAD = np.dtype([("force", "f4"), ("torque", "f4"), ("broken", "?")])  # N, N·m
+
+
 @dataclass(frozen=True)
 class Frame:
     """The world at one whole frame, and what happened since the frame before."""
@@ -143,6 +218,8 @@ class Frame:
     set_aside: np.ndarray  # bodies that went NaN or left the world; they keep their last good pose
     # (n, 2) a body, and one that it could not be kept out of; itself, if that is not known.
     unresolved: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int32))
+    breaks: np.ndarray = field(default_factory=lambda: np.zeros(0, BREAK))  # in time order
+    joint_loads: np.ndarray = field(default_factory=lambda: np.zeros(0, JOINT_LOAD))  # per joint
 
 
 @dataclass(frozen=True)

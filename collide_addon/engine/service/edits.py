@@ -9,7 +9,7 @@ import numpy as np
 
 from ..model import BODY, NO_TRACK, Snapshot
 
-_COMPARED_IN_TIME = ("shapes", "bodies", "tracks", "fields")
+_COMPARED_IN_TIME = ("shapes", "bodies", "tracks", "fields", "joints", "motor_targets")
 # Until a body is released it is a collider, and these play no part.
 _FROM_RELEASE = (
     *("release", "dormant", "velocity", "spin", "mass", "linear_damping", "angular_damping"),
@@ -26,7 +26,10 @@ def last_shared_frame(old: Snapshot, new: Snapshot) -> float:
         return -1
     if not np.array_equal(_shapes_of(old), _shapes_of(new)):
         return -1
-    last, releases = math.inf, np.minimum(old.bodies["release"], new.bodies["release"])
+    if old.joints.tobytes() != new.joints.tobytes():
+        return -1
+    last = _last_shared_target(old, new)
+    releases = np.minimum(old.bodies["release"], new.bodies["release"])
     for name in set(BODY.names or ()) - {"shape", "track"}:
         differs = (old.bodies[name] != new.bodies[name]).reshape(len(releases), -1).any(axis=1)
         if differs.any():
@@ -42,6 +45,13 @@ def last_shared_frame(old: Snapshot, new: Snapshot) -> float:
         if sample < math.inf and is_followed:
             last = min(last, (sample - 1) // new.samples_per_frame)
     return float(last)
+
+
+def _last_shared_target(old: Snapshot, new: Snapshot) -> float:
+    if len(old.motor_targets) != len(new.motor_targets):
+        return -1
+    sample = _first_difference(old.motor_targets.T, new.motor_targets.T)
+    return (sample - 1) // new.samples_per_frame if sample < math.inf else sample
 
 
 def _shapes_of(snapshot: Snapshot) -> np.ndarray:

@@ -16,7 +16,8 @@ FOLDER_PREFIX = "collide-worker-"
 PULSE_FILE = "pulse"  # signs of life: {"ready", "compiling", "compiled", "notice"}
 LOG_FILE = "log"  # the worker's standard output and error
 EXIT_CANNOT_WRITE = 74  # the worker's exit code when its folder is full or gone
-KNOTS, IMPACTS = slice(1, 2), slice(2, 3)  # where a frame's record has them
+KNOTS, IMPACTS, BREAKS = slice(1, 2), slice(2, 3), slice(4, 5)  # where a frame's record has them
+FRAME, START = slice(6), slice(6, None)  # all of the frame, and what the first record has besides
 
 Message = tuple[dict[str, Any], list[np.ndarray]]
 
@@ -52,4 +53,10 @@ def unpack_snapshot(values: dict[str, Any], arrays: Sequence[np.ndarray]) -> Sna
 
 
 def pack_frame(frame: Frame) -> list[np.ndarray]:
-    return [frame.states, frame.knots, frame.impacts, frame.set_aside]
+    parts = [frame.states, frame.knots, frame.impacts, frame.set_aside]
+    return [*parts, frame.breaks, frame.joint_loads]
+
+
+def unpack_frame(arrays: Sequence[np.ndarray]) -> Frame:
+    states, knots, impacts, set_aside, breaks, joint_loads = arrays
+    return Frame(states, knots, impacts, set_aside, breaks=breaks, joint_loads=joint_loads)

@@ -10,7 +10,7 @@ from collections import OrderedDict
 
 import numpy as np
 
-from ...engine.model import IMPACT, KNOT, STATE, Frame, Snapshot
+from ...engine.model import IMPACT, JOINT_LOAD, KNOT, STATE, Frame, Snapshot
 from ...engine.service import messages, records
 from .. import preferences
 from ..errors import CollideError
@@ -78,7 +78,8 @@ class Run:
         if (frame := self._cache.get(record.offset)) is not None:
             self._cache.move_to_end(record.offset)
             return frame
-        frame = self._cache[record.offset] = Frame(*self._job.reader.arrays(record, slice(4)))
+        arrays = self._job.reader.arrays(record, messages.FRAME)
+        frame = self._cache[record.offset] = messages.unpack_frame(arrays)
         self._cached_bytes += _size(frame)
         limit = (1.0 - _CHECKPOINT_SHARE) * preferences.cache_limit_bytes()
         while self._cached_bytes > limit and len(self._cache) > 2:
@@ -86,7 +87,7 @@ class Run:
         return frame
 
     def gather(self, part: slice, data_type: np.dtype, last: int) -> np.ndarray:
-        """The knots or the impacts up to that frame, without reading the states."""
+        """The knots, impacts or breaks up to that frame, without reading the states."""
         chosen = [record for record in self._records[: last + 1] if record.layout[part][0][1][0]]
         arrays = [self._job.reader.arrays(record, part)[0] for record in chosen]
         return np.concatenate([np.zeros(0, data_type), *arrays])
@@ -146,7 +147,7 @@ class Run:
             return
         if not self._records:
             self._close_earlier()
-            start = self._job.reader.arrays(record, slice(4, 8))
+            start = self._job.reader.arrays(record, messages.START)
             self.centres, self.overlaps, self.rooms, self.rounds = start
         for body in record.values.get("set_aside", ()):
             self.set_aside.setdefault(body, len(self._records))
@@ -157,7 +158,8 @@ class Run:
     def _unmoved(self) -> Frame:
         bodies, states = self.snapshot.bodies, np.zeros(len(self.snapshot.bodies), STATE)
         states["position"], states["rotation"] = bodies["position"], bodies["rotation"]
-        return Frame(states, np.zeros(0, KNOT), np.zeros(0, IMPACT), np.zeros(0, np.int32))
+        events = np.zeros(0, KNOT), np.zeros(0, IMPACT), np.zeros(0, np.int32)
+        return Frame(states, *events, joint_loads=np.zeros(len(self.snapshot.joints), JOINT_LOAD))
 
 
 def _size(frame: Frame) -> int:
