@@ -27,7 +27,7 @@ try:
     import numba
     from numba.core.caching import CacheImpl
 
-    from .linking import overload
+    from .linking import call_by_address, overload
 except Exception as error:  # a library that is damaged, or made for another Python, raises anything
     IMPORT_FAILURE = error
 COMPILED = IMPORT_FAILURE is None
@@ -41,7 +41,7 @@ _CALLS_INTO = {
     "collision": _COLLISION,
     "stepping": (*_COLLISION, "solver", "stepping"),
 }
-_SHARED_SOURCES = ("jit.py", "linking.py", "model.py")
+_SHARED_SOURCES = ("jit.py", "linking.py", "simd.py", "model.py")
 
 _OPTIONS = {
     "fastmath": {"contract"},  # fused multiply-add only: the other licences would hide NaN
@@ -101,6 +101,13 @@ def kernel(function: Function) -> Function:
         return function
     flags = {**_OPTIONS, "cache": CACHE_VARIABLE in os.environ}
     return cast(Function, numba.njit(**flags)(function))
+
+
+def shared_kernel(function: Function) -> Function:
+    """A kernel that others call too, once Python has. It is always given the same types."""
+    if not COMPILED or numba.config.DISABLE_JIT:
+        return function
+    return cast(Function, call_by_address(kernel(function), {**_OPTIONS, "forceinline": True}))
 
 
 def routine(function: Function) -> Function:

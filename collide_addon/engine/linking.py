@@ -1,19 +1,24 @@
 """Has Numba translate each routine once, and optimise and assemble each kernel once, as a whole.
 
 Left alone, it translates a routine again for each kind of caller. It also optimises and assembles
-every routine, together with all that the routine calls, and uses none of that machine code.
+every routine, together with all that the routine calls, and uses none of that machine code. And it
+gives a kernel its own copy of each kernel that it calls.
 """
 
 from __future__ import annotations
 
+import ctypes
+import functools
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from numba.core import types
+import llvmlite.binding
+from numba.core import cgutils, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.typing.templates import infer, infer_global, make_overload_template
+from numba.extending import intrinsic
 
 
 class _RoutineLibrary(JITCodeLibrary):
@@ -57,3 +62,44 @@ def overload(
     template._get_impl = get_implementation
     infer(template)
     infer_global(target, types.Function(template))
+
+
+def call_by_address(kernel: Any, options: dict[str, Any]) -> Callable[..., Any]:
+    """Makes other kernels jump to this one's machine code, of which there may be only one.
+
+    They read its address from a named cell, so they can be cached and loaded apart from it.
+    """
+    cell, name = ctypes.c_void_p(), f"{kernel.__module__}.{kernel.__name__}"
+    llvmlite.binding.add_symbol(name, ctypes.addressof(cell))
+
+    def compiled() -> Any:
+        (only,) = kernel.overloads.values()
+        cell.value = cell.value or only.library.get_pointer_to_function(only.fndesc.llvm_func_name)
+        return only
+
+    @functools.wraps(kernel.py_func)
+    def entry(*arguments: Any) -> Any:
+        result = kernel(*arguments)
+        compiled()
+        return result
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rules, own = context.call_conv, compiled().signature
+        kind = rules.get_function_type(own.return_type, own.args).as_pointer()
+        known = builder.module.globals.get(name)
+        address = builder.load(known or cgutils.add_global_variable(builder.module, kind, name))
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, address)):
+            rules.return_user_exc(builder, RuntimeError, (f"{name} has not been loaded",))
+        arguments = cgutils.unpack_tuple(builder, values[0])
+        status, result = rules.call_function(builder, address, own.return_type, own.args, arguments)
+        with cgutils.if_unlikely(builder, status.is_error):
+            rules.return_status_propagate(builder, status)
+        return result
+
+    @intrinsic
+    def jump(_context: Any, arguments: Any) -> Any:
+        kernel.compile(tuple(arguments))
+        return compiled().signature.return_type(arguments), emit
+
+    overload(entry, lambda *_: lambda *arguments: jump(arguments), options, "never")
+    return entry

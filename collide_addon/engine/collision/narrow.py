@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ..jit import inline, kernel, routine
+from ..jit import inline, routine, shared_kernel
 from ..maths.transforms import (
     basis_of,
     chord,
@@ -113,7 +113,7 @@ def _economise(pair: Any, work: int, margin: float) -> None:
     pair.economy = min(pair.economy, tolerances.FARTHEST_LOOK / tolerances.LOOK_AHEAD)
 
 
-@kernel
+@shared_kernel
 def update_contacts(
     shapes: ShapeTables,
     world: World,
