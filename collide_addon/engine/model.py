@@ -28,11 +28,13 @@ class Shape:
     leaves: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
     margin: float = 0.0  # thickens the true surface; leaves already include it
     may_be_round: bool = False  # a true surface that is turned, with enough sides, has no facets
+    leaves_touch: bool = True  # otherwise the true surface under them does
 
     @functools.cached_property
     def digest(self) -> bytes:
         """Equal for equal shapes."""
-        sizes = self.margin, self.may_be_round, len(self.vertices), len(self.leaves)
+        surface = self.margin, self.may_be_round, self.leaves_touch
+        sizes = *surface, len(self.vertices), len(self.leaves)
         digest = hashlib.sha256(repr(sizes).encode())
         for array in (self.vertices, self.triangles, self.leaves):
             digest.update(array.tobytes())

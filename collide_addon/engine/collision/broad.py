@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths.structs import raw
-from ..world.bodies import BALL, CONVEX, MESH, SPHERES, Bodies
+from ..world.bodies import BALL, CONVEX, MESH, PLUMP, SPHERES, Bodies
 from ..world.pairs import CONTACT, MOST_CONTACTS, PAIR, World
 from ..world.tolerances import THICKNESSES_PER_RADIUS
 from .body_tree import BodyTree
@@ -14,10 +14,10 @@ from .rooms import Rooms
 _BOX_FACES = 6
 
 # Contacts kept for a pair, by the kinds of its bodies.
-_CAPACITY = np.full((4, 4), MOST_CONTACTS)
-_CAPACITY[BALL] = _CAPACITY[SPHERES] = 6
+_CAPACITY = np.full((MESH + 1, MESH + 1), MOST_CONTACTS)
+_CAPACITY[BALL] = _CAPACITY[SPHERES] = _CAPACITY[PLUMP] = 6
 _CAPACITY[BALL, BALL] = 1
-_CAPACITY[SPHERES, MESH] = 8
+_CAPACITY[SPHERES, MESH] = _CAPACITY[PLUMP, MESH] = 8
 _CAPACITY[CONVEX, CONVEX] = 4
 
 

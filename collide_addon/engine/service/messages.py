@@ -37,7 +37,7 @@ def pack_snapshot(snapshot: Snapshot) -> Message:
     arrays = [values.pop(name) for name in names]
     for shape in shapes:
         arrays += [shape.vertices, shape.triangles, shape.leaves]
-    surfaces = [(shape.margin, shape.may_be_round) for shape in shapes]
+    surfaces = [(shape.margin, shape.may_be_round, shape.leaves_touch) for shape in shapes]
     return {"scalars": values, "arrays": names, "surfaces": surfaces}, arrays
 
 

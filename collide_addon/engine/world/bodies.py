@@ -12,7 +12,8 @@ from ..maths.transforms import basis_of, normalized, put_mat, put_quat
 from ..maths.vector import Quat
 
 # What a body's shape is made of. A pair's first body never has the larger kind.
-BALL, SPHERES, CONVEX, MESH = range(4)
+# A plump body has leaf spheres, and touches by the true surface under them.
+BALL, SPHERES, PLUMP, CONVEX, MESH = range(5)
 
 # How a body moves: not at all, by its own animation, not until it is hit, or by the simulation.
 STATIC, KINEMATIC, DORMANT, DYNAMIC = range(4)
