@@ -87,8 +87,8 @@ BLOW_TIME = 0.01  # s; a joint feels its load averaged over this time, so a blow
 
 # The pivot is fixed in both bodies as they start. Travel is that of the second's pivot in the axes
 # of the first's, and is zero at the start. A turn is a twist about z, which counts whole turns,
-# then a swing of z, whose rotation vector gives TURN_X and TURN_Y. Where only one of the three
-# turns is not locked, that one counts whole turns.
+# then a swing of z, whose rotation vector gives TURN_X and TURN_Y. With no cone, x or y takes the
+# place of z if it is the only one to turn, or if it turns fully and farther than z.
 # DISTANCE has SLIDE_Z alone: by how much its two anchors are farther apart than at the start.
 # GEAR has no axes: it ties the travel of two bodies that other joints hold.
 JOINT = np.dtype(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..maths.structs import raw
@@ -24,7 +26,16 @@ _CAPACITY[CONVEX, CONVEX] = 4
 class BroadPhase:
     """Owns `world`, whose pair and contact tables it replaces as they fill up."""
 
-    def __init__(self, bodies: Bodies, count: int, rooms: Rooms, use_boxes: bool) -> None:
+    def __init__(
+        self,
+        bodies: Bodies,
+        count: int,
+        rooms: Rooms,
+        use_boxes: bool,
+        admit: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        """`admit` is given the keys of pairs, and returns those that may collide."""
+        self._admit = admit
         self.world = World(bodies, np.zeros(0, PAIR), np.zeros(0, CONTACT))
         self.live = np.zeros(0, np.int32)  # rows of world.pairs, ordered by their bodies
         self.keys = np.zeros(0, np.int64)  # lower body << 32 | higher body, for each live pair
@@ -42,7 +53,7 @@ class BroadPhase:
         moved = bounds["moved"].copy()
         if not moved.any():
             return
-        found = self._rooms.admit(self._tree.overlaps(bounds))
+        found = self._admit(self._rooms.admit(self._tree.overlaps(bounds)))
         bounds["moved"] = False
         unchanged = ~(moved[self.keys >> 32] | moved[self.keys & 0xFFFFFFFF])
         keys = np.sort(np.concatenate([self.keys[unchanged], found]))

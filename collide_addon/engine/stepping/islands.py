@@ -10,6 +10,7 @@ import numpy as np
 from ..collision.body_tree import unite
 from ..collision.boxes import fit_box
 from ..jit import inline, kernel, routine
+from ..maths.structs import as_int
 from ..maths.transforms import absolute, largest, mat, times, turned_box
 from ..maths.vector import ZERO, Vec, dot, length, put, vec
 from ..shapes.tables import ShapeTables
@@ -116,6 +117,7 @@ def plan_step(
                 _fatten(box, 3.0 * _reach_on(arc, body, 1.0) + _ROUNDING * box.radius)
             continue
         speed = length(vec(state.velocity)) + length(vec(scratch.acceleration)) * context.duration
+        speed += state.yank
         turn = min(length(vec(state.spin)) * context.duration, 2.0)
         box.reach = (
             1.1 * (speed * context.duration + turn * body.model.sweep_radius) + LOOK_AHEAD * size
@@ -185,6 +187,14 @@ def _join_near_pairs(
 
 
 @inline
+def _join_linked(links: Any, bounds: Any, parent: Any, steps: int) -> None:
+    for index in range(len(links)):
+        one, other = links[index, 0], links[index, 1]
+        if min(bounds[one].motion, bounds[other].motion) >= DORMANT and bounds[one].steps == steps:
+            unite(parent, as_int(one), as_int(other))
+
+
+@inline
 def _number_awake_islands(bounds: Any, parent: Any, number: Any) -> int:
     count = 0
     for index in range(len(bounds)):
@@ -222,7 +232,14 @@ def _sort_by_island(islands: Islands, count: int, near_count: int) -> None:
 
 @kernel
 def find_islands(
-    world: World, live: Any, keys: Any, bounds: Any, islands: Islands, steps: int, again: bool
+    world: World,
+    live: Any,
+    keys: Any,
+    links: Any,
+    bounds: Any,
+    islands: Islands,
+    steps: int,
+    again: bool,
 ) -> int:
     """Lists the islands that must take the step, and puts the others to sleep.
 
@@ -232,6 +249,7 @@ def find_islands(
     for index in range(len(bounds)):
         parent[index], number[index] = index, _NO_ISLAND
     near_count = _join_near_pairs(world, live, keys, bounds, islands, steps, again)
+    _join_linked(links, bounds, parent, steps)
     count = _number_awake_islands(bounds, parent, number)
     _sort_by_island(islands, count, near_count)
     for index in range(0 if again else len(bounds)):

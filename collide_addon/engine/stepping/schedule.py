@@ -12,6 +12,7 @@ import math
 import numpy as np
 
 from ..collision.body_tree import BodyTree
+from ..geometry.topology import components
 from ..maths.arrays import lengths
 from ..model import Snapshot
 from ..solver import tuning
@@ -36,8 +37,9 @@ class Schedule:
         self._regions, self._tree = np.zeros(len(rows), BOUNDS), BodyTree(len(rows))
         self._regions["simulated"] = self._regions["moved"] = True
 
-    def plan(self) -> None:
-        rows, states = self._rows, self._states
+    def plan(self, links: np.ndarray) -> None:
+        """The two bodies of each link share a region."""
+        rows, states, self._links = self._rows, self._states, links
         self._is_free = states["motion"][rows] >= DORMANT
         steps = self._choices[0] * self._is_free
         if self._is_free.sum() > tuning.FEW_BODIES:
@@ -89,7 +91,12 @@ class Schedule:
         regions = self._regions
         regions["fat_low"] = regions["fat_centre"] - regions["fat_radius"][:, None]
         regions["fat_high"] = regions["fat_centre"] + regions["fat_radius"][:, None]
-        return self._tree.clusters(regions)
+        region_of = self._tree.clusters(regions)
+        if len(self._links):
+            links = np.searchsorted(self._rows, self._links)
+            first, second = region_of[links[self._is_free[links].all(axis=1)]].T
+            region_of = components(len(regions), first, second)[region_of]
+        return region_of
 
     def _steps_by_region(self, for_speed: np.ndarray, for_size: np.ndarray) -> np.ndarray:
         """Enough for the typical body. An island with smaller or faster ones divides them again."""

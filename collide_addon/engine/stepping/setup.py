@@ -12,11 +12,12 @@ from ..collision.rooms import Rooms
 from ..maths.arrays import lengths
 from ..maths.rotations import normalized, rotate, to_matrices
 from ..maths.structs import raw
-from ..model import NO_TRACK, Shape, Snapshot
+from ..model import NO_TRACK, WORLD, Shape, Snapshot
 from ..shapes.building import join
 from ..shapes.prepared import PreparedShape, ShapeCache, Use
 from ..shapes.tables import ShapeTables
 from ..world.bodies import BALL, BOUNDS, Bodies, body_at, new_body_tables
+from .joint_setup import JointSetup, joints_in_play, set_up_joints
 
 _ISOTROPIC = 1e-6  # principal moments this alike make a body spin steadily
 
@@ -26,11 +27,12 @@ class Setup(NamedTuple):
 
     shapes: ShapeTables
     given: np.ndarray  # the snapshot's row for each body
-    bodies: Bodies  # all static until they are released; after them, each thread's stand-ins
+    bodies: Bodies  # all static until released; then each thread's stand-ins, and joints' world
     bounds: np.ndarray
     centres: np.ndarray  # of mass, in each body's frame
     rooms: Rooms
     row_of: np.ndarray  # each of the snapshot's bodies
+    joints: JointSetup
 
 
 def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
@@ -65,10 +67,23 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     models["arc"][animated] = np.arange(len(animated))
     with_spares = np.concatenate([models["row"], np.tile(animated, threads)])
     bodies = Bodies(*(raw(table)[with_spares].view(table.dtype) for table in bodies))
+    if len(joints_in_play(snapshot)):
+        bodies = _with_world(bodies)
     bounds = np.zeros(len(ids), BOUNDS)
     bounds["groups"], bounds["simulated"] = given["groups"], given["dynamic"]
     bounds["fat_low"], bounds["fat_high"] = np.inf, -np.inf
-    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of)
+    joints = set_up_joints(snapshot, bodies, row_of)
+    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of, joints)
+
+
+def _with_world(bodies: Bodies) -> Bodies:
+    """Adds a static body at the origin, which touches nothing."""
+    world = models, states, _ = new_body_tables(1)
+    models["id"], models["row"], models["arc"] = WORLD, len(bodies.models), -1
+    models["inverse_mass"] = states["rotation"][:, 0] = 1.0
+    states["basis"], states["horizon"] = np.eye(3).ravel(), np.inf
+    joined = (np.concatenate([raw(a), raw(b)]).view(a.dtype) for a, b in zip(bodies, world))
+    return Bodies(*joined)
 
 
 def _in_own_order(given: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:

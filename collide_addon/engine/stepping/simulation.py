@@ -13,6 +13,7 @@ from ..world.bodies import DYNAMIC, STATIC
 from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
 from .fields import field_accelerations
+from .joints import Joints
 from .kinematics import Kinematics
 from .schedule import Schedule
 from .setup import set_up
@@ -41,7 +42,10 @@ class Simulation:
         self._states["rest_acceleration"] = self._states["applied_acceleration"]
         self._kinematics = Kinematics(snapshot, setup)
         self._schedule = Schedule(snapshot, setup.bodies, setup.bounds)
-        self._stepper = Stepper(setup, self._kinematics.arcs, snapshot.use_boxes, threads)
+        self._joints = Joints(snapshot, setup)
+        self._stepper = Stepper(
+            setup, self._kinematics.arcs, self._joints, snapshot.use_boxes, threads
+        )
         self._frame = 0
         self._kinematics.arrive(0)
         first = self._result([], [self._set_aside_strays(undo=False)])
@@ -60,7 +64,8 @@ class Simulation:
         outcome: tuple[list[Events], list[np.ndarray]] = [], []
         if self._snapshot.frame_duration > 0 and self._bounds["simulated"].any():
             self._kinematics.begin_frame(self._frame)
-            self._schedule.plan()
+            self._joints.begin_frame(self._frame)
+            self._schedule.plan(self._joints.links())
             outcome = self._take_frame()
             self._kinematics.arrive(self._frame + 1)
         self._frame += 1
@@ -171,7 +176,8 @@ class Simulation:
         unresolved = np.column_stack(
             [self._models["id"][passing], self._scratch["passing"][passing] - 1]
         )
-        return Frame(states, knots[by_body], impacts[by_time], strays, unresolved)
+        events_in_order = knots[by_body], impacts[by_time]
+        return Frame(states, *events_in_order, strays, unresolved, *self._joints.report())
 
 
 def _joined(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:

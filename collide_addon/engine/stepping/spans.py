@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..collision.boxes import fit_box
-from ..collision.query import QueryScratch
+from ..collision.query import QueryScratch, new_query_scratch
 from ..jit import routine
 from ..maths.structs import FLAG, INDEX, REAL, record
 from ..maths.vector import ZERO, put
@@ -16,14 +16,17 @@ from ..solver.effort import Effort
 from ..solver.flight import fly
 from ..solver.forces import ALL, NO_IMPACTS, keep_forces, load_persistent
 from ..solver.log import log_impacts
+from ..solver.newton_tables import new_newton
 from ..solver.precise_step import PreciseScratch
+from ..solver.prediction import new_ends
 from ..solver.rebound import rebound
 from ..solver.rows import load_solver_bodies, sweep
 from ..solver.soft_step import move_as_solved, solve_soft
-from ..solver.tables import Island, Log, Solver, StepContext
-from ..world.bodies import DYNAMIC, KINEMATIC, Bodies, body_at
-from ..world.pairs import World, contacts_of
+from ..solver.tables import Island, Log, Solver, StepContext, new_log, new_solver
+from ..world.bodies import BODY_STATE, DYNAMIC, KINEMATIC, Bodies, body_at
+from ..world.pairs import CONTACT, PAIR, World, contacts_of
 from .arcs import follow
+from .joint_setup import JointSetup
 from .stand_ins import aim_stand_ins
 
 # How far an island has come in its step.
@@ -71,6 +74,21 @@ class Span(NamedTuple):
     has_contact: bool  # contacts may have to push
     absorbs: bool  # impacts are not timed, but stopped at the surface
     rebounds: bool  # and get their bounce at the end
+
+
+def new_scratch(
+    bodies: int, pairs: int, contacts: int, first_spare: int, joints: JointSetup
+) -> Scratch:
+    return Scratch(
+        new_query_scratch(),
+        new_solver(bodies, contacts),
+        PreciseScratch(new_newton(bodies, contacts + len(joints.links)), new_ends(bodies)),
+        Backup(np.zeros(bodies, BODY_STATE), np.zeros(pairs, PAIR), np.zeros(contacts, CONTACT)),
+        new_log(bodies),
+        np.zeros(1, PROGRESS),
+        np.zeros(bodies, np.int32),
+        first_spare,
+    )
 
 
 @routine

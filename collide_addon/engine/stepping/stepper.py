@@ -14,20 +14,16 @@ import numpy as np
 
 from ..collision.broad import BroadPhase
 from ..collision.narrow import LookAhead, update_contacts
-from ..collision.query import new_query_scratch
 from ..maths.structs import copy_of, raw
 from ..model import IMPACT, KNOT
-from ..solver.newton_tables import new_newton
-from ..solver.precise_step import PreciseScratch
-from ..solver.prediction import new_ends
-from ..solver.tables import StepContext, new_log, new_solver
-from ..world.bodies import BODY_STATE
-from ..world.pairs import CONTACT, PAIR, World
+from ..solver.tables import StepContext
+from ..world.pairs import World
 from ..world.state import WorldState
 from .island_step import step_islands
 from .islands import find_islands, new_islands, plan_step, widen_reach
+from .joints import Joints
 from .setup import Setup
-from .spans import PROGRESS, Backup, Scratch
+from .spans import Scratch, new_scratch
 
 _MOST_ATTEMPTS = 12  # at one step, each with room for the bodies that the last one flung away
 _PAIRS_PER_THREAD = 256  # fewer aren't worth waking a thread for
@@ -41,10 +37,13 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 
 class Stepper:
-    def __init__(self, setup: Setup, arcs: np.ndarray, use_boxes: bool, threads: int) -> None:
+    def __init__(
+        self, setup: Setup, arcs: np.ndarray, joints: Joints, use_boxes: bool, threads: int
+    ) -> None:
         self._shapes, self._bodies, self._bounds = setup.shapes, setup.bodies, setup.bounds
         self._arcs, self._threads, count = arcs, threads, len(setup.bounds)
-        self._broad = BroadPhase(setup.bodies, count, setup.rooms, use_boxes)
+        self._broad = BroadPhase(setup.bodies, count, setup.rooms, use_boxes, joints.admit)
+        self.joints, self._links = joints, joints.links()
         self._before = copy_of(self._bodies.states), copy_of(self._bodies.scratch)
         self._islands = new_islands(count, 0)
         self._scratch = [self._new_scratch(thread, 0, 0) for thread in range(threads)]
@@ -68,6 +67,7 @@ class Stepper:
     def step(self, context: StepContext) -> list[Events]:
         events: list[Events] = []
         plan_step(self._shapes, self._bodies, self._bounds, self._arcs, context)
+        self._links = self.joints.begin_step(context.steps)
         for attempt in range(_MOST_ATTEMPTS):
             count = self._find_islands(context, again=attempt > 0)
             if count == 0:
@@ -87,14 +87,17 @@ class Stepper:
     def undo_step(self, chosen: np.ndarray) -> None:
         for kept, table in zip(self._before, self._bodies[1:]):
             raw(table)[chosen] = raw(kept)[chosen]
+        self.joints.undo_step(chosen)
 
     def state(self, frame: int) -> WorldState:
         tables = copy_of(self._bodies.states[: len(self._bounds)]), copy_of(self._bounds)
-        return WorldState(frame, *tables, *self._broad.packed(self._broad.live))
+        pairs = self._broad.packed(self._broad.live)
+        return WorldState(frame, *tables, *pairs, copy_of(self.joints.states))
 
     def restore(self, state: WorldState) -> None:
         raw(self._bodies.states)[: len(state.bodies)] = raw(state.bodies)
         raw(self._bounds)[:] = raw(state.bounds)
+        raw(self.joints.states)[:] = raw(state.joints)
         self._broad.restore(state.pairs, state.contacts)
 
     def _take_back(
@@ -121,16 +124,8 @@ class Stepper:
 
     def _new_scratch(self, thread: int, pairs: int, contacts: int) -> Scratch:
         count, spares = len(self._bounds), len(self._arcs)
-        most = count + spares
-        return Scratch(
-            new_query_scratch(),
-            new_solver(most, contacts),
-            PreciseScratch(new_newton(most, contacts), new_ends(most)),
-            Backup(np.zeros(most, BODY_STATE), np.zeros(pairs, PAIR), np.zeros(contacts, CONTACT)),
-            new_log(most),
-            np.zeros(1, PROGRESS),
-            np.zeros(most, np.int32),
-            count + thread * spares,
+        return new_scratch(
+            count + spares, pairs, contacts, count + thread * spares, self.joints.setup
         )
 
     def _find_islands(self, context: StepContext, again: bool) -> int:
@@ -142,7 +137,14 @@ class Stepper:
             sizes = 2 * pairs, 2 * contacts + 1
             self._scratch = [self._new_scratch(thread, *sizes) for thread in range(self._threads)]
         return find_islands(
-            self.world, broad.live, broad.keys, self._bounds, self._islands, context.steps, again
+            self.world,
+            broad.live,
+            broad.keys,
+            self._links,
+            self._bounds,
+            self._islands,
+            context.steps,
+            again,
         )
 
     def _share(self, threads: int, work: Callable[[int], None]) -> None:
@@ -155,6 +157,7 @@ class Stepper:
         return max(1, min(self._threads, pairs // _PAIRS_PER_THREAD))
 
     def _update_contacts(self, pair_ids: np.ndarray, context: StepContext) -> None:
+        self.joints.mark_joined(self.world.pairs, pair_ids)
         threads = self._threads_for(len(pair_ids))
         look_ahead = LookAhead(context.duration, context.use_boxes, False)
         # Threads take the next chunk as they come free, since Blender may be using a core.

@@ -26,6 +26,7 @@ PAIR = record(
     settled=FLAG,  # any overlap that the bodies met with is gone
     stale=FLAG,  # they must be found again
     tangled=FLAG,  # the bodies started through each other, and are being drawn apart
+    joined=FLAG,  # it has no contacts until a joint breaks
     scale_length=REAL,
     depth_scale=REAL,
     valid_for=REAL,  # s for which its contacts hold

@@ -19,6 +19,7 @@ class WorldState:
     bounds: np.ndarray  # BOUNDS
     pairs: np.ndarray  # PAIR, ordered by their bodies
     contacts: np.ndarray  # CONTACT, those of each pair in turn
+    joints: np.ndarray  # JOINT_STATE
 
     @property
     def nbytes(self) -> int:

@@ -1,0 +1,102 @@
+"""What joints mean to a step of the whole world: who stays together, awake or apart."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..maths.structs import copy_of, raw
+from ..model import BREAK, JOINT_LOAD, NO_TRACK, Snapshot
+from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC
+from .setup import Setup
+
+
+class Joints:
+    """All that it remembers from one frame to the next is in `states`."""
+
+    def __init__(self, snapshot: Snapshot, setup: Setup) -> None:
+        self._snapshot, self._bounds, self._bodies = snapshot, setup.bounds, setup.bodies
+        self.setup = setup.joints
+        self._models, self.states = models, states = setup.joints.tables
+        self._before, self._ends = copy_of(states), models["bodies"][:, :2]
+        given = setup.joints.given
+        self._keyed = np.nonzero(given["motor_target"] != NO_TRACK)
+        is_steady = (given["motor_force"] > 0) & (given["motor_target"] == NO_TRACK)
+        self._always_runs = self._runs = (is_steady & (given["motor_speed"] != 0)).any(axis=1)
+        self._keys = self._keys_of(self._ends[:, 0], self._ends[:, 1])
+        can_break = np.isfinite(np.minimum(models["break_force"], models["break_torque"]))
+        can_break |= (can_break[models["bearings"]] & (models["bearings"] >= 0)).any(axis=1)
+        self._never_meet = np.unique(self._keys[models["keeps_apart"] & ~can_break])
+        self._may_meet = models["keeps_apart"] & can_break
+        self._no_links = np.zeros((0, 2), np.int32)
+
+    def links(self) -> np.ndarray:
+        """(n, 2) simulated bodies that a joint ties together."""
+        links = self.setup.links
+        if not len(links):
+            return self._no_links
+        return np.ascontiguousarray(links[~self.states["broken"][links[:, 2]], :2])
+
+    def admit(self, keys: np.ndarray) -> np.ndarray:
+        """Those of the broad phase's pairs that no joint keeps apart for good."""
+        if not len(self._never_meet):
+            return keys
+        own = self._keys_of(keys >> 32, keys & 0xFFFFFFFF)
+        return keys[self._never_meet.take(self._never_meet.searchsorted(own), mode="clip") != own]
+
+    def mark_joined(self, pairs: np.ndarray, pair_ids: np.ndarray) -> None:
+        """Pairs that will collide once a joint breaks are kept, so that they can do so at once."""
+        if self._may_meet.any():
+            own = self._keys_of(pairs["first"][pair_ids], pairs["second"][pair_ids])
+            held = self._keys[self._may_meet & ~self.states["broken"]]
+            pairs["joined"][pair_ids] = np.isin(own, held)
+
+    def begin_frame(self, frame: int) -> None:
+        """Gives keyed motors their targets."""
+        joints, axes = self._keyed
+        if len(joints):
+            table, pieces = self._snapshot.motor_targets, self._snapshot.samples_per_frame
+            samples = np.minimum(frame * pieces + np.arange(pieces + 1), table.shape[1] - 1)
+            targets = table[self.setup.given["motor_target"][joints, axes][:, None], samples]
+            self._models["targets"][joints, axes, : pieces + 1] = targets
+            self._runs = self._always_runs.copy()
+            self._runs[joints[np.ptp(targets, axis=1) > 0]] = True
+
+    def begin_step(self, steps: int) -> np.ndarray:
+        """Wakes what a motor or a moving collider drives. Returns the links for the whole step."""
+        if len(self.states):
+            motions, holds = self._bodies.states["motion"][self._ends], ~self.states["broken"]
+            is_free = motions == DYNAMIC
+            self.states["is_idle"] |= ~is_free.any(axis=1)
+            is_dragged = (motions[:, ::-1] == KINEMATIC) & (motions >= DORMANT)
+            driven = self._ends[(is_dragged | (is_free & self._runs[:, None])) & holds[:, None]]
+            self._bounds["pending"][driven[self._bounds["steps"][driven] == steps]] = True
+            raw(self._before)[:] = raw(self.states)
+        return self.links()
+
+    def undo_step(self, bodies: np.ndarray) -> None:
+        if len(self.states):
+            chosen = np.isin(self._ends, bodies).any(axis=1)
+            raw(self.states)[chosen] = raw(self._before)[chosen]
+
+    def report(self) -> tuple[np.ndarray, np.ndarray]:
+        """The breaks since the last report, and the load of each of the snapshot's joints."""
+        loads, states = np.zeros(len(self._snapshot.joints), JOINT_LOAD), self.states
+        if not len(states):
+            return np.zeros(0, BREAK), loads
+        ids, broken = self._models["id"], states["broken"]
+        loads["broken"][ids] = broken
+        new = np.flatnonzero(broken & ~states["reported"])
+        new = new[np.lexsort((ids[new], states["break_time"][new]))]
+        states["reported"][new] = True
+        breaks = np.zeros(len(new), BREAK)
+        breaks["joint"] = ids[new]
+        for name in ("time", "point", "speed"):
+            breaks[name] = states["break_" + name][new]
+        for name in ("force", "torque"):
+            loads[name][ids], breaks[name] = states[name] * ~broken, states[name][new]
+        return breaks, loads
+
+    def _keys_of(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """By the snapshot's rows, in which the two halves of a room are one body."""
+        a, b = (self._bodies.models["id"][rows].astype(np.int64) + 1 for rows in (one, other))
+        return np.minimum(a, b) << 32 | np.maximum(a, b)
