@@ -153,8 +153,7 @@ def choose_effort(world: World, island: Island, context: StepContext) -> Effort:
         wanted *= tuning.STIFFENING * math.sqrt(census.mass / census.lightest * census.thinness)
     affordable = max(tuning.FEWEST_SUBSTEPS, tuning.SUBSTEP_BUDGET / math.sqrt(census.bodies))
     if 2 * census.leafy < census.bodies:  # leaves stand proud of their mesh, and hide its sinking
-        share = min(tuning.LARGE_PILE / census.bodies, 1.0)
-        affordable = max(affordable, tuning.PILE_SUBSTEPS * share)
+        affordable = max(affordable, tuning.PILE_SUBSTEPS)
     spans = (
         affordable
         / tuning.FEWEST_SUBSTEPS

@@ -35,7 +35,7 @@ class _Choice(NamedTuple):
 
 
 @inline
-def _divide(remaining: float, longest: float) -> float:
+def divide(remaining: float, longest: float) -> float:
     """The first of the fewest equal spans that fill the time."""
     if longest >= remaining * (1.0 - 1e-9):
         return remaining
@@ -43,14 +43,14 @@ def _divide(remaining: float, longest: float) -> float:
 
 
 @inline
-def _cost_of(island: Island, ahead: Forecast) -> int:
+def cost_of(island: Island, ahead: Forecast) -> int:
     """Of one more span, in sphere tests."""
     cost = _WORK_PER_BODY * len(island.members) + _WORK_PER_PAIR * len(island.pair_ids)
     return cost + _WORK_PER_PERSISTENT_CONTACT * ahead.persistent
 
 
 @inline
-def _longest_soft_span(bodies: Bodies, members: Any, effort: Effort) -> float:
+def longest_soft_span(bodies: Bodies, members: Any, effort: Effort) -> float:
     rate = 1.0 / effort.longest_span
     for member in members[: len(members) * effort.is_driven]:
         if bodies.states[member].motion == KINEMATIC:
@@ -59,13 +59,13 @@ def _longest_soft_span(bodies: Bodies, members: Any, effort: Effort) -> float:
 
 
 @inline
-def _set_horizons(bodies: Bodies, members: Any, horizon: float) -> None:
+def set_horizons(bodies: Bodies, members: Any, horizon: float) -> None:
     for member in members:
         bodies.states[member].horizon = horizon
 
 
 @inline
-def _note_travel(bodies: Bodies, bounds: Any, members: Any, span: float) -> None:
+def note_travel(bodies: Bodies, bounds: Any, members: Any, span: float) -> None:
     for member in members:
         body = body_at(bodies, member)
         if body.state.motion == DYNAMIC:
@@ -186,12 +186,12 @@ def _choose_span(
     if is_precise and has_contact:
         usual = min(usual, longest_precise_span(world, island.pair_ids, effort))
     elif ahead.persistent > 0:
-        usual = min(usual, _longest_soft_span(world.bodies, island.members, effort))
+        usual = min(usual, longest_soft_span(world.bodies, island.members, effort))
     usual = max(usual, tuning.SHORTEST_PRECISE_STEP * context.duration / effort.stretch)
     longest = min(usual, ahead.valid_for)
     if timed and 4 * cost < progress.budget:
         longest = min(longest, ahead.surprise)
-    whole = progress.until if progress.at_once else _divide(progress.until, longest)
+    whole = progress.until if progress.at_once else divide(progress.until, longest)
     seconds = whole if absorbs else min(whole, ahead.next_impact)
     span = Span(
         progress.elapsed, seconds, has_contact, absorbs, not (timed or context.reflect_only)
@@ -211,7 +211,7 @@ def _advance_precisely(
     choice: _Choice,
 ) -> float:
     progress, query, span = scratch.progress[0], scratch.query.query[0], choice.span
-    _set_horizons(world.bodies, island.members, min(2.0 * choice.usual, context.duration))
+    set_horizons(world.bodies, island.members, min(2.0 * choice.usual, context.duration))
     usual = min(choice.usual, progress.until)
     taken = take_precise_span(shapes, world, arcs, island, scratch, context, effort, span, usual)
     progress.is_current, progress.has_just_failed = taken > 0.0, taken == 0.0
@@ -242,7 +242,7 @@ def _advance_softly(
 ) -> None:
     progress = scratch.progress[0]
     drop_precise_forces(world, island)
-    _set_horizons(world.bodies, island.members, math.inf)
+    set_horizons(world.bodies, island.members, math.inf)
     take_soft_span(shapes.points, world, arcs, island, scratch, context, effort, span)
     progress.soft_spans += 1
     progress.caution, progress.has_just_failed = 2.0 * progress.caution, False
@@ -267,7 +267,7 @@ def _step_island(
     while progress.elapsed < context.duration * (1.0 - 1e-12):
         work_before = query.work
         ahead = _look_ahead(shapes, world, arcs, island, scratch, context, effort)
-        cost = _cost_of(island, ahead)
+        cost = cost_of(island, ahead)
         _weigh_impacts(progress, query, context, effort, ahead, cost)
         if _resolve_now(world, island, scratch, context, effort, ahead):
             continue
@@ -280,7 +280,7 @@ def _step_island(
             progress.routine_work += max(query.work - work_before, 0) * choice.is_routine
         else:
             _advance_softly(shapes, world, arcs, island, scratch, context, effort, choice.span)
-        _note_travel(world.bodies, bounds, island.members, taken)
+        note_travel(world.bodies, bounds, island.members, taken)
         progress.elapsed, progress.retries = progress.elapsed + taken, 0
     for member in island.members:
         world.bodies.states[member].in_pile = not progress.times_impacts

@@ -30,6 +30,7 @@ MODEL = record(
     simulated=FLAG,  # it is dynamic, now or later
     tumbles=FLAG,  # its spin changes in free flight
     multiplies=FLAG,  # its bounce and friction mix with a partner's as in Blender's own engine
+    is_cuboid=FLAG,
     angular_damping=REAL,
     scale=REAL,
     margin=REAL,  # added around the true surface
@@ -51,6 +52,9 @@ MODEL = record(
     free_rotation=VECTOR,
     inertia=MATRIX,  # in its own axes, per kg
     inverse_inertia=MATRIX,
+    cuboid_centre=VECTOR,  # in its own axes, if its surface is one plain box
+    cuboid_half=VECTOR,
+    cuboid_axes=MATRIX,  # rows
 )
 
 BODY_STATE = record(
@@ -73,6 +77,7 @@ BODY_STATE = record(
     rest_position=VECTOR,
     rest_rotation=QUATERNION,
     rest_acceleration=VECTOR,
+    unbalanced=VECTOR,  # N by which its contacts have changed while its part of a pile slept
 )
 
 # Set afresh in every step or frame.
