@@ -20,8 +20,8 @@ BELOW = {
 # A folder may use those before it. Modules in the part itself count as its first folder.
 FOLDERS = {
     "engine": (
-        *("maths", "geometry", "fitting", "world", "shapes", "collision", "solver", "stepping"),
-        *("animation", "service"),
+        *("maths", "geometry", "fitting", "world", "shapes", "collision", "solver", "piles"),
+        *("stepping", "animation", "service"),
     ),
     "host": (
         *("blender", "workers", "fitting", "overrides", "repairs", "reading", "simulation"),

@@ -27,10 +27,11 @@ try:
     import numba
     from numba.core.caching import CacheImpl
 
-    from .linking import call_by_address, overload
+    from .linking import KernelCompiler, call_by_address, overload
 except Exception as error:  # a library that is damaged, or made for another Python, raises anything
     IMPORT_FAILURE = error
 COMPILED = IMPORT_FAILURE is None
+RUNS_COMPILED = COMPILED and not numba.config.DISABLE_JIT
 
 _ENGINE = Path(__file__).parent
 # The folders and files that each folder's kernels may draw on.
@@ -39,9 +40,9 @@ _CALLS_INTO = {
     "geometry": ("maths", "geometry"),
     "fitting": ("maths", "geometry", "fitting"),
     "collision": _COLLISION,
-    "stepping": (*_COLLISION, "solver", "stepping"),
+    "stepping": (*_COLLISION, "solver", "piles", "stepping"),
 }
-_SHARED_SOURCES = ("jit.py", "linking.py", "simd.py", "model.py")
+_SHARED_SOURCES = ("jit.py", "linking.py", "simd.py", "atomics.py", "model.py")
 
 _OPTIONS = {
     "fastmath": {"contract"},  # fused multiply-add only: the other licences would hide NaN
@@ -99,13 +100,13 @@ def kernel(function: Function) -> Function:
     """An entry point. It works in the arrays it is given, and so needs no reference counting."""
     if not COMPILED:
         return function
-    flags = {**_OPTIONS, "cache": CACHE_VARIABLE in os.environ}
+    flags = {**_OPTIONS, "cache": CACHE_VARIABLE in os.environ, "pipeline_class": KernelCompiler}
     return cast(Function, numba.njit(**flags)(function))
 
 
 def shared_kernel(function: Function) -> Function:
     """A kernel that others call too, once Python has. It is always given the same types."""
-    if not COMPILED or numba.config.DISABLE_JIT:
+    if not RUNS_COMPILED:
         return function
     return cast(Function, call_by_address(kernel(function), {**_OPTIONS, "forceinline": True}))
 

@@ -48,6 +48,23 @@ class _RoutineCompiler(Compiler):
         self.state.library = _RoutineLibrary(self.state.targetctx.codegen(), "routine")
 
 
+class _KernelLibrary(JITCodeLibrary):
+    """Its routines are its own, so LLVM may drop the many arguments that they do not use."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == llvmlite.binding.Linkage.linkonce_odr:
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class KernelCompiler(Compiler):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
+
+
 def overload(
     target: Callable[..., Any], choose: Callable[..., Any], options: dict[str, Any], inline: str
 ) -> None:

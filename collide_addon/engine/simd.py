@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-_LANES, _WIDTH, _CACHE_LINE = 16, 8, 64
+_LANES, _WIDTH = 16, 8
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _REALS, _ROW = ir.VectorType(_FLOAT, _LANES), ir.VectorType(_FLOAT, _WIDTH)
 
@@ -67,7 +67,7 @@ def address_of(context: Any, builder: Any, kind: Any, array: Any, unit: Any, ind
     return builder.gep(builder.bitcast(data, unit.as_pointer()), [index])
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
@@ -132,12 +132,11 @@ def _store(context: Any, builder: Any, kinds: Any, array: Any, index: Any, value
     builder.store(_as_lanes(context, builder, kinds[2], value), place, align=4)
 
 
-def _prefetch(context: Any, builder: Any, kinds: Any, table: Any, row: Any) -> None:
-    size = kinds[0].dtype.size
-    start = address_of(context, builder, kinds[0], table, ir.ArrayType(cgutils.int8_t, size), row)
-    for offset in range(0, size, _CACHE_LINE):
-        place = builder.gep(start, [_INT(0), _INT(offset)])
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, _INT(0), _INT(3), _INT(1))
+def _prefetch(context: Any, builder: Any, kinds: Any, table: Any, row: Any, offset: Any) -> None:
+    record = ir.ArrayType(cgutils.int8_t, kinds[0].dtype.size)
+    start = address_of(context, builder, kinds[0], table, record, row)
+    place = builder.gep(start, [_INT(0), offset])
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), place, _INT(0), _INT(3), _INT(1))
 
 
 def _bits(builder: Any, mask: Any) -> Any:
@@ -167,7 +166,7 @@ def implement_lanes(functions: dict[str, Any]) -> None:
     define(operator.or_, _MASK_TYPE, mixed[:1], build.or_)
     define(operator.neg, _LANES_TYPE, [(vector,)], build.fneg)
     for target, name in ((abs, "llvm.fabs.v16f32"), ("root", "llvm.sqrt.v16f32")):
-        define(target, _LANES_TYPE, [(vector,)], lambda b, a, name=name: _call(b, name, _REALS, a))
+        define(target, _LANES_TYPE, [(vector,)], lambda b, a, name=name: call(b, name, _REALS, a))
     define("where", _LANES_TYPE, choices, build.select)
     define("spread", _LANES_TYPE, [(number,)], lambda _builder, value: value)
     define("bits_of", types.intp, [(vector,)], _bits)
@@ -176,7 +175,8 @@ def implement_lanes(functions: dict[str, Any]) -> None:
         ("put_lanes_at", types.none, [(array, index, vector), (array, index, number)], _store),
         ("gather", types.UniTuple(_LANES_TYPE, _WIDTH), [(array, array)], _gather),
         ("scatter", types.none, [(array, array, types.UniTuple)], _scatter),
-        ("prefetch", types.none, [(array, index)], _prefetch),
+        ("_prefetch_line", types.none, [(array, index, index)], _prefetch),
+        ("bit_count", types.intp, [(index,)], lambda _c, builder, _k, bits: builder.ctpop(bits)),
         ("lowest_bit", types.intp, [(index,)], _lowest_bit),
     ):
         implement_natively(functions[name], result, patterns, whole)

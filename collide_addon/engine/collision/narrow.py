@@ -18,8 +18,8 @@ from ..maths.transforms import transposed_times as into
 from ..maths.vector import Quat, Vec, cross, length, put, unit, vec
 from ..shapes.tables import ShapeTables
 from ..world import tolerances
-from ..world.bodies import BALL, Body, body_at
-from ..world.pairs import World
+from ..world.bodies import BALL, CONVEX, Body, body_at
+from ..world.pairs import World, is_thin
 from .boxes import touch_boxes
 from .manifold import (
     refresh_contacts,
@@ -29,6 +29,8 @@ from .query import QueryScratch
 from .search import find_contacts, is_thin_in_pile
 
 _DEAR_SEARCH = 20_000  # sphere tests
+# A pair that needs a short span makes its whole pile take it, so there pairs look and turn farther.
+_LATITUDE_IN_PILE = 2.0
 
 
 class LookAhead(NamedTuple):
@@ -134,6 +136,9 @@ def update_contacts(
             math.inf,
         )
         query.work += 4
+        if pair.joined:
+            pair.contact_count = 0
+            continue
         if second.model.kind == BALL and not look_ahead.use_boxes:
             _touch_balls(pair, contacts[pair.first_contact], first, second, look_ahead.horizon)
             continue
@@ -158,7 +163,10 @@ def update_contacts(
             if first.model.kind == BALL
             else tolerances.FARTHEST_LOOK
         )
-        farthest = math.inf if look_ahead.at_once else farthest * size
+        is_piled = first.state.in_pile or second.state.in_pile
+        is_plain = second.model.kind <= CONVEX and not is_thin(pair) and precise_horizon == math.inf
+        latitude = _LATITUDE_IN_PILE if is_piled and is_plain else 1.0
+        farthest = math.inf if look_ahead.at_once else farthest * size * latitude
         if precise_horizon < math.inf:
             farthest /= max(pair.economy, 1.0)
         position = into(
@@ -169,7 +177,7 @@ def update_contacts(
         if pair.known and not (pair.tangled or (pair.stale and pair.contact_count > 0)):
             drift = _drift(pair, first, second, position, rotation)
         # Distant and persistent contacts may be a little old. An impact needs them exact.
-        persistent = first.state.in_pile or second.state.in_pile or length(vec(pair.load)) > 0.0
+        persistent = is_piled or length(vec(pair.load)) > 0.0
         is_fine = precise_horizon < math.inf or first.model.is_round or second.model.is_round
         reuse = tolerances.PRECISE_REUSE if is_fine else tolerances.REUSE
         allowed = max(0.25 * pair.least_gap, (reuse if persistent else 1e-6) * pair.depth_scale)
@@ -186,4 +194,4 @@ def update_contacts(
         if speed > 0.0:
             pair.valid_for = room / speed
         if pair.contact_count > 0 and turning > 0.0:
-            pair.valid_for = min(pair.valid_for, tolerances.TURN / turning)
+            pair.valid_for = min(pair.valid_for, latitude * tolerances.TURN / turning)

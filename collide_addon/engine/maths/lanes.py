@@ -31,6 +31,12 @@ def aligned_zeros(count: int, dtype: Any) -> np.ndarray:
     return np.ndarray(count, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
+def size_through(record: Any, field: str) -> int:
+    """The bytes to prefetch for a record's fields up to that one, wherever the record starts."""
+    kind, offset = record.fields[field][:2]
+    return int(offset + kind.itemsize + (_CACHE_LINE - 1) * (record.itemsize % _CACHE_LINE > 0))
+
+
 def lanes_at(array: Any, index: int) -> Lanes:
     """The numbers from `index` × LANES on, whatever the array's shape."""
     return array.reshape(-1, LANES)[index].copy()
@@ -70,14 +76,25 @@ def lowest_bit(bits: int) -> int:
     return int(bits & -bits).bit_length() - 1
 
 
-def prefetch(table: Any, row: int) -> None:
-    """Has the processor start to fetch a record that will be needed soon."""
+def bit_count(bits: int) -> int:
+    return int(bits).bit_count()
+
+
+def _prefetch_line(table: Any, row: int, offset: int) -> None:
+    """Only a hint, so the row need not exist."""
 
 
 if COMPILED:
     from .. import simd
 
     simd.implement_lanes(globals())
+
+
+@inline
+def prefetch(table: Any, row: int, size: int) -> None:
+    """Has the processor start to fetch that many bytes of a record, which are needed soon."""
+    for offset in range(0, size, _CACHE_LINE):
+        _prefetch_line(table, row, offset)
 
 
 @inline

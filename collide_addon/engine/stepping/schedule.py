@@ -16,6 +16,7 @@ from ..geometry.topology import components
 from ..maths.arrays import lengths
 from ..model import Snapshot
 from ..solver import tuning
+from ..threads import Threads
 from ..world.bodies import BOUNDS, DORMANT, Bodies
 
 _SPARE_TRAVEL, _SPARE_RADII = 1.5, 0.1  # of a region's bounds, so that few bodies stray
@@ -24,8 +25,11 @@ _SPARE_TRAVEL, _SPARE_RADII = 1.5, 0.1  # of a region's bounds, so that few bodi
 class Schedule:
     """It writes `bounds["steps"]`, and remembers nothing from one frame to the next."""
 
-    def __init__(self, snapshot: Snapshot, bodies: Bodies, bounds: np.ndarray) -> None:
+    def __init__(
+        self, snapshot: Snapshot, bodies: Bodies, bounds: np.ndarray, threads: Threads
+    ) -> None:
         self._seconds, self._quality = snapshot.frame_duration, snapshot.quality
+        self._threads = threads
         self._states, self._bounds = bodies.states, bounds
         self._rows = rows = np.flatnonzero(bounds["simulated"])
         self._radii, self._sweeps = (
@@ -35,7 +39,7 @@ class Schedule:
         fewest = max(1, math.ceil(self._seconds / tuning.LONGEST_STEP * self._quality - 1e-6))
         self._choices = np.unique(np.ceil(fewest * np.array(tuning.STEP_MULTIPLES)).astype(int))
         self._regions, self._tree = np.zeros(len(rows), BOUNDS), BodyTree(len(rows))
-        self._regions["simulated"] = self._regions["moved"] = True
+        self._regions["simulated"] = True
 
     def plan(self, links: np.ndarray) -> None:
         """The two bodies of each link share a region."""
@@ -50,8 +54,7 @@ class Schedule:
             scale = self._seconds * self._quality
             for_speed = scale * speeds / self._radii / tuning.TRAVEL_PER_STEP
             for_size = scale * np.sqrt(pulls / self._radii) / tuning.STEP * (speeds > 0.0)
-            is_hasty = np.maximum(for_speed, for_size).max() > self._choices[0]
-            if is_hasty or len(rows) > tuning.LARGE_CROWD:
+            if np.maximum(for_speed, for_size).max() > self._choices[0]:
                 self._bound_regions(speeds, pulls)
                 steps = self._steps_by_region(for_speed, for_size) * self._is_free
         self._bounds["steps"][rows] = steps
@@ -91,7 +94,7 @@ class Schedule:
         regions = self._regions
         regions["fat_low"] = regions["fat_centre"] - regions["fat_radius"][:, None]
         regions["fat_high"] = regions["fat_centre"] + regions["fat_radius"][:, None]
-        region_of = self._tree.clusters(regions)
+        region_of = self._tree.clusters(regions, self._threads)
         if len(self._links):
             links = np.searchsorted(self._rows, self._links)
             first, second = region_of[links[self._is_free[links].all(axis=1)]].T
@@ -114,7 +117,4 @@ class Schedule:
 
         steps = np.maximum(enough_for(for_speed, 0.9), enough_for(for_size, 0.5))
         steps[sizes <= tuning.FEW_BODIES] = choices[0]
-        # Finding pairs is most of a calm crowd's cost. Its substeps stay as many.
-        is_calm = np.bincount(region_of, 4 * for_speed < steps[region_of]) >= 0.9 * sizes
-        steps[is_calm & (sizes > tuning.LARGE_CROWD) & (steps % 2 == 0)] //= 2
         return steps[region_of]

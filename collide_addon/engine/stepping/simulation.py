@@ -2,24 +2,41 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from ..jit import kernel
 from ..maths.arrays import lengths
+from ..maths.transforms import put_quat, quat
+from ..maths.vector import put, vec
 from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
 from ..shapes.prepared import ShapeCache
-from ..solver import tuning
 from ..solver.tables import StepContext
-from ..world.bodies import DYNAMIC, STATIC
+from ..threads import Threads
+from ..world.bodies import STATIC
 from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
+from .cuboids import mark_cuboids
 from .fields import field_accelerations
 from .joints import Joints
 from .kinematics import Kinematics
+from .reach import find_strays
 from .schedule import Schedule
 from .setup import set_up
 from .stepper import Events, Stepper
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
+
+
+@kernel
+def _copy_states(states: Any, rows: Any, shown: Any) -> None:
+    for index in range(len(rows)):
+        state, copy = states[rows[index]], shown[index]
+        put(copy["position"], vec(state.position))
+        put_quat(copy["rotation"], quat(state.rotation))
+        put(copy["velocity"], vec(state.velocity))
+        put(copy["spin"], vec(state.spin))
 
 
 class Simulation:
@@ -31,8 +48,10 @@ class Simulation:
     def __init__(
         self, snapshot: Snapshot, threads: int = 1, cache: ShapeCache | None = None
     ) -> None:
-        self._snapshot, threads = snapshot, max(threads, 1)
-        setup = set_up(snapshot, cache or ShapeCache(), threads)
+        self._snapshot, team = snapshot, Threads(max(threads, 1))
+        setup = set_up(snapshot, cache or ShapeCache(), team.count)
+        mark_cuboids(setup.shapes, setup.bodies.models)
+        self._bodies, self._strays = setup.bodies, np.zeros(len(setup.bounds), np.int32)
         self.row_of, self._bounds, self._masses = setup.row_of, setup.bounds, setup.given["mass"]
         self._models, self._states, self._scratch = (
             table[: len(setup.bounds)] for table in setup.bodies
@@ -41,10 +60,10 @@ class Simulation:
         self._states["applied_acceleration"] = self._gravity * self._models["free_movement"]
         self._states["rest_acceleration"] = self._states["applied_acceleration"]
         self._kinematics = Kinematics(snapshot, setup)
-        self._schedule = Schedule(snapshot, setup.bodies, setup.bounds)
+        self._schedule = Schedule(snapshot, setup.bodies, setup.bounds, team)
         self._joints = Joints(snapshot, setup)
         self._stepper = Stepper(
-            setup, self._kinematics.arcs, self._joints, snapshot.use_boxes, threads
+            setup, self._kinematics.arcs, self._joints, snapshot.use_boxes, team
         )
         self._frame = 0
         self._kinematics.arrive(0)
@@ -127,12 +146,7 @@ class Simulation:
 
     def _set_aside_strays(self, undo: bool) -> np.ndarray:
         """Freezes the bodies that have gone NaN or are leaving the world, at their last pose."""
-        states, radii = self._states, self._models["radius"]
-        with np.errstate(over="ignore", invalid="ignore"):
-            extent = lengths(states["position"]) + lengths(states["velocity"])
-            extent += (lengths(states["spin"]) + states["rotation"][:, 0]) * radii
-        lost = ~(extent < tuning.EDGE_OF_WORLD * radii) & (states["motion"] == DYNAMIC)
-        strays = np.flatnonzero(lost)
+        states, strays = self._states, self._strays[: find_strays(self._bodies, self._strays)]
         if len(strays):
             if undo:
                 self._stepper.undo_step(strays)
@@ -161,8 +175,7 @@ class Simulation:
 
     def _result(self, events: list[Events], set_aside: list[np.ndarray]) -> Frame:
         states = np.empty(len(self.row_of), STATE)
-        for name in STATE.names or ():
-            states[name] = self._states[name][self.row_of]
+        _copy_states(self._states, self.row_of, states)
         strays = np.concatenate([np.zeros(0, np.int32), *set_aside])
         knots, impacts = (
             _joined([each[0] for each in events], KNOT),

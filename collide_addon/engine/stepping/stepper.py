@@ -6,10 +6,6 @@ same on any number of threads.
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from ..collision.broad import BroadPhase
@@ -17,36 +13,37 @@ from ..collision.narrow import LookAhead, update_contacts
 from ..maths.structs import copy_of, raw
 from ..model import IMPACT, KNOT
 from ..solver.tables import StepContext
+from ..threads import Threads
 from ..world.pairs import World
 from ..world.state import WorldState
 from .island_step import step_islands
-from .islands import find_islands, new_islands, plan_step, widen_reach
+from .islands import find_islands, new_islands
 from .joints import Joints
+from .piles import Piles
+from .reach import plan_step, widen_reach
 from .setup import Setup
 from .spans import Scratch, new_scratch
 
+_FEWEST_IN_PILE = 64  # bodies; a smaller island would leave most lanes empty
 _MOST_ATTEMPTS = 12  # at one step, each with room for the bodies that the last one flung away
-_PAIRS_PER_THREAD = 256  # fewer aren't worth waking a thread for
+_PAIRS_PER_THREAD, _BODIES_PER_THREAD = 256, 2048  # fewer aren't worth waking a thread for
 
 Events = tuple[np.ndarray, np.ndarray]  # knots and impacts, in no order
 
 
-@functools.cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, "collide-step")
-
-
 class Stepper:
     def __init__(
-        self, setup: Setup, arcs: np.ndarray, joints: Joints, use_boxes: bool, threads: int
+        self, setup: Setup, arcs: np.ndarray, joints: Joints, use_boxes: bool, threads: Threads
     ) -> None:
         self._shapes, self._bodies, self._bounds = setup.shapes, setup.bodies, setup.bounds
         self._arcs, self._threads, count = arcs, threads, len(setup.bounds)
-        self._broad = BroadPhase(setup.bodies, count, setup.rooms, use_boxes, joints.admit)
+        self._broad = BroadPhase(setup.bodies, count, setup.rooms, use_boxes, joints.admit, threads)
+        self._piles = Piles(setup.shapes, setup.bounds, arcs, threads)
         self.joints, self._links = joints, joints.links()
-        self._before = copy_of(self._bodies.states), copy_of(self._bodies.scratch)
+        states, scratch = map(copy_of, self._bodies[1:])
+        self._before = self._bodies._replace(states=states, scratch=scratch)
         self._islands = new_islands(count, 0)
-        self._scratch = [self._new_scratch(thread, 0, 0) for thread in range(threads)]
+        self._scratch = [self._new_scratch(thread, 0, 0) for thread in range(threads.count)]
 
     @property
     def world(self) -> World:
@@ -55,44 +52,40 @@ class Stepper:
     def survey(self, context: StepContext) -> np.ndarray:
         """Finds the contacts of the world at its start, and returns the pairs that it looked at."""
         (models, states, _), rows = self._bodies, self._bodies.models["row"]
-        plan_step(self._shapes, self._bodies, self._bounds, self._arcs, context)
+        self._plan(context)
         models["start_low"], models["start_high"] = (
             states["box_low"][rows],
             states["box_high"][rows],
         )
         _, pair_ids = self._listed(self._find_islands(context, again=False))
+        self.joints.mark_joined(self.world.pairs, pair_ids)
         self._update_contacts(pair_ids, context)
         return pair_ids
 
     def step(self, context: StepContext) -> list[Events]:
         events: list[Events] = []
-        plan_step(self._shapes, self._bodies, self._bounds, self._arcs, context)
+        self._plan(context)
         self._links = self.joints.begin_step(context.steps)
         for attempt in range(_MOST_ATTEMPTS):
             count = self._find_islands(context, again=attempt > 0)
             if count == 0:
                 break
             members, pair_ids = self._listed(count)
-            if attempt == 0:
-                for kept, table in zip(self._before, self._bodies[1:]):
-                    raw(kept)[:] = raw(table)
-            else:
+            if attempt > 0:
                 events = self._take_back(members, pair_ids, events)
-            self._update_contacts(pair_ids, context)
-            events += self._step_islands(count, len(pair_ids), context)
+            events += self._take_step(count, pair_ids, context)
             if widen_reach(self._bodies, self._bounds, members, attempt + 1 == _MOST_ATTEMPTS) == 0:
                 break
         return events
 
     def undo_step(self, chosen: np.ndarray) -> None:
-        for kept, table in zip(self._before, self._bodies[1:]):
+        for kept, table in zip(self._before[1:], self._bodies[1:]):
             raw(table)[chosen] = raw(kept)[chosen]
         self.joints.undo_step(chosen)
 
     def state(self, frame: int) -> WorldState:
         tables = copy_of(self._bodies.states[: len(self._bounds)]), copy_of(self._bounds)
-        pairs = self._broad.packed(self._broad.live)
-        return WorldState(frame, *tables, *pairs, copy_of(self.joints.states))
+        return WorldState(frame, *tables, *self._broad.packed(), copy_of(self.joints.states))
 
     def restore(self, state: WorldState) -> None:
         raw(self._bodies.states)[: len(state.bodies)] = raw(state.bodies)
@@ -128,59 +121,61 @@ class Stepper:
             count + spares, pairs, contacts, count + thread * spares, self.joints.setup
         )
 
-    def _find_islands(self, context: StepContext, again: bool) -> int:
-        broad = self._broad
-        broad.update(self._bounds)
-        pairs, contacts = len(self.world.pairs), len(self.world.contacts)
-        if len(self._islands.pair_ids) < pairs or len(self._scratch[0].solver.rows) <= contacts:
-            self._islands = new_islands(len(self._bounds), 2 * pairs)
-            sizes = 2 * pairs, 2 * contacts + 1
-            self._scratch = [self._new_scratch(thread, *sizes) for thread in range(self._threads)]
-        return find_islands(
-            self.world,
-            broad.live,
-            broad.keys,
-            self._links,
-            self._bounds,
-            self._islands,
-            context.steps,
-            again,
+    def _plan(self, context: StepContext) -> None:
+        given = self._shapes, self._bodies, self._before, self._bounds, self._arcs, context
+        self._threads.over_ranges(
+            lambda first, last: plan_step(*given, first, last),
+            len(self._bounds),
+            _BODIES_PER_THREAD,
         )
 
-    def _share(self, threads: int, work: Callable[[int], None]) -> None:
-        others = [_pool(self._threads).submit(work, thread) for thread in range(1, threads)]
-        work(0)
-        for other in others:
-            other.result()
-
-    def _threads_for(self, pairs: int) -> int:
-        return max(1, min(self._threads, pairs // _PAIRS_PER_THREAD))
+    def _find_islands(self, context: StepContext, again: bool) -> int:
+        broad = self._broad
+        broad.update(self._bounds, context.steps)
+        pairs, contacts = len(self.world.pairs), len(self.world.contacts)
+        if len(self._islands.pair_keys) < pairs or len(self._scratch[0].solver.rows) <= contacts:
+            self._islands = new_islands(len(self._bounds), pairs)
+            threads = range(self._threads.count)
+            self._scratch = [self._new_scratch(thread, pairs, contacts + 1) for thread in threads]
+        tables = self.world, broad.store, broad.overlaps, self._links, self._bounds, self._islands
+        return find_islands(*tables, context.steps, again)
 
     def _update_contacts(self, pair_ids: np.ndarray, context: StepContext) -> None:
-        self.joints.mark_joined(self.world.pairs, pair_ids)
-        threads = self._threads_for(len(pair_ids))
         look_ahead = LookAhead(context.duration, context.use_boxes, False)
-        # Threads take the next chunk as they come free, since Blender may be using a core.
-        chunks = iter(np.array_split(pair_ids, 4 * threads) if threads > 1 else [pair_ids])
 
-        def work(thread: int) -> None:
-            for chunk in chunks:
-                update_contacts(
-                    self._shapes, self.world, self._scratch[thread].query, chunk, look_ahead
-                )
+        def work(thread: int, part: np.ndarray) -> None:
+            update_contacts(self._shapes, self.world, self._scratch[thread].query, part, look_ahead)
 
-        self._share(threads, work)
+        self._threads.deal(work, pair_ids, self._threads.worth(len(pair_ids), _PAIRS_PER_THREAD))
 
-    def _step_islands(self, count: int, pairs: int, context: StepContext) -> list[Events]:
-        threads = min(self._threads_for(pairs), count)
+    def _take_step(self, count: int, pair_ids: np.ndarray, context: StepContext) -> list[Events]:
+        """Piles find their own contacts."""
+        islands, everything = self._islands, np.arange(count)
+        self.joints.mark_joined(self.world.pairs, pair_ids)
+        is_physical = not (context.reflect_only or context.use_boxes)
+        sizes = np.diff(islands.member_starts[: count + 1])
+        if not is_physical or not (is_pile := sizes >= _FEWEST_IN_PILE).any():
+            self._update_contacts(pair_ids, context)
+            return self._step_islands(everything, len(pair_ids), context)
+        impacts, declined = self._piles.step(
+            self.world, islands, everything[is_pile], self._scratch, context
+        )
+        events = [(np.zeros(0, KNOT), each) for each in impacts]
+        if len(others := np.concatenate([declined, everything[~is_pile]])):
+            pair_counts = np.diff(islands.pair_starts[: count + 1])
+            self._update_contacts(pair_ids[np.repeat(~is_pile, pair_counts)], context)
+            events += self._step_islands(others, int(pair_counts[others].sum()), context)
+        return events
+
+    def _step_islands(self, chosen: np.ndarray, pairs: int, context: StepContext) -> list[Events]:
         tables = self._shapes, self.world, self._bounds, self._arcs, self._islands
         events = []
 
-        def work(thread: int) -> None:
-            scratch, chosen = self._scratch[thread], np.arange(thread, count, threads)
+        def work(thread: int, part: np.ndarray) -> None:
+            scratch = self._scratch[thread]
             tally, knots, impacts = scratch.log
-            while len(chosen):
-                chosen = chosen[step_islands(*tables, chosen, scratch, context) :]
+            while len(part):
+                part = part[step_islands(*tables, part, scratch, context) :]
                 knot_count, impact_count, _, _ = tally[0].item()
                 if knot_count or impact_count:
                     events.append(
@@ -188,5 +183,6 @@ class Stepper:
                     )
                     tally[0] = 0
 
-        self._share(threads, work)
+        threads = self._threads.worth(pairs + len(chosen), _PAIRS_PER_THREAD)
+        self._threads.deal(work, chosen, min(threads, len(chosen)))
         return events

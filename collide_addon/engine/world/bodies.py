@@ -64,6 +64,7 @@ BODY_STATE = record(
     in_pile=FLAG,  # its island was too dense for exact impacts in the last step
     horizon=REAL,  # s that a precise step needs to look ahead; infinite in any other step
     yank=REAL,  # m/s by which its joints may change its velocity in a step
+    stiffening=REAL,  # the logarithm of the factor by which its pile's loads change its substeps
     position=VECTOR,  # of the centre of mass
     velocity=VECTOR,
     spin=VECTOR,

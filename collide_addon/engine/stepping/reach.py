@@ -1,0 +1,140 @@
+"""Works out where each body could get to in a step, and notices those that got farther."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ..collision.boxes import fit_box
+from ..jit import inline, kernel, routine
+from ..maths.transforms import largest, mat, times, turned_box
+from ..maths.vector import ZERO, Vec, length, put, vec
+from ..shapes.tables import ShapeTables
+from ..solver import tuning
+from ..solver.sleep import is_restless
+from ..solver.tables import StepContext
+from ..world.bodies import BALL, DORMANT, DYNAMIC, KINEMATIC, Bodies, Body, body_at
+from ..world.tolerances import LOOK_AHEAD
+from .arcs import follow
+
+_ONES = Vec(1.0, 1.0, 1.0)
+_ROOM = 0.1  # radii around the reach, so that slow bodies keep their pairs for many steps
+_ROUNDING = 1e-9  # radii, so that a body that cannot move never seems to have left its room
+
+
+@inline
+def _fatten(box: Any, room: float) -> None:
+    put(box.fat_centre, vec(box.centre))
+    box.fat_radius = box.radius + room
+    put(box.fat_low, vec(box.low) - _ONES * room)
+    put(box.fat_high, vec(box.high) + _ONES * room)
+    box.moved = True
+
+
+@routine
+def _make_room(box: Any, radius: float) -> None:
+    """Renews the fat bounds if the body could leave them, or rattles around in them."""
+    below, above = vec(box.low) - vec(box.fat_low), vec(box.fat_high) - vec(box.high)
+    around = box.fat_radius - box.radius - length(vec(box.centre) - vec(box.fat_centre))
+    spare = min(around, -largest(-below), -largest(-above))
+    room = 1.25 * box.reach + _ROOM * radius + _ROUNDING * box.radius
+    if spare < box.reach or largest(below + above) > 4.0 * room:
+        _fatten(box, room)
+
+
+@inline
+def _bound(shapes: ShapeTables, body: Body, box: Any, use_boxes: bool) -> None:
+    model, position = body.model, vec(body.state.position)
+    middle, half = position, _ONES * model.radius
+    if use_boxes:
+        if box.pending or box.radius == 0.0 or model.arc >= 0:
+            fit_box(shapes.points, body)
+        middle = (vec(body.state.box_low) + vec(body.state.box_high)) * 0.5
+        half = vec(body.state.box_high) - middle
+    elif model.kind != BALL:
+        root, basis = shapes.nodes[model.root], mat(body.state.basis)
+        middle += times(basis, vec(root.centre)) * model.scale
+        half = turned_box(basis, vec(root.half)) * model.scale + _ONES * model.margin
+    put(box.centre, position)
+    box.radius = model.radius * (math.sqrt(3.0) if use_boxes else 1.0)
+    put(box.low, middle - half)
+    put(box.high, middle + half)
+
+
+@inline
+def _reach_on(arc: Any, body: Body, frames: float) -> float:
+    return float(arc.speed * frames + min(arc.turn_rate * frames, 2.0) * body.model.sweep_radius)
+
+
+@kernel
+def plan_step(
+    shapes: ShapeTables,
+    bodies: Bodies,
+    before: Bodies,
+    bounds: Any,
+    arcs: Any,
+    context: StepContext,
+    first: int,
+    last: int,
+) -> None:
+    """Bounds the motion of those that take the step or are colliders, and keeps how they begin."""
+    for index in range(first, last):
+        body, box = body_at(bodies, index), bounds[index]
+        state, scratch = body.state, body.scratch
+        box.motion = state.motion
+        if state.motion >= DORMANT and box.steps != context.steps:
+            continue
+        put(
+            scratch.acceleration,
+            vec(state.applied_acceleration) if state.motion == DYNAMIC else ZERO,
+        )
+        scratch.slot, scratch.travel, scratch.turned = 0, 0.0, 0.0
+        box.pending = state.motion == DYNAMIC and is_restless(body)
+        if state.motion == KINEMATIC:
+            follow(body, arcs[body.model.arc], context, 0.0, False)
+        _bound(shapes, body, box, context.use_boxes)
+        size = body.model.radius if body.model.simulated else 0.0
+        if state.motion == KINEMATIC:
+            # Its fat bounds hold for the whole frame, which other bodies cross in other steps.
+            arc = arcs[body.model.arc]
+            box.reach = _reach_on(arc, body, context.duration * context.frames_per_second)
+            if context.start == math.floor(context.start):
+                _fatten(box, 3.0 * _reach_on(arc, body, 1.0) + _ROUNDING * box.radius)
+            continue
+        speed = length(vec(state.velocity)) + length(vec(scratch.acceleration)) * context.duration
+        speed += state.yank
+        turn = min(length(vec(state.spin)) * context.duration, 2.0)
+        box.reach = (
+            1.1 * (speed * context.duration + turn * body.model.sweep_radius) + LOOK_AHEAD * size
+        )
+        _make_room(box, size)
+        before.states[index], before.scratch[index] = state, scratch
+
+
+@kernel
+def widen_reach(bodies: Bodies, bounds: Any, members: Any, giving_up: bool) -> int:
+    """Allows for bodies that were knocked farther than planned. Returns how many were."""
+    escaped = 0
+    for member in members:
+        body, box = body_at(bodies, member), bounds[member]
+        # In a pile a brief overlap is harmless, and taking the step again is dear.
+        if body.scratch.travel > box.reach + (body.model.thickness if body.state.in_pile else 0.0):
+            box.reach = 1.5 * body.scratch.travel
+            _make_room(box, body.model.radius)
+            escaped += 1
+            if giving_up:
+                body.scratch.passing = body.model.id + 1
+    return escaped
+
+
+@kernel
+def find_strays(bodies: Bodies, strays: Any) -> int:
+    """Lists the bodies that have gone NaN or are leaving the world. Returns how many."""
+    count = 0
+    for index in range(len(strays)):
+        state, radius = bodies.states[index], bodies.models[index].radius
+        extent = length(vec(state.position)) + length(vec(state.velocity))
+        extent += (length(vec(state.spin)) + state.rotation[0]) * radius
+        if state.motion == DYNAMIC and not extent < tuning.EDGE_OF_WORLD * radius:
+            strays[count], count = index, count + 1
+    return count
