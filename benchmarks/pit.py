@@ -11,7 +11,7 @@ import numpy as np
 from collide_addon.scenes import meshes, piles
 
 from .builtin import use_builtin
-from .overlap import deepest_overlap, deepest_overlap_of_balls
+from .overlap import clearances_of, clearances_of_balls, touch_of
 from .playing import bare_cost, fit_and_play, ms, new_stage, warm_up
 from .support import Options, print_table
 
@@ -38,8 +38,13 @@ def run(options: Options) -> None:
     warm_up()
     rows = [row._replace(count=row.count // 9) for row in ROWS] if options.quick else ROWS
     header = ["Bodies", "Engine", "Time a frame", "Speed-up", "Over bare cost", "Lost"]
-    header += ["Deepest overlap", "Mean speed left", "Top speed left"]
-    print_table("The pit", header, (line for row in rows for line in _lines(row, options)))
+    header += ["Overlap / gap", "Mean speed left", "Top speed left"]
+    title = "The pit, with bounce {bounce} and friction {friction} for every pair in both engines"
+    print_table(
+        title.format(**piles.PIT_MATERIAL),
+        header,
+        (line for row in rows for line in _lines(row, options)),
+    )
 
 
 def _lines(row: Row, options: Options) -> Iterator[list[object]]:
@@ -67,13 +72,13 @@ def _measure(row: Row, builtin: bool) -> tuple[float, list[object]]:
     last, half_width = _origins(bodies), piles.pit_half_width(row.count)
     is_held = (np.abs(last[:, :2]).max(axis=1) < half_width) & (last[:, 2] > 0)
     if row.geometry is BALL:
-        overlap = deepest_overlap_of_balls(last[is_held], BALL_RADIUS, half_width)
+        found = clearances_of_balls(last[is_held], BALL_RADIUS, half_width)
     else:
-        overlap = deepest_overlap(stage.objects)
+        found = clearances_of(bodies, stage.objects[: -len(bodies)])[is_held]
     stage.scene.frame_set(row.frames - 1)
     speeds = np.linalg.norm(last - _origins(bodies), axis=1)[is_held] * stage.fps
     left = [f"{speed:.3f} m/s" for speed in (speeds.mean(), speeds.max())]
-    return seconds, [np.sum(~is_held), f"{1000 * overlap:.1f} mm", *left]
+    return seconds, [np.sum(~is_held), touch_of(found), *left]
 
 
 def _origins(objects: list[bpy.types.Object]) -> np.ndarray:

@@ -9,7 +9,7 @@ from ..jit import inline, routine
 from ..maths.transforms import Transform, inverted, times, transformed
 from ..maths.vector import Vec, dot, length, vec
 from ..shapes.tables import NO_BLOCK, NO_NODE, ShapeTables
-from ..world.bodies import MESH, SPHERES, Body
+from ..world.bodies import CONVEX, MESH, SPHERES, Body
 from ..world.pairs import MOST_CONTACTS
 from ..world.tolerances import FLUSH, TURN
 from .blocks import touch_blocks
@@ -121,7 +121,7 @@ def descend(
     """Gathers candidates between two bodies, the first at `transform` in the second's frame."""
     nodes, stack = shapes.nodes, query.stack
     first_spheres, second_spheres = first.model.kind <= SPHERES, second.model.kind <= SPHERES
-    query.shielding = not second_spheres and (first_spheres or second.model.kind == MESH)
+    query.shielding = not second_spheres and (first_spheres or second.model.kind != CONVEX)
     if (first.model.is_round and first.model.kind == MESH) or second.model.is_round:
         query.shielding = False  # an envelope's candidates may be taken back
     sine = min(length(vec(query.turn)), TURN)

@@ -36,6 +36,16 @@ def _rises(step: Vec, direction: Vec, sine: float) -> bool:
 
 
 @routine
+def is_summit(points: Any, corner: int, direction: Vec, sine: float) -> bool:
+    """Whether no edge from a polygon's corner rises that way by more than that sine."""
+    summit = point_at(points, corner)
+    for neighbour in range(points[corner].ring_start, points[corner].ring_end):
+        if _rises(point_at(points, neighbour) - summit, direction, sine):
+            return False
+    return True
+
+
+@routine
 def owns_direction(shapes: ShapeTables, polygon: Any, direction: Vec, sine: float) -> bool:
     """Whether the surface, and not just this polygon, faces that way at its foremost part.
 
@@ -56,10 +66,7 @@ def owns_direction(shapes: ShapeTables, polygon: Any, direction: Vec, sine: floa
     if level_after or level_before:
         wing = point_at(points, first + count + (top if level_after else before))
         return not _rises(wing, direction, sine)
-    for neighbour in range(points[first + top].ring_start, points[first + top].ring_end):
-        if _rises(point_at(points, neighbour) - summit, direction, sine):
-            return False
-    return True
+    return is_summit(points, first + top, direction, sine)
 
 
 @routine

@@ -16,11 +16,10 @@ from ..maths.transforms import (
 )
 from ..maths.vector import Vec, dot, length, vec
 from ..shapes.tables import ShapeTables
+from ..world.tolerances import DEFLECTION
 from .candidates import coming_shift
 from .separation import PiecePair, along
 from .shields import is_shielded
-
-_DEFLECTION = 0.25  # share of a motion that other contacts may turn any way within a step
 
 
 @inline
@@ -46,8 +45,8 @@ def stays_clear(
     shift = coming_shift(query, centre)
     closing, distance = length(shift), length(offset)
     if distance > radii:
-        aside = closing * (radii / distance + _DEFLECTION)
-        closing = min(closing, max(aside - dot(shift, offset) / distance, _DEFLECTION * closing))
+        aside = closing * (radii / distance + DEFLECTION)
+        closing = min(closing, max(aside - dot(shift, offset) / distance, DEFLECTION * closing))
     return bool(gap > query.slack + closing + length(vec(query.turn)) * radius)
 
 

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths.structs import FLAG, INDEX, REAL, VECTOR, record
-from ..shapes.tables import MOST_CORNERS
+from ..maths.lanes import LANES, REALS, aligned_zeros
+from ..maths.structs import FLAG, INDEX, MATRIX, REAL, VECTOR, record
+from ..shapes.tables import CLUSTER, DISCS, GROUP, MOST_CORNERS
 from ..world.pairs import CONTACT, MOST_CONTACTS
 
 MOST_SHIELDS = 4
+BATCH = 16  # clusters that are opened together
+_MOST_LEVELS = 8  # of a tree of clusters
 MOST_CANDIDATES = 320  # they are thinned out whenever half this room is taken
 
 
@@ -24,7 +27,22 @@ CANDIDATE = record(
     weight=REAL,
     novelty=REAL,
     on_first=FLAG,  # the normal turns with the first body
+    is_doubtful=FLAG,  # it is deep, and was not seen to sink in
 )
+
+# One body, the guest, in the unscaled frame of the other, the host.
+VIEW = record(
+    basis=MATRIX,
+    origin=VECTOR,
+    scale=REAL,
+    clear_basis=MATRIX,  # where it was last on its own side of the host
+    clear_origin=VECTOR,
+    size=REAL,  # of the host's unit in the query's frame
+    guest_is_first=FLAG,
+)
+
+# A cluster of the guest's in that frame, and how far each disc must look.
+MOVED = record(**DISCS, ahead=REALS, behind=REALS)
 
 # Working space and findings for one pair at a time, in the second body's unscaled frame.
 QUERY = record(
@@ -58,6 +76,21 @@ QUERY = record(
     shield_points=(REAL, (MOST_SHIELDS, 3)),
     shield_gaps=(REAL, MOST_SHIELDS),
     shield_turns=(REAL, MOST_SHIELDS),
+    padding=REAL,  # the distance at which features touch
+    lean=REAL,  # radians by which they may miss facing each other
+    sunk=REAL,  # how deep they may have been at the last clear pose
+    # How the guest stands and moves in the host's frame, in the 32 bits that lanes take.
+    basis=("f4", 9),
+    past_basis=("f4", 9),  # what it has changed by since the last clear pose
+    **dict.fromkeys(("origin", "past_shift", "next_shift", "next_turn"), ("f4", 3)),
+    **dict.fromkeys(("scale", "past_chord", "next_chord"), "f4"),
+    **dict.fromkeys(("least_ahead", "most_ahead", "least_behind", "spill", "tiny"), "f4"),
+    pending=(
+        INDEX,
+        (_MOST_LEVELS * BATCH * LANES**2, 4),
+    ),  # a guest's disc, and the host's that it meets
+    close=(INDEX, (BATCH * LANES**2 + 1, 5)),
+    opened=(INDEX, (BATCH * LANES + 1, 4)),  # a host's disc, and the guest's that meet it
     stack=(INDEX, (256, 2)),
     simplex=(REAL, (4, 3)),
     simplex_origin=(REAL, (4, 3)),
@@ -71,11 +104,21 @@ class QueryScratch(NamedTuple):
     query: np.ndarray  # one QUERY
     candidates: np.ndarray
     previous: np.ndarray  # CONTACT
+    views: np.ndarray  # VIEW of the first body, and of the second
+    moved: np.ndarray
+    loose: np.ndarray  # a CLUSTER for the features of a polygon, and one that holds it
 
 
 def new_query_scratch() -> QueryScratch:
+    views = np.zeros(2, VIEW)
+    views["guest_is_first"][0] = True
+    loose = aligned_zeros(2, CLUSTER)
+    loose["kind"][1] = GROUP
     return QueryScratch(
         np.zeros(1, QUERY),
         np.zeros(MOST_CANDIDATES + 1, CANDIDATE),
         np.zeros(MOST_CONTACTS, CONTACT),
+        views,
+        aligned_zeros(BATCH, MOVED),
+        loose,
     )

@@ -6,14 +6,15 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
-from ..maths.transforms import Transform, basis_of, mat, put_quat, quat, times
+from ..maths.transforms import Transform, basis_of, inverted, mat, put_quat, quat, times
 from ..maths.transforms import transposed_times as into
 from ..maths.vector import ZERO, Quat, Vec, cross, dot, length, put, unit, vec
 from ..shapes.tables import ShapeTables
 from ..world import tolerances
 from ..world.bodies import MESH, SPHERES, Body, body_at
 from ..world.pairs import World, contacts_of, is_thin
-from .candidates import reduce_candidates
+from .candidates import add_candidate, reduce_candidates
+from .cluster_search import has_clusters, search_clusters
 from .descent import descend
 from .manifold import (
     adopt_candidates,
@@ -25,6 +26,7 @@ from .manifold import (
     way_out,
 )
 from .query import QueryScratch
+from .swallowed import has_swallowed
 
 
 @inline
@@ -121,6 +123,39 @@ def _clear_transform(pair: Any, first: Body, second: Body) -> Transform:
 
 
 @inline
+def _gather(
+    shapes: ShapeTables,
+    scratch: QueryScratch,
+    pair: Any,
+    first: Body,
+    second: Body,
+    transform: Transform,
+    clear: Transform,
+) -> None:
+    query, candidates = scratch.query[0], scratch.candidates
+    is_curved, margin = has_clusters(shapes, first, second), query.margin
+    query.sunk = tolerances.LOOK_AHEAD * query.unit + 2.0 * query.known_depth
+    if query.parting or not is_curved:
+        # Only polygons can tell whether curved surfaces pass through each other.
+        query.margin = 0.0 if is_curved else margin
+        descend(shapes, query, candidates, first, second, transform, clear)
+        query.margin = margin
+        if query.parting:
+            if has_swallowed(shapes, first, second, inverted(transform)) or has_swallowed(
+                shapes, second, first, transform
+            ):
+                query.candidate_count, centre = 0, transform.origin
+                add_candidate(query, candidates, centre, unit(centre), -query.unit, 0.0, 0.0)
+            untangle(pair, query, candidates, first, second)
+    if is_curved and not pair.tangled:
+        query.sunk = query.unit if query.crossed else query.sunk
+        query.candidate_count, query.crossed, query.level = 0, False, False
+        query.clearance = math.inf
+        put(query.way_back, ZERO)
+        search_clusters(shapes, scratch, first, second, transform, clear)
+
+
+@inline
 def find_contacts(
     shapes: ShapeTables,
     world: World,
@@ -157,9 +192,7 @@ def find_contacts(
             loaded += 1
 
     clear = _clear_transform(pair, first, second)
-    descend(shapes, query, candidates, first, second, transform, clear)
-    if query.parting:
-        untangle(pair, query, candidates, first, second)
+    _gather(shapes, query_scratch, pair, first, second, transform, clear)
     lift, is_clear = ZERO, True
     if query.crossed and not pair.tangled:
         drop_contradictions(query, candidates)

@@ -9,13 +9,31 @@ import numpy as np
 
 from ..geometry.clean import area_vectors, drop_loose
 from ..geometry.polygons import Polygons
+from ..geometry.solid import Solid as Solidity
 from ..geometry.topology import components, sides_of
 from ..maths.arrays import lengths
+from ..maths.lanes import aligned_zeros
 from ..maths.structs import raw
 from ..world.bodies import CONVEX, MESH, SPHERES
+from .clusters import build_clusters
 from .cones import EVERY_WAY, set_cones, triangle_spreads
 from .convex import Solid, convex_solid
-from .tables import BLOCK, BLOCK_SIZE, FACE, NO_BLOCK, NO_NODE, NODE, PIECE, POINT, ShapeTables
+from .matter import depths_behind, outward_signs
+from .tables import (
+    BLOCK,
+    BLOCK_SIZE,
+    CLUSTER,
+    FACE,
+    FACET,
+    GROUP,
+    NO_BLOCK,
+    NO_CLUSTER,
+    NO_NODE,
+    NODE,
+    PIECE,
+    POINT,
+    ShapeTables,
+)
 from .tree import build_tree
 
 _ALL_DIRECTIONS = (0.0, 0.0, 1.0, EVERY_WAY)
@@ -45,6 +63,7 @@ def _only(nodes: np.ndarray | None = None, points: np.ndarray | None = None) -> 
         np.zeros(0, FACE),
         np.zeros(0, POINT) if points is None else _points(points),
         np.zeros(0, BLOCK),
+        np.zeros(0, CLUSTER),
     )
 
 
@@ -53,7 +72,7 @@ def join(parts: Sequence[ShapeTables]) -> tuple[ShapeTables, np.ndarray]:
     parts = [*parts] or [_only()]
     counts = np.array([[len(table) for table in part] for part in parts])
     starts = np.cumsum(counts, axis=0) - counts
-    nodes, pieces, faces, points, blocks = (
+    nodes, pieces, faces, points, blocks, clusters = (
         np.concatenate([*map(raw, tables)]).view(tables[0].dtype)
         for tables in zip(*parts, strict=True)
     )
@@ -69,7 +88,14 @@ def join(parts: Sequence[ShapeTables]) -> tuple[ShapeTables, np.ndarray]:
     points["ring_start"] += for_points[:, 3]
     points["ring_end"] += for_points[:, 3]
     faces["first_point"] += for_faces[:, 3]
-    return ShapeTables(nodes, pieces, faces, points, blocks), starts
+    nodes["cluster"] += np.where(nodes["cluster"] != NO_CLUSTER, for_nodes[:, 5], 0)
+    for_clusters, kinds = np.repeat(starts, counts[:, 5], axis=0), clusters["kind"]
+    linked = np.select([kinds == FACET, kinds == GROUP], [2, 5], 3)
+    for name in ("link", "end"):
+        clusters[name] += np.take_along_axis(for_clusters, linked, axis=1)
+    aligned = aligned_zeros(len(clusters), CLUSTER)
+    raw(aligned)[:] = raw(clusters)
+    return ShapeTables(nodes, pieces, faces, points, blocks, aligned), starts
 
 
 def outline_shape(points: np.ndarray) -> CollisionShape:
@@ -125,6 +151,17 @@ def surface_shape(
     parts = [_only(tree), sheet._replace(nodes=surface_tree), *map(_solid_piece, solids)]
     kind = CONVEX if len(tree) == 1 else MESH
     return CollisionShape(join(parts)[0], kind, len(tree), tuple(solids))
+
+
+def with_clusters(
+    surface: CollisionShape, vertices: np.ndarray, polygons: Polygons, solid: Solidity
+) -> CollisionShape:
+    """A true surface that has no convex solids, made quick to search."""
+    outward, nodes = outward_signs(solid, polygons), surface.shapes.nodes
+    depths = depths_behind(vertices, polygons, outward, nodes)
+    clusters = build_clusters(vertices, polygons, outward, depths)
+    nodes["cluster"][0] = len(clusters) - 1
+    return surface._replace(shapes=surface.shapes._replace(clusters=clusters))
 
 
 def round_shape(

@@ -11,16 +11,25 @@ from ..fitting.ball import fit_ball
 from ..geometry.clean import area_vectors, diagonal, weld
 from ..geometry.mass import mass_properties
 from ..geometry.polygons import polygons_of
+from ..geometry.solid import solid_of
 from ..geometry.topology import sides_of
 from ..geometry.turned import Turned, turned_shape
 from ..maths.arrays import lengths
 from ..model import Shape
-from ..world.bodies import BALL
-from ..world.tolerances import SIMPLIFY, SIMPLIFY_OF_THICKNESS
-from .building import CollisionShape, outline_shape, round_shape, sphere_shape, surface_shape
+from ..world.bodies import BALL, PLUMP
+from ..world.tolerances import MARGIN_OF_PLUMP, SIMPLIFY, SIMPLIFY_OF_PLUMP, SIMPLIFY_OF_THICKNESS
+from .building import (
+    CollisionShape,
+    outline_shape,
+    round_shape,
+    sphere_shape,
+    surface_shape,
+    with_clusters,
+)
 from .tables import MOST_CORNERS
 
 _MOST_EXACT_POLYGONS = 2048  # a dynamic true surface with more is simplified
+_WIDE_POLYGON = 0.02  # share of its area; a surface with so large a polygon is not curved
 _SHEET = 0.02  # radii; the thickness that a surface with none is given in tolerances
 _THINNEST = 1e-5  # radii; anything thinner is such a surface
 _ON_AXIS = 1e-3  # radii by which a round shape's centre of mass may miss its axis
@@ -74,7 +83,10 @@ class ShapeCache:
 
 def _build(shape: Shape, use: Use) -> PreparedShape:
     vertices, triangles = weld(shape.vertices, shape.triangles)
-    leaves = np.array(shape.leaves[:0] if use.hollow else shape.leaves, np.float64)
+    is_plump = use.dynamic and not shape.leaves_touch
+    leaves = np.array(
+        shape.leaves[:0] if use.hollow or not shape.leaves_touch else shape.leaves, np.float64
+    )
     leaves[:, 3] = np.maximum(leaves[:, 3], 1e-6 * diagonal(vertices))
     ball = fit_ball(vertices, triangles) if use.use_boxes or len(leaves) == 1 else None
     wall = np.inf
@@ -95,6 +107,8 @@ def _build(shape: Shape, use: Use) -> PreparedShape:
         points = (vertices if ball is None else ball.leaves[:, :3]) - centre
         margin += 0.0 if ball is None else float(ball.leaves[0, 3])
         return _measured(outline_shape(points), centre, inertia, points, margin, wall)
+    if is_plump:
+        return _plump(vertices - centre, triangles, centre, inertia, margin, wall)
     if len(leaves):
         leaves[:, :3] -= centre
         collision = sphere_shape(leaves)
@@ -108,21 +122,59 @@ def _build(shape: Shape, use: Use) -> PreparedShape:
         if not use.dynamic or lengths(on_axis - centre) < _ON_AXIS * turned.rings[:, 0].max():
             turned = turned._replace(centre=on_axis, rings=turned.rings - (0.0, height))
             return _round(vertices, triangles, turned, inertia, margin, wall, use)
-    collision = _true_surface(vertices, triangles, centre, wall, use)
+    collision = _true_surface(vertices, triangles, centre, wall, use, use.dynamic)
     return _measured(collision, centre, inertia, vertices - centre, margin, wall)
 
 
 def _true_surface(
-    vertices: np.ndarray, triangles: np.ndarray, centre: np.ndarray, wall: float, use: Use
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    centre: np.ndarray,
+    wall: float,
+    use: Use,
+    may_cluster: bool,
 ) -> CollisionShape:
     polygons = polygons_of(vertices, triangles, MOST_CORNERS)
     if use.dynamic and len(polygons.counts) > _MOST_EXACT_POLYGONS:
-        from ..geometry.simplify import simplify  # its kernels load only when needed
-
-        error = min(SIMPLIFY * diagonal(vertices), SIMPLIFY_OF_THICKNESS * wall)
-        vertices, triangles = weld(*simplify(vertices, triangles, error))
+        vertices, triangles = _simplified(vertices, triangles, SIMPLIFY, wall)
         polygons = polygons_of(vertices, triangles, MOST_CORNERS)
-    return surface_shape(vertices - centre, triangles, polygons, use.hollow)
+    vertices = vertices - centre
+    surface = surface_shape(vertices, triangles, polygons, use.hollow)
+    if may_cluster and not surface.solids:
+        fans, owner = polygons.fans()
+        areas = np.bincount(owner, lengths(area_vectors(vertices, fans)))
+        if areas.max() < _WIDE_POLYGON * areas.sum():
+            solid = solid_of(vertices, triangles)
+            if solid.is_solid.all():
+                return with_clusters(surface, vertices, polygons, solid)
+    return surface
+
+
+def _simplified(
+    vertices: np.ndarray, triangles: np.ndarray, share: float, wall: float
+) -> tuple[np.ndarray, np.ndarray]:
+    from ..geometry.simplify import simplify  # its kernels load only when needed
+
+    error = min(share * diagonal(vertices), SIMPLIFY_OF_THICKNESS * wall)
+    return weld(*simplify(vertices, triangles, error))
+
+
+def _plump(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    centre: np.ndarray,
+    inertia: np.ndarray,
+    margin: float,
+    wall: float,
+) -> PreparedShape:
+    """The vertices are about the centre."""
+    if len(triangles) > _MOST_EXACT_POLYGONS:
+        margin += MARGIN_OF_PLUMP * diagonal(vertices)
+        vertices, triangles = _simplified(vertices, triangles, SIMPLIFY_OF_PLUMP, wall)
+    polygons = polygons_of(vertices, triangles, MOST_CORNERS)
+    surface = surface_shape(vertices, triangles, polygons, hollow=True)
+    collision = with_clusters(surface, vertices, polygons, solid_of(vertices, triangles))
+    return _measured(collision._replace(kind=PLUMP), centre, inertia, vertices, margin, wall)
 
 
 def _round(
@@ -137,7 +189,7 @@ def _round(
     centre, axis = turned.centre, turned.axis
     facets = None
     if not (turned.is_convex and use.dynamic):
-        facets = _true_surface(vertices, triangles, centre, wall, use)
+        facets = _true_surface(vertices, triangles, centre, wall, use, False)
     is_closed = use.dynamic and (sides_of(triangles).sharing == 2).all()
     inner, depth = None if turned.is_convex else facets, _WALL * wall if is_closed else 0.0
     collision = round_shape(axis, turned.rings, turned.is_surface, inner, depth)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..maths.lanes import INDICES, LANES, REALS, VECTORS
 from ..maths.structs import INDEX, REAL, VECTOR, record
 
 MOST_CORNERS = 64  # of one face
@@ -22,14 +23,36 @@ NODE = record(
     piece=INDEX,
     block=INDEX,  # of the leaf spheres below it, or NO_BLOCK
     inner=INDEX,  # the tree of the facets inside a round envelope, or NO_NODE
+    cluster=INDEX,  # at a curved surface's root: the one that holds it all, or NO_CLUSTER
     cosine="f4",  # of the spread of the cone that holds its surface's normals
     sine="f4",
     axis=("f4", 3),
 )
-NO_BLOCK = NO_NODE = -1
+NO_BLOCK = NO_NODE = NO_CLUSTER = -1
 
 BLOCK_SIZE = 32
 BLOCK = record(**dict.fromkeys("xyzr", (REAL, BLOCK_SIZE)), used="i8")  # a bit for each leaf
+
+# Discs around a curved surface's features, or around the discs of another cluster.
+CORNER, RIDGE, FACET, GROUP = range(4)
+ANY_WAY = 2.0  # a spread that holds all directions
+FLAT_BEND = 1e-4  # radians; an edge that bends less is no ridge
+DISCS = {
+    "centre": VECTORS,
+    "axis": VECTORS,
+    "radius": REALS,
+    "rise": REALS,  # half its thickness along its axis
+    "spread": REALS,  # no outward normal in it is farther from its axis than this, as a chord
+}
+CLUSTER = record(
+    **DISCS,
+    way=VECTORS,  # the direction of a ridge; zero for the others
+    depth=REALS,  # of the matter behind a feature; the greatest in a group
+    link=INDICES,  # a corner's or ridge's point, a facet's face, a group's cluster
+    end=INDICES,  # a ridge's other point
+    kind=("u1", LANES),
+    meets=(INDEX, 12),  # for each kind, a bit for each disc that it can touch; fills a cache line
+)
 
 # A polygon has one face, and its corners are followed by as many wings. A convex solid has more.
 # A round envelope has none: each point is a ring's radius and height, and 1 if the band from it to
@@ -56,3 +79,4 @@ class ShapeTables(NamedTuple):
     faces: np.ndarray
     points: np.ndarray
     blocks: np.ndarray
+    clusters: np.ndarray

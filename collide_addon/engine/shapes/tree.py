@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .tables import NO_BLOCK, NO_NODE, NODE
+from .tables import NO_BLOCK, NO_CLUSTER, NO_NODE, NODE
 
 NO_CHILD = -1
 
@@ -13,7 +13,7 @@ def build_tree(centres: np.ndarray, halves: np.ndarray, radii: np.ndarray) -> np
     """NODE records over items given as a box and a sphere each. Children follow their parents."""
     count = len(centres)
     nodes = np.zeros(2 * count - 1, NODE)
-    nodes["block"], nodes["inner"] = NO_BLOCK, NO_NODE
+    nodes["block"], nodes["inner"], nodes["cluster"] = NO_BLOCK, NO_NODE, NO_CLUSTER
     items = np.arange(count)  # those not yet in a leaf, grouped by node
     sizes = np.array([count])
     first = 0

@@ -48,9 +48,15 @@ PASSING = 0.75
 # A true surface is simplified until it strays by a share of its box's diagonal or of its thickness.
 SIMPLIFY = 2e-3
 SIMPLIFY_OF_THICKNESS = 0.05
+# The same for a plump body, and the share by which it is then thickened, for its lost corners.
+SIMPLIFY_OF_PLUMP, MARGIN_OF_PLUMP = 1.4e-3, 4e-4
 
+# Share of a motion that other contacts may turn any way within a step.
+DEFLECTION = 0.25
 # Cosine between two normals that belong to one patch of contact.
 SAME_PATCH = 0.7
+# Radians by which two features may miss facing each other, and be kept as the next to touch.
+NEARLY_FACING = 0.05
 # Radians that a pair in reach of each other may turn before their contacts are found again.
 TURN = 0.25
 # The same under the AABB response, where turning changes the boxes.

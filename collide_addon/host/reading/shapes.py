@@ -28,6 +28,7 @@ class Choice:
     fit: Fit | None = None  # with none, the true surface
     request: Request | None = None  # the automatic fit that it is, or waits for
     may_be_round: bool = False
+    is_refined: bool = False  # the true surface under the fit's leaves touches
 
 
 class Chooser:
@@ -86,7 +87,9 @@ class Chooser:
                 automatic = fit_store.remember(request.key, form.ball)
             if not (automatic or form).suits_spheres or form.rolls:
                 return Choice(form, may_be_round=True)
-        return Choice(form, automatic, request)
+        # Whoever scales the radii means the spheres to touch, and a ball's one sphere is exact.
+        is_refined = settings.shape == "AUTO" and settings.radius_scale == 1 and form.ball is None
+        return Choice(form, automatic, request, is_refined=is_refined)
 
     def _automatic(self, obj: bpy.types.Object, key: str) -> Fit | None:
         place = fit_store.owner_of(obj), key
@@ -124,12 +127,13 @@ def shape_table(
     known: dict[tuple[object, ...], int] = {}
 
     def index_of(choice: Choice, radius_scale: float, margin: float) -> int:
-        surface = margin, choice.may_be_round
+        surface = margin, choice.may_be_round, not choice.is_refined
         identity = (choice.form, choice.fit, radius_scale if choice.fit else 1.0, *surface)
         if identity not in known:
             known[identity] = len(shapes)
             leaves = choice.fit.spheres(-1, radius_scale, margin) if choice.fit else _NO_LEAVES
-            shapes.append(Shape(*choice.form.surface, leaves, *surface))
+            vertices, triangles = choice.form.surface
+            shapes.append(Shape(vertices, triangles, leaves, *surface))
             keys.append(choice.form.key)
         return known[identity]
 
