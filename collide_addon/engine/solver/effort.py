@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..jit import inline, routine
 from ..maths.transforms import mat, times, transposed_times
 from ..maths.vector import Vec, dot, length, vec
-from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, MESH, SPHERES, Bodies, Body, body_at
+from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, MESH, SPHERES, STATIC, Bodies, Body, body_at
 from ..world.pairs import World, contacts_of
 from ..world.tolerances import FLUSH, LOOK_AHEAD, THICKNESSES_PER_RADIUS, TOUCH
 from . import tuning
@@ -41,6 +41,7 @@ class _Census(NamedTuple):
     in_pile: int  # had too many impacts to time, in the last step
     concave: int  # touch by a true surface that is not convex
     leafy: int  # touch by their leaf spheres
+    jointed: int
     smallest: float  # radius
     mean_radius: float
     least_depth_scale: float
@@ -56,7 +57,7 @@ class _Census(NamedTuple):
 
 @inline
 def _take_census(bodies: Bodies, members: Any) -> _Census:
-    count = resting = in_pile = concave = leafy = 0
+    count = resting = in_pile = concave = leafy = jointed = 0
     smallest = least_depth = lightest = math.inf
     radii = pull = mass = heaviest = thinness = sweep_speed = collider_spin = 0.0
     for member in members:
@@ -72,6 +73,7 @@ def _take_census(bodies: Bodies, members: Any) -> _Census:
                 leafy + (model.kind == SPHERES),
             )
             in_pile, concave = in_pile + state.in_pile, concave + (model.kind == MESH)
+            jointed += model.last_joint_end > 0
             smallest, radii = min(smallest, model.radius), radii + model.radius
             least_depth, thinness = min(least_depth, depth), max(thinness, model.radius / depth)
             pull, own = max(pull, length(vec(state.applied_acceleration))), 1.0 / model.inverse_mass
@@ -82,6 +84,7 @@ def _take_census(bodies: Bodies, members: Any) -> _Census:
         in_pile,
         concave,
         leafy,
+        jointed,
         smallest,
         radii / count,
         least_depth,
@@ -102,30 +105,41 @@ def strain_of(census: _Census) -> float:
     return min(census.heaviest / census.lightest * census.thinness, tuning.MOST_STRAIN)
 
 
+@routine
+def _count_touching(world: World, pair_ids: Any, least_motion: int) -> int:
+    states, touching = world.bodies.states, 0
+    for pair_id in pair_ids:
+        pair = world.pairs[pair_id]
+        motion = min(states[pair.first].motion, states[pair.second].motion)
+        if pair.contact_count > 0 and motion >= least_motion:
+            touching += world.contacts[pair.first_contact].gap < LOOK_AHEAD * pair.depth_scale
+    return touching
+
+
 @inline
 def _can_be_precise(world: World, pair_ids: Any, census: _Census, span: float) -> bool:
     """Factoring costs little for a chain or a tower, and more with every loop of contacts."""
-    if census.in_pile > tuning.FEW_TUMBLING_BODIES * strain_of(census):
+    pairs, strain = len(pair_ids), strain_of(census)
+    if census.jointed > 0:  # a chain's links are all near each other, but few of them touch
+        touching = _count_touching(world, pair_ids, STATIC)
+        if max(touching, census.bodies - census.jointed) <= tuning.FEW_TUMBLING_BODIES:
+            return True
+        pairs = max(touching, pairs * (census.bodies - census.jointed) // census.bodies)
+        strain = (
+            strain if census.bodies <= tuning.FEW_BODIES else min(strain, tuning.JOINTED_STRAIN)
+        )
+    if census.in_pile > tuning.FEW_TUMBLING_BODIES * strain:
         return False  # no contact lasts there for long enough to be worth it
-    strain = strain_of(census) * (
-        tuning.CONCAVE_STRAIN if 2 * census.concave > census.bodies else 1.0
-    )
+    strain *= tuning.CONCAVE_STRAIN if 2 * census.concave > census.bodies else 1.0
     spans = max(census.collider_spin * span / tuning.PRECISE_TURN, 1.0)
     strain *= max(tuning.COLLIDER_STRAIN / spans, 1.0) if census.is_driven else 1.0
     allowed = tuning.PRECISE_WORK + tuning.PRECISE_WORK_PER_RESTING_BODY * min(
         census.resting, tuning.MOST_RESTING_BODIES
     )
-    spare = allowed * min(strain, tuning.MOST_STRAIN) - _WORK_PER_PAIR * len(pair_ids)
+    spare = allowed * min(strain, tuning.MOST_STRAIN) - _WORK_PER_PAIR * pairs
     if spare < 0.0 or len(pair_ids) == 0:
         return False
-    states, touching = world.bodies.states, 0
-    for pair_id in pair_ids:
-        pair = world.pairs[pair_id]
-        if (
-            pair.contact_count > 0
-            and min(states[pair.first].motion, states[pair.second].motion) >= DORMANT
-        ):
-            touching += world.contacts[pair.first_contact].gap < LOOK_AHEAD * pair.depth_scale
+    touching = _count_touching(world, pair_ids, DORMANT) + census.jointed
     width = 3.0 + math.sqrt(max(touching - census.bodies, 0))
     return census.bodies * width * width <= spare
 
@@ -145,6 +159,7 @@ def choose_effort(world: World, island: Island, context: StepContext) -> Effort:
     is_fragile = (
         census.concave > 0 or strain_of(census) > 2.0 or census.bodies < tuning.FEWEST_IN_PILE
     )
+    is_fragile = is_fragile or (census.jointed > 0 and census.bodies <= tuning.FEW_TUMBLING_BODIES)
     is_riding = census.is_driven and census.resting == census.bodies and census.in_pile == 0
     tolerance = tuning.SOLVED_ON_COLLIDER if is_riding else tuning.SOLVED / census.bodies
 

@@ -12,18 +12,21 @@ from typing import Any
 from ..jit import inline, routine
 from ..maths.transforms import each_times
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, unit, vec
-from ..world.bodies import CONVEX, DYNAMIC, Body, body_at
+from ..world.bodies import CONVEX, DYNAMIC, Bodies, Body, body_at
 from ..world.materials import mixed_bounce
 from ..world.pairs import World, contacts_of
 from ..world.tolerances import FLUSH, TOUCH
 from . import tuning
+from .joint_impacts import begin_round, bounce_limits, end_round, work_of_limits
+from .joint_tables import Linkage
 from .log import log_impacts, log_knot
-from .newton import converge
+from .newton import WORK_PER_PRODUCT, converge
 from .newton_tables import Newton
 from .rows import apply_impulse, load_row, load_solver_bodies, relative_velocity
 from .tables import Island, Log, Solver, StepContext
 
 _CONVERGED = 1e-7  # share of the fastest approach
+_UNMOVED = 1e-6  # share of the most that any body is jolted by
 _WORK_PER_ROW = 4
 
 
@@ -52,12 +55,19 @@ def _load_touching(world: World, pair_ids: Any, solver: Solver) -> int:
 
 @routine
 def _reflect_together(
-    world: World, members: Any, solver: Solver, count: int, newton: Newton, is_precise: bool
+    world: World,
+    members: Any,
+    solver: Solver,
+    count: int,
+    newton: Newton,
+    linkage: Linkage,
+    is_precise: bool,
+    frame: float,
 ) -> int:
-    """One round. Returns the work done: none if no contact approaches."""
+    """One round. Returns the work done: none if no contact or limit approaches."""
     bodies, pairs, contacts = world
     solver_bodies, rows, order = solver
-    active, fastest = 0, 0.0
+    active, fastest = 0, begin_round(linkage, solver_bodies)
     for index in range(count):
         row = rows[index]
         contact = contacts[row.contact]
@@ -79,17 +89,18 @@ def _reflect_together(
 
     # Poisson's rule: find the impulses that stop the approach, then add `bounce` times as much.
     tolerance = _CONVERGED * fastest
-    work = converge(bodies, members, solver, active, newton, tolerance, is_precise).work
+    work = converge(bodies, members, solver, active, newton, linkage, tolerance, is_precise).work
     for index in range(active):
         row = rows[order[index]]
         if -dot(vec(row.arrival), vec(row.normal)) > contacts[row.contact].impact_threshold:
             pair = pairs[row.pair]
             bounce = mixed_bounce(body_at(bodies, pair.first), body_at(bodies, pair.second))
             row.least_impulse = row.normal_impulse * (1.0 + bounce)
-    work += converge(bodies, members, solver, active, newton, tolerance, is_precise).work
+    bounce_limits(linkage)
+    work += converge(bodies, members, solver, active, newton, linkage, tolerance, is_precise).work
 
     # With friction or unequal bounces that rule can create energy. Scale back until it doesn't.
-    absorbed, returned = 0.0, 0.0
+    absorbed, returned = work_of_limits(linkage, solver_bodies)
     for index in range(active):
         row = rows[order[index]]
         impulse = vec(row.normal) * row.normal_impulse + vec(row.friction_impulse)
@@ -98,6 +109,7 @@ def _reflect_together(
             impulse, relative_velocity(row, solver_bodies[row.first], solver_bodies[row.second])
         )
     share = 2.0 * absorbed / (absorbed + returned) if returned > absorbed > 0.0 else 1.0
+    share = end_round(linkage, bodies, solver_bodies, share, frame)
     for index in range(active):
         row = rows[order[index]]
         impulse = vec(row.normal) * row.normal_impulse + vec(row.friction_impulse)
@@ -176,12 +188,27 @@ def _mirror_fastest(world: World, solver: Solver, count: int) -> int:
     return count * _WORK_PER_ROW
 
 
+@inline
+def _touch_jolted(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> None:
+    """Marks the bodies that the impact has reached through their joints."""
+    count, hardest = linkage.tally[0].nodes, 0.0
+    for index in range(2 * count):  # the first round finds the hardest jolt
+        node = linkage.nodes[index % count]
+        body, solver_body = body_at(bodies, node.body), solver_bodies[node.slot]
+        jolt = length(vec(solver_body.spin) - vec(body.state.spin)) * body.model.radius
+        jolt += length(vec(solver_body.velocity) - vec(body.state.velocity))
+        hardest = max(hardest, jolt)
+        if index >= count and jolt > _UNMOVED * hardest:
+            solver_body.touched = True
+
+
 @routine
 def resolve_impacts(
     world: World,
     island: Island,
     solver: Solver,
     newton: Newton,
+    linkage: Linkage,
     log: Log,
     context: StepContext,
     is_precise: bool,
@@ -192,13 +219,16 @@ def resolve_impacts(
     bodies, pairs, _ = world
     load_solver_bodies(bodies, island.members, solver.bodies, context)
     count = _load_touching(world, island.pair_ids, solver)
-    work = 0
+    work, joints, frame = 0, linkage.tally[0], context.start + elapsed * context.frames_per_second
     for _ in range(tuning.MOST_REFLECTIONS + count):
+        products = joints.products
         if context.reflect_only:
             spent = _mirror_fastest(world, solver, count)
         else:
-            spent = _reflect_together(world, island.members, solver, count, newton, is_precise)
-        work += spent
+            spent = _reflect_together(
+                world, island.members, solver, count, newton, linkage, is_precise, frame
+            )
+        work += spent + WORK_PER_PRODUCT * (joints.products - products)
         if spent == 0 or work > budget:
             break
     log_impacts(log, world, solver.rows, count, context, elapsed)
@@ -207,20 +237,18 @@ def resolve_impacts(
         row = solver.rows[index]
         if row.fastest > 0.0:
             solver.bodies[row.first].touched = solver.bodies[row.second].touched = True
+    _touch_jolted(linkage, bodies, solver.bodies)
     for member in island.members:
         body = body_at(bodies, member)
         solver_body = solver.bodies[body.scratch.slot]
         if body.state.motion == DYNAMIC:
             if solver_body.touched:
-                log_knot(
-                    log,
-                    body,
-                    solver_body,
-                    context.start + elapsed * context.frames_per_second,
-                )
+                log_knot(log, body, solver_body, frame)
                 body.scratch.struck, body.state.supported = True, False
             put(body.state.velocity, vec(solver_body.velocity))
             put(body.state.spin, vec(solver_body.spin))
+    for rank in range(joints.nodes):
+        bodies.states[linkage.nodes[rank].body].supported = True
     for pair_id in island.pair_ids:
         pair = pairs[pair_id]
         pair.stale = (

@@ -17,6 +17,8 @@ from ..maths.transforms import mat, times
 from ..maths.vector import Vec, cross, dot, length, put, vec
 from ..world.bodies import Bodies
 from . import tuning
+from .joint_system import impulse_at, rate_of, solve_joints, stiffness_in_play
+from .joint_tables import Linkage
 from .newton_system import SLIDING, STUCK, added_impulse, answer_of, assemble, stiffness_of
 from .newton_tables import Newton, load_unknowns, rank_unknowns
 from .rows import relative_velocity, sweep
@@ -34,7 +36,8 @@ _NEAR_ENOUGH = 10.0  # tolerances
 _STRAIGHT = 0.3  # share of a slip by which a step may change it and still count as linear
 # Sweeps are far cheaper, so they go on while each leaves less than a share of the squared error.
 _FEWEST_SWEEPS, _FAST_SWEEP = 24, 0.85
-_WORK_PER_ROW, _WORK_PER_TERM, _WORK_PER_PRODUCT = 4, 30, 10
+_WORK_PER_ROW, _WORK_PER_TERM, WORK_PER_PRODUCT = 4, 30, 10
+_MOST_REGIMES = 3  # that joints are tried in, each held for a whole solve
 
 
 @inline
@@ -62,6 +65,22 @@ def _read_step(
         put(newton.terms[index].step, step)
         largest_step = max(largest_step, dot(step, step))
     return slope, curvature, math.sqrt(largest_step)
+
+
+@inline
+def _read_joints(linkage: Linkage, solver: Solver, unknowns: Any) -> tuple[float, float]:
+    """What joints add to that slope and curvature. In one regime, they are as linear as masses."""
+    slope = curvature = 0.0
+    for index in range(linkage.tally[0].rows):
+        row, step = linkage.rows[index], 0.0
+        for end in range(row.ends):
+            unknown = unknowns[row.slots[end]]
+            for k in range(3):
+                step += row.jacobian[end, k] * unknown.velocity_step[k]
+                step += row.jacobian[end, 3 + k] * unknown.spin_step[k]
+        slope -= step * (impulse_at(row, rate_of(row, solver.bodies)) - row.impulse)
+        curvature += stiffness_in_play(row) * step * step
+    return slope, curvature
 
 
 @routine
@@ -141,11 +160,17 @@ def _undo_round(solver: Solver, unknowns: Any, slots: int) -> None:
 
 @routine
 def _solve_together(
-    bodies: Bodies, members: Any, solver: Solver, count: int, newton: Newton, tolerance: float
+    bodies: Bodies,
+    members: Any,
+    solver: Solver,
+    count: int,
+    newton: Newton,
+    linkage: Linkage,
+    tolerance: float,
 ) -> Convergence:
     unknowns, terms, block_rows, blocks = newton
     mass = load_unknowns(bodies, members, unknowns)
-    ranked, work, error = rank_unknowns(solver, count, newton, len(members)), 0, math.inf
+    ranked, work, error = rank_unknowns(solver, count, newton, linkage, len(members)), 0, math.inf
     for done in range(_MOST_ROUNDS):
         penalty = mass * min(_FIRST_PENALTY * _PENALTY_GROWTH**done, _LAST_PENALTY)
         for slot in range(1, len(members) + 1):
@@ -162,11 +187,13 @@ def _solve_together(
                     limit if limit > _SETTLED * tolerance * row.normal_mass else 0.0
                 )
         for _ in range(_MOST_ITERATIONS):
-            if not assemble(solver, count, newton, ranked, penalty):
+            if not assemble(solver, count, newton, linkage, ranked, penalty):
                 return Convergence(work, math.inf, True)
-            work += _WORK_PER_TERM * count + _WORK_PER_PRODUCT * factor(block_rows, ranked, blocks)
+            work += _WORK_PER_TERM * count + WORK_PER_PRODUCT * factor(block_rows, ranked, blocks)
             substitute(block_rows, ranked, blocks)
             slope, curvature, largest_step = _read_step(solver, count, newton, ranked)
+            more_slope, more_curvature = _read_joints(linkage, solver, unknowns)
+            slope, curvature = slope + more_slope, curvature + more_curvature
             if not curvature < math.inf:  # rounding has spoilt the factors
                 _undo_round(solver, unknowns, len(members))
                 return Convergence(work, error, True)
@@ -176,6 +203,9 @@ def _solve_together(
                 or not share * largest_step > _SETTLED * tolerance
             ):
                 break
+        for index in range(linkage.tally[0].rows):
+            joint_row = linkage.rows[index]
+            joint_row.impulse = impulse_at(joint_row, rate_of(joint_row, solver.bodies))
         before = error
         error, lag = _end_round(solver, count, terms, penalty)
         if done >= _FRICTION_ROUNDS and 0.5 * before < error < _NEAR_ENOUGH * tolerance:
@@ -192,15 +222,29 @@ def converge(
     solver: Solver,
     count: int,
     newton: Newton,
+    linkage: Linkage,
     tolerance: float,
     may_factor: bool,
 ) -> Convergence:
-    """Solves the rows in `order` to within that speed: by sweeps for as long as those do well."""
-    sweeps, before = 1, math.inf
-    error = sweep(solver, count, 0.0)
-    while error > tolerance**2 and sweeps < tuning.MOST_SWEEPS:
+    """Solves the rows in `order` to within that speed: by sweeps for as long as those do well.
+
+    The joints answer each sweep exactly.
+    """
+    joint_rows = linkage.tally[0].rows
+    work_per_sweep = (count + joint_rows) * _WORK_PER_ROW
+    sweeps, before, error = 0, math.inf, math.inf
+    while True:
+        if joint_rows > 0 and error > 0.0:
+            solve_joints(linkage, bodies, solver.bodies)
+        if not error > tolerance**2 or sweeps >= tuning.MOST_SWEEPS:
+            return Convergence(sweeps * work_per_sweep, math.sqrt(error), sweeps > 1)
         if may_factor and sweeps >= _FEWEST_SWEEPS and error > _FAST_SWEEP * before:
-            work, error, _ = _solve_together(bodies, members, solver, count, newton, tolerance)
-            return Convergence(work + sweeps * count * _WORK_PER_ROW, error, True)
+            break
         sweeps, before, error = sweeps + 1, error, sweep(solver, count, 0.0)
-    return Convergence(sweeps * count * _WORK_PER_ROW, math.sqrt(error), sweeps > 1)
+    work = sweeps * work_per_sweep
+    for _ in range(_MOST_REGIMES):
+        outcome = _solve_together(bodies, members, solver, count, newton, linkage, tolerance)
+        work, error = work + outcome.work, outcome.error
+        if joint_rows == 0 or not solve_joints(linkage, bodies, solver.bodies):
+            break
+    return Convergence(work, error, True)

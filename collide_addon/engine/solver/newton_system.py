@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..jit import inline, routine
+from ..maths.structs import as_int
 from ..maths.transforms import mat, times
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, unit, vec
-from .newton_tables import NO_RANK, Newton
+from .joint_system import add_missing_impulses, add_stiffnesses, widen_skyline
+from .joint_tables import Linkage
+from .newton_tables import NO_RANK, Newton, put_masses
 from .skyline import lay_out
 from .tables import Solver
 
@@ -102,21 +105,19 @@ def _add_masses(solver: Solver, newton: Newton, ranked: int) -> None:
         slot = newton.unknowns[place].queued
         unknown, solver_body = newton.unknowns[slot], solver.bodies[slot]
         block_row = newton.block_rows[unknown.rank]
-        block, free = newton.blocks[block_row.start + unknown.rank].at, unknown.free_rotation
-        for p in range(3):
-            block[p, p] = unknown.mass
-            block_row.values[p] = block_row.values[3 + p] = 0.0
-            for q in range(3):
-                block[3 + p, 3 + q] = unknown.inertia[3 * p + q] * (
-                    1.0 if p == q else free[p] * free[q]
-                )
+        block = newton.blocks[block_row.start + unknown.rank].at
+        put_masses(block, unknown.mass, mat(unknown.inertia), vec(unknown.free_rotation))
+        for p in range(6):
+            block_row.values[p] = 0.0
         momentum = (vec(unknown.start_velocity) - vec(solver_body.velocity)) * unknown.mass
         angular = times(mat(unknown.inertia), vec(unknown.start_spin) - vec(solver_body.spin))
         _add_six(block_row.values, unknown, momentum, angular)
 
 
 @routine
-def assemble(solver: Solver, count: int, newton: Newton, ranked: int, penalty: float) -> bool:
+def assemble(
+    solver: Solver, count: int, newton: Newton, linkage: Linkage, ranked: int, penalty: float
+) -> bool:
     """The Hessian, and the impulses that are out of balance. False if it has no room."""
     unknowns, terms, block_rows, blocks = newton
     for rank in range(ranked):
@@ -128,9 +129,13 @@ def assemble(solver: Solver, count: int, newton: Newton, ranked: int, penalty: f
         if term.regime != _FREE and min(one, other) != NO_RANK:
             later = block_rows[max(one, other)]
             later.first = min(later.first, min(one, other))
+    joint_rows = as_int(linkage.tally[0].rows)
+    widen_skyline(linkage.rows, joint_rows, block_rows)
     if not lay_out(block_rows, ranked, blocks):
         return False
     _add_masses(solver, newton, ranked)
+    add_stiffnesses(linkage.rows, joint_rows, block_rows, blocks)
+    add_missing_impulses(linkage.rows, joint_rows, solver.bodies, block_rows)
     for index in range(count):
         row, term = solver.rows[solver.order[index]], terms[index]
         answer = answer_of(row, term, vec(term.velocity), penalty)

@@ -18,8 +18,13 @@ from ..maths.vector import ZERO, dot, length, put, vec
 from ..world.bodies import DYNAMIC, Bodies, body_at, turn_to
 from ..world.pairs import World
 from ..world.tolerances import SKIN, TOUCH
+from . import tuning
+from .bracing import brace
 from .effort import Effort
 from .forces import LOADED, keep_forces, load_persistent
+from .joint_parts import aim_joints, begin_first_half, begin_second_half, end_first_half
+from .joint_tables import Linkage
+from .joint_travel import linearise
 from .log import log_impacts
 from .newton import converge
 from .newton_tables import Newton
@@ -29,6 +34,9 @@ from .rows import load_solver_bodies, relative_velocity, warm_start
 from .tables import Convergence, Island, Log, Solver, StepContext
 
 _MOST_AIMS = 4  # a change of velocity changes the arcs a little
+_MOST_JOINT_AIMS = 10
+_ASTRAY = 30.0  # times JOINT_MISS, by which the last of them may still miss
+_WILD_TURN = 1.0  # radians in a span; a jointed body that turns farther is not followed
 _MOST_LEVERAGE = 10.0  # times an overlap that easing it may move a body, in a wedge
 _WORK_PER_AIM = 20  # for each row
 _KINETIC_SHARE = 0.1  # of the energy in play; the rest is that of a fall by one radius
@@ -38,6 +46,7 @@ _LOOSER = 10.0  # times the tolerance, where the next half step makes up for the
 class PreciseScratch(NamedTuple):
     newton: Newton
     ends: np.ndarray
+    linkage: Linkage
 
 
 @inline
@@ -47,6 +56,16 @@ def _take_velocities(bodies: Bodies, members: Any, solver: Solver) -> None:
         if state.motion == DYNAMIC:
             put(state.velocity, vec(solver_body.velocity))
             put(state.spin, vec(solver_body.spin))
+
+
+@inline
+def _is_wild(linkage: Linkage, solver: Solver, span: float) -> bool:
+    for index in range(linkage.tally[0].links):
+        link = linkage.links[index]
+        for end in range(link.ends if linkage.models[link.joint].minds_turns else 0):
+            if length(vec(solver.bodies[link.slots[end]].spin)) * span > _WILD_TURN:
+                return True
+    return False
 
 
 @routine
@@ -69,25 +88,43 @@ def first_half(
     load_solver_bodies(bodies, members, solver.bodies, context)
     count = load_persistent(world, island.pair_ids, solver, 0.0 if is_wary else half, which)
     work, error, tolerance = 0, 0.0, effort.tolerance
-    for aim in range(_MOST_AIMS):
+    linkage, missed = scratch.linkage, 0.0
+    is_jointed = linkage.tally[0].links > 0
+    if is_jointed:
+        begin_first_half(linkage, bodies, solver.bodies)
+    for aim in range(_MOST_JOINT_AIMS):
         aim_rows(world, members, solver, count, scratch.ends, span, not is_wary)
+        if is_jointed:
+            missed = aim_joints(linkage, bodies, solver.bodies, scratch.ends)
         if aim == 0:  # not before: under a heavy load, old forces give a light body wild speeds
             warm_start(solver, count)
-        outcome = converge(bodies, members, solver, count, scratch.newton, tolerance, True)
+        outcome = converge(
+            bodies, members, solver, count, scratch.newton, scratch.linkage, tolerance, True
+        )
         work, error = work + outcome.work + _WORK_PER_AIM * count, outcome.error
-        if aim > 0 and not outcome.changed:
+        if is_jointed and brace(linkage, bodies, solver.bodies):
+            missed = math.inf
+        if (
+            aim > 0
+            and (not outcome.changed or aim + 1 >= _MOST_AIMS)
+            and missed < tuning.JOINT_MISS
+        ):
             break
         tolerance = effort.tolerance * (1.0 if effort.is_driven else _LOOSER)
+    if is_jointed:
+        end_first_half(linkage, solver.bodies)
+        if not missed < _ASTRAY * tuning.JOINT_MISS or _is_wild(linkage, solver, span):
+            return Convergence(work, math.inf, True)
     keep_forces(world, island, solver, count, context, half, half)
     _take_velocities(bodies, members, solver)
     if not is_wary:
-        work += _ease_apart(world, members, solver, count, scratch.newton, span)
+        work += _ease_apart(world, members, solver, count, scratch, span)
     return Convergence(work, error, True)
 
 
 @inline
 def _ease_apart(
-    world: World, members: Any, solver: Solver, count: int, newton: Newton, span: float
+    world: World, members: Any, solver: Solver, count: int, scratch: PreciseScratch, span: float
 ) -> int:
     """Moves bodies out of the overlaps that the flight would leave, and gives them no speed.
 
@@ -110,7 +147,9 @@ def _ease_apart(
     for slot in range(1, len(members) + 1):
         put(solver.bodies[slot].velocity, ZERO)
         put(solver.bodies[slot].spin, ZERO)
-    work = converge(world.bodies, members, solver, count, newton, tolerance, True).work
+    work = converge(
+        world.bodies, members, solver, count, scratch.newton, scratch.linkage, tolerance, True
+    ).work
     farthest = _MOST_LEVERAGE * deepest
     for i in range(len(members)):
         moved, radius = solver.bodies[i + 1], world.bodies.models[members[i]].radius
@@ -148,14 +187,21 @@ def second_half(
         row = solver.rows[index]
         row.total, world.contacts[row.contact].time_to_contact = row.normal_impulse, 0.0
     warm_start(solver, count)
+    if scratch.linkage.tally[0].links > 0:
+        linearise(scratch.linkage, bodies, scratch.ends, False, 0.0)
+        begin_second_half(scratch.linkage, bodies, solver.bodies)
     tolerance = _LOOSER * effort.tolerance if effort.is_driven else effort.tolerance
-    work = converge(bodies, members, solver, count, scratch.newton, tolerance, True).work
+    work = converge(
+        bodies, members, solver, count, scratch.newton, scratch.linkage, tolerance, True
+    ).work
     for index in range(count):
         solver.rows[index].total += solver.rows[index].normal_impulse
     keep_forces(world, island, solver, count, context, half, half)
     if bounce_at >= 0.0:
         if rebound(world, solver, count):
-            work += converge(bodies, members, solver, count, scratch.newton, tolerance, True).work
+            work += converge(
+                bodies, members, solver, count, scratch.newton, scratch.linkage, tolerance, True
+            ).work
         log_impacts(log, world, solver.rows, count, context, bounce_at)
     _take_velocities(bodies, members, solver)
     for i in range(len(members)):
@@ -165,9 +211,9 @@ def second_half(
 
 
 @routine
-def energy_gained(bodies: Bodies, members: Any, earlier: Any) -> float:
-    """Since those states, as a share of the energy that is in play."""
-    gain = scale = 0.0
+def energy_gained(bodies: Bodies, members: Any, earlier: Any, given: float) -> float:
+    """Since those states, beyond the joules `given`, as a share of the energy that is in play."""
+    gain, scale = -given, 0.0
     for i in range(len(members)):
         body, before = body_at(bodies, members[i]), earlier[i]
         pull, mass = vec(body.scratch.acceleration), 1.0 / body.model.inverse_mass

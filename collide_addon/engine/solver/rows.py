@@ -22,6 +22,37 @@ def _locked(m: Mat, column: Vec, pivot: float) -> Mat:
     return Mat(m.x - column * share.x, m.y - column * share.y, m.z - column * share.z)
 
 
+@inline
+def load_masses(body: Body, solver_body: Any, turns: bool) -> None:
+    free = body.state.motion == DYNAMIC
+    put(
+        solver_body.inverse_mass,
+        vec(body.model.free_movement) * (body.model.inverse_mass if free else 0.0),
+    )
+    m = _RIGID
+    if free and turns:
+        basis = mat(body.state.basis)
+        m = times_transposed(times_transposed(basis, mat(body.model.inverse_inertia)), basis)
+        m = Mat(
+            m.x * body.model.inverse_mass,
+            m.y * body.model.inverse_mass,
+            m.z * body.model.inverse_mass,
+        )
+        if body.model.free_rotation[0] == 0.0:
+            m = _locked(m, m.x, m.x.x)
+        if body.model.free_rotation[1] == 0.0:
+            m = _locked(m, m.y, m.y.y)
+        if body.model.free_rotation[2] == 0.0:
+            m = _locked(m, m.z, m.z.z)
+        axes = vec(body.model.free_rotation)
+        m = Mat(
+            each_times(m.x, axes) * axes.x,
+            each_times(m.y, axes) * axes.y,
+            each_times(m.z, axes) * axes.z,
+        )
+    put_mat(solver_body.inverse_inertia, m)
+
+
 @routine
 def load_solver_bodies(
     bodies: Bodies, members: Any, solver_bodies: Any, context: StepContext
@@ -34,33 +65,9 @@ def load_solver_bodies(
         put(solver_body.shift, ZERO)
         put(solver_body.turn, ZERO)
         solver_body.touched = False
-        free = body.state.motion == DYNAMIC
-        put(
-            solver_body.inverse_mass,
-            vec(body.model.free_movement) * (body.model.inverse_mass if free else 0.0),
-        )
-        m = _RIGID
-        if free and not context.reflect_only and not context.use_boxes:
-            basis = mat(body.state.basis)
-            m = times_transposed(times_transposed(basis, mat(body.model.inverse_inertia)), basis)
-            m = Mat(
-                m.x * body.model.inverse_mass,
-                m.y * body.model.inverse_mass,
-                m.z * body.model.inverse_mass,
-            )
-            if body.model.free_rotation[0] == 0.0:
-                m = _locked(m, m.x, m.x.x)
-            if body.model.free_rotation[1] == 0.0:
-                m = _locked(m, m.y, m.y.y)
-            if body.model.free_rotation[2] == 0.0:
-                m = _locked(m, m.z, m.z.z)
-            axes = vec(body.model.free_rotation)
-            m = Mat(
-                each_times(m.x, axes) * axes.x,
-                each_times(m.y, axes) * axes.y,
-                each_times(m.z, axes) * axes.z,
-            )
-        put_mat(solver_body.inverse_inertia, m)
+        # Contacts between boxes have no arms, so only joints turn a body there.
+        turns = not (context.reflect_only or context.use_boxes) or body.model.last_joint_end > 0
+        load_masses(body, solver_body, turns)
 
 
 @inline

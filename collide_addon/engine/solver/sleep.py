@@ -23,7 +23,9 @@ def note_rest(body: Body, duration: float) -> None:
         or length(vec(body.state.velocity)) + length(vec(body.state.spin)) == 0.0
     )
     if moved < tuning.REST_DISTANCE * body.model.radius and at_ease:
-        body.state.rest_time += duration
+        body.state.rest_time += duration / (
+            tuning.JOINTED_REST if body.model.last_joint_end else 1.0
+        )
     else:
         body.state.rest_time = 0.0
         put(body.state.rest_position, vec(body.state.position))
@@ -41,6 +43,8 @@ def calm_rocking(body: Body, spin: Vec, before: Vec, span: float) -> Vec:
     is_faint = length(spin) < min(tuning.ROCKING * rate, length(before))
     if model.sweep_radius == 0.0 or model.friction == 0.0 or not is_faint:
         return spin
+    if model.last_joint_end > 0 and length(vec(body.state.support)) == 0.0:
+        return spin  # it swings on its joints
     axis = times(mat(body.state.basis), vec(model.axis))
     rolling = axis * dot(spin, axis)
     return rolling + (spin - rolling) * (1.0 / (1.0 + tuning.ROCKING_DAMPING * rate * span))
@@ -53,6 +57,12 @@ def is_restless(body: Body) -> bool:
     return bool(
         body.state.rest_time < max(tuning.REST_TIME, tuning.REST_NATURAL_TIMES * natural_time)
     )
+
+
+@inline
+def wake(sleeper: Body) -> None:
+    sleeper.state.motion, sleeper.scratch.struck, sleeper.state.rest_time = DYNAMIC, True, 0.0
+    put(sleeper.scratch.acceleration, vec(sleeper.state.applied_acceleration))
 
 
 @routine
@@ -71,12 +81,7 @@ def wake_dormant(world: World, island: Island, within: float) -> None:
                 hit = contact.is_impact and contact.time_to_contact <= within
                 stirred = other.scratch.struck and contact.gap < LOOK_AHEAD * pair.scale_length
                 if sleeper.state.motion == DORMANT and (hit or stirred):
-                    sleeper.state.motion, sleeper.scratch.struck, sleeper.state.rest_time = (
-                        DYNAMIC,
-                        True,
-                        0.0,
-                    )
-                    put(sleeper.scratch.acceleration, vec(sleeper.state.applied_acceleration))
+                    wake(sleeper)
                     spreading = True
     for member in island.members:
         body_at(bodies, member).scratch.struck = False

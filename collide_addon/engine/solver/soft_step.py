@@ -16,6 +16,7 @@ from ..world.bodies import KINEMATIC, Bodies, Body, body_at, turn_to
 from . import tuning
 from .effort import Effort
 from .flight import damping_of, decayed_time, tumble
+from .joint_tables import Linkage
 from .rows import (
     apply_impulse,
     nudge,
@@ -25,6 +26,7 @@ from .rows import (
     warm_start,
 )
 from .sleep import calm_rocking
+from .soft_joints import after_moving, before_contacts, before_moving
 from .tables import Solver, StepContext
 
 _ALIKE = 0.1  # share by which the spins of two bodies that turn together may differ
@@ -103,12 +105,14 @@ def solve_soft(
     members: Any,
     solver: Solver,
     count: int,
+    linkage: Linkage,
+    ends: Any,
     context: StepContext,
     effort: Effort,
     substep: float,
     substeps: int,
 ) -> None:
-    solver_bodies = solver.bodies
+    solver_bodies, is_jointed = solver.bodies, linkage.tally[0].links > 0
     if effort.is_driven:
         _find_carriers(bodies, members, solver, count)
     for member in members:
@@ -139,12 +143,18 @@ def solve_soft(
             warm_start(solver, count)
         if effort.is_driven:
             _carry_round(solver, count, substep, 0.5 if done == 0 else 1.0)
+        if is_jointed:
+            before_contacts(linkage, bodies, solver_bodies)
         _spring_sweep(solver, count, substep, (done + 1) * substep, effort, damping)
+        if is_jointed:
+            before_moving(linkage, bodies, solver_bodies, ends)
         for slot in range(1, len(members) + 1):
             solver_body = solver_bodies[slot]
             put(solver_body.shift, vec(solver_body.shift) + vec(solver_body.velocity) * substep)
             put(solver_body.turn, vec(solver_body.turn) + vec(solver_body.spin) * substep)
         sweep(solver, count, 1.0 / substep)
+        if is_jointed:
+            after_moving(linkage, bodies, solver_bodies, ends)
         for slot in range(1, len(members) + 1):
             solver_body = solver_bodies[slot]
             put(

@@ -10,7 +10,6 @@ LONGEST_STEP = 1 / 48  # s
 STEP_MULTIPLES = (1, 1.5, 2, 3, 4, 6, 8, 12, 16)  # of the fewest steps in a frame
 TRAVEL_PER_STEP = 0.8  # radii that nine bodies in ten stay under
 FEW_BODIES = 32  # have few pairs however far they go, so their island can divide its own steps
-LARGE_CROWD = 2000  # bodies; a larger region takes its steps in twos while it moves slowly enough
 
 # Precise steps, which solve all of an island's contacts exactly.
 PRECISE_STEP = 0.06  # natural times
@@ -30,6 +29,24 @@ MOST_STRAIN = 50.0  # times up to this where iteration would give way: see `effo
 COLLIDER_STRAIN = CONCAVE_STRAIN = 4.0  # on a moving collider, and among concave true surfaces
 FEWEST_IN_PILE = 3  # plump bodies that take the soft step once their impacts are too many to time
 FEW_TUMBLING_BODIES = 12  # times the strain; more of them in a hail of impacts take the soft step
+
+# Joints. A small island takes spans in which nothing swings by more than FINE_TURN radians, for as
+# long as it solves no more than JOINT_WORK bodies, joints and contacts in a usual step.
+FINE_TURN, JOINT_WORK, FEWEST_JOINT_SPANS = 0.008, 128.0, 4.0
+JOINT_SWING, JOINT_SPIN = 0.3, 0.5  # radians in any span: of an arm or an axis, and of a body
+SOFT_JOINT_TURN = 0.15  # radians in a soft span
+LINK_WOBBLE = 1.2  # radians in a span, of the wobble that tension gives a link
+MOST_SPRING_SPANS, MOST_ROD_SPANS = 16.0, 256.0  # in a usual step; what needs more is damped
+JOINT_MISS = (
+    1e-3  # sizes; a span that aims its joints better than this needs one more solve at most
+)
+RIGIDITY = 1e5  # times the island's mass: the stiffness of a lock
+MOST_RIGIDITY = 3e11  # times its lighter body's, which rounding would otherwise lose
+EASE_TOGETHER = 5.0  # share of a large error that is taken out in 1 s
+CATCH_UP = 0.02  # s in which a keyed motor makes up a small lag
+STRONGEST_MOTOR = 1e3  # times the force that lifts its island, or gets it to speed in that time
+MOTOR_BLOW_TIME = 1e-3  # s of its force with which a motor meets an impact
+JOINTED_STRAIN = 2.0  # the most that counts among many bodies: joints bear the loads of light links
 
 # Substeps, in which the soft step solves all other islands.
 SUBSTEP = 0.023  # natural times
@@ -81,6 +98,7 @@ ROCKING_DAMPING = 6.0
 REST_DISTANCE = 2e-3
 REST_TIME = 0.5  # s
 REST_NATURAL_TIMES = 2.0  # if that is longer
+JOINTED_REST = 4.0  # times as long, since a slow swing lingers where it turns
 
 # A body this many radii from the origin is set aside: its size is lost in rounding.
 EDGE_OF_WORLD = 1e10

@@ -10,9 +10,14 @@ from ..jit import inline, kernel, routine
 from ..maths.vector import length, vec
 from ..shapes.tables import ShapeTables
 from ..solver import tuning
+from ..solver.bracing import resume_bracing
 from ..solver.effort import Effort, choose_effort, longest_precise_span
 from ..solver.forecast import Forecast, forecast, note_passing
 from ..solver.impacts import resolve_impacts
+from ..solver.joint_forecast import choose_pace, forecast_joints
+from ..solver.joint_gathering import gather_parts, list_links, release_nodes, wake_joined
+from ..solver.joint_loads import let_broken_collide
+from ..solver.joint_travel import linearise
 from ..solver.sleep import note_rest, wake_dormant
 from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, StepContext
 from ..world.bodies import DYNAMIC, KINEMATIC, Bodies, body_at
@@ -20,7 +25,7 @@ from ..world.pairs import World
 from .islands import Islands
 from .precise_spans import take_precise_span
 from .spans import Scratch, Span, drop_precise_forces, take_soft_span
-from .stand_ins import bring_stand_ins, dismiss_stand_ins, start_span
+from .stand_ins import bring_joined_stand_ins, bring_stand_ins, dismiss_stand_ins, start_span
 
 _RETRIES_AT_ONE_INSTANT = 4  # an impact that outlasts these is left to persistent contact
 _WORK_PER_BODY, _WORK_PER_PAIR, _WORK_PER_PERSISTENT_CONTACT = 12, 8, 60
@@ -114,12 +119,23 @@ def _look_ahead(
         progress.until = min(
             remaining, start_span(world.bodies, arcs, members, context, progress.elapsed)
         )
+    linkage = scratch.precise.linkage
+    if linkage.tally[0].has_broken:
+        let_broken_collide(world, pair_ids, linkage)
+        progress.is_current = False
     if not progress.is_current or (effort.is_driven and progress.elapsed > 0.0):
         look_ahead = LookAhead(remaining, context.use_boxes, bool(progress.at_once))
         update_contacts(shapes, world, scratch.query, pair_ids, look_ahead)
     progress.is_current = False
     careful = progress.times_impacts and len(pair_ids) <= tuning.CAREFUL_PAIRS
-    return forecast(world, pair_ids, context, remaining, careful)
+    ahead = forecast(world, pair_ids, context, remaining, careful)
+    if linkage.tally[0].links == 0:
+        return ahead
+    linearise(linkage, world.bodies, scratch.precise.ends, False, 0.0)
+    may_jerk = progress.elapsed == 0.0 and progress.retries == 0
+    return forecast_joints(
+        linkage, world.bodies, scratch.solver.bodies, ahead, context, remaining, may_jerk
+    )
 
 
 @inline
@@ -146,7 +162,9 @@ def _resolve_now(
     """Wakes the dormant bodies that are hit, or else resolves impacts. False if there are none."""
     progress = scratch.progress[0]
     soon = 0.0 if progress.times_impacts else context.duration - progress.elapsed
-    if ahead.next_waking <= soon:
+    linkage = scratch.precise.linkage
+    has_woken = linkage.tally[0].dormant > 0 and wake_joined(world, island, linkage, soon)
+    if has_woken or ahead.next_waking <= soon:
         wake_dormant(world, island, soon)
         return True
     is_struck = ahead.impacts_now > 0 and (progress.times_impacts or context.reflect_only)
@@ -157,6 +175,7 @@ def _resolve_now(
         island,
         scratch.solver,
         scratch.precise.newton,
+        linkage,
         scratch.log,
         context,
         progress.is_precise,
@@ -171,12 +190,13 @@ def _resolve_now(
 def _choose_span(
     world: World,
     island: Island,
-    progress: Any,
+    scratch: Scratch,
     context: StepContext,
     effort: Effort,
     ahead: Forecast,
     cost: int,
 ) -> _Choice:
+    progress, linkage = scratch.progress[0], scratch.precise.linkage
     timed = progress.times_impacts
     absorbs = not timed or ahead.impacts_now > 0
     has_contact = ahead.persistent > 0 or (absorbs and ahead.impacts_ahead > 0)
@@ -187,6 +207,9 @@ def _choose_span(
         usual = min(usual, longest_precise_span(world, island.pair_ids, effort))
     elif ahead.persistent > 0:
         usual = min(usual, longest_soft_span(world.bodies, island.members, effort))
+    if linkage.tally[0].links > 0:
+        pace = choose_pace(linkage, world.bodies, context, len(island.members) + ahead.persistent)
+        usual, has_contact = min(usual, pace.precise if is_precise else pace.soft), True
     usual = max(usual, tuning.SHORTEST_PRECISE_STEP * context.duration / effort.stretch)
     longest = min(usual, ahead.valid_for)
     if timed and 4 * cost < progress.budget:
@@ -223,7 +246,8 @@ def _advance_precisely(
         progress.failures >= tuning.MOST_FAILURES
         or query.work >= tuning.SAFE_PRECISE_WORK * effort.stretch
     ):
-        _name_most_loaded(world, island.pair_ids)
+        if len(island.pair_ids) > 0:
+            _name_most_loaded(world, island.pair_ids)
         progress.is_precise, progress.caution = False, math.inf
         query.work = progress.routine_work = progress.soft_spans = 0
     return taken
@@ -271,7 +295,7 @@ def _step_island(
         _weigh_impacts(progress, query, context, effort, ahead, cost)
         if _resolve_now(world, island, scratch, context, effort, ahead):
             continue
-        choice = _choose_span(world, island, progress, context, effort, ahead, cost)
+        choice = _choose_span(world, island, scratch, context, effort, ahead, cost)
         taken = choice.span.length
         if choice.is_precise:
             taken = _advance_precisely(
@@ -312,9 +336,18 @@ def step_islands(
         if max(tally.last_knot, tally.last_impact) > len(scratch.log.knots):
             return done
         island = Island(members, pair_ids)
+        linkage, spares = scratch.precise.linkage, scratch.members
+        list_links(linkage, world.bodies, members)
         if len(arcs) > 0:
-            island = bring_stand_ins(world, island, scratch.first_spare, scratch.members)
+            island = bring_stand_ins(world, island, scratch.first_spare, spares)
+            island = bring_joined_stand_ins(
+                world.bodies, island, linkage, scratch.first_spare, spares
+            )
+        if linkage.tally[0].links > 0:
+            gather_parts(linkage, world.bodies, island.members, scratch.precise.ends)
+            resume_bracing(linkage, world.bodies, scratch.solver.bodies)
         _step_island(shapes, world, bounds, arcs, island, scratch, context)
+        release_nodes(linkage, world.bodies)
         if len(arcs) > 0:
             dismiss_stand_ins(world, island)
     return len(chosen)

@@ -153,7 +153,7 @@ def _copy_settings(models: np.ndarray, given: np.ndarray, pieces: int) -> None:
     models["keeps_apart"] = ~given["collide_joined"]
     is_held = np.isfinite(low) | np.isfinite(high)
     is_held[:, :SWING] |= given["stiffness"] + given["damping"] + given["motor_force"] > 0
-    models["minds_turns"] = is_held[:, TURN_X:].any(axis=1)
+    models["minds_turns"] = is_held[:, TURN_X:].any(axis=1) | is_gear
     models["is_pinned"] = ~(low[:, :TURN_X].any(axis=1) | high[:, :TURN_X].any(axis=1))
 
 
@@ -173,9 +173,12 @@ def _connect(models: np.ndarray, bodies: Bodies, links: np.ndarray) -> int:
             models["earlier_end"][place // 2, place % 2], last[body] = last[body], place + 1
     assemblies, blocks = order_bodies(np.flatnonzero(last), links[:, :2])
     bodies.models["joint_rank"][np.concatenate(assemblies)] = np.arange(np.count_nonzero(last))
-    reaches = np.zeros(len(last))
+    reaches, looped = np.zeros(len(last)), np.zeros(len(last), bool)
+    ties = np.bincount(links[:, 0], minlength=len(last))
     for rows in assemblies:
+        looped[rows] = ties[rows].sum() >= len(rows)
         reaches[rows] = lengths(np.ptp(bodies.states["position"][rows], axis=0))
     spans = np.where(models["kind"] == DISTANCE, models["distance"], 0.0)
     models["reach"] = reaches[models["bodies"][:, :2]].max(axis=1) + models["size"] + spans
+    models["is_looped"] = looped[models["bodies"][:, :2]].any(axis=1)
     return blocks

@@ -13,13 +13,15 @@ from ..solver import tuning
 from ..solver.effort import Effort
 from ..solver.forces import ALL, NO_IMPACTS
 from ..solver.forecast import contact_velocity
+from ..solver.joint_loads import feel_loads
+from ..solver.joint_parts import work_done
 from ..solver.precise_step import energy_gained, first_half, second_half
 from ..solver.sleep import calm_rocking
 from ..solver.tables import Island, StepContext
 from ..world.bodies import body_at
 from ..world.pairs import World, contacts_of, is_thin
 from ..world.tolerances import OVERLAP, SINKING, THICKNESSES_PER_RADIUS
-from .spans import Backup, Scratch, Span, move_bodies, unload
+from .spans import Backup, Scratch, Span, begin_joint_span, move_bodies, unload
 from .stand_ins import aim_stand_ins
 
 _NO_TIME = 1e-3  # share of a precise step, in which contacts can give nothing worth solving for
@@ -112,14 +114,16 @@ def _try_precise_span(
             aim_stand_ins(
                 bodies, arcs, members, scratch.precise.ends, context, span.start, span.length, 0.0
             )
+        begin_joint_span(bodies, scratch, context, span, span.length, 0.5)
         which = ALL if span.absorbs else NO_IMPACTS
         outcome = first_half(
             world, island, solver, scratch.precise, context, effort, span.length, which, is_wary
         )
         query.work += outcome.work
-        # Between colliders that crush, a shorter span would only hide the error.
+        # Where colliders or joints crush, a shorter span would only hide the error.
+        crushes = effort.is_driven or scratch.precise.linkage.tally[0].links > 0
         if (
-            not outcome.error * (effort.precise_span if effort.is_driven else span.length)
+            not outcome.error * (effort.precise_span if crushes else span.length)
             <= effort.worst_error
         ):
             return math.inf
@@ -151,13 +155,16 @@ def _try_precise_span(
             bounce_at,
         )
     if solving and not effort.is_driven:
-        if not energy_gained(bodies, members, backup.states) <= tuning.ENERGY_ERROR:
+        given = work_done(scratch.precise.linkage, solver.bodies)
+        if not energy_gained(bodies, members, backup.states, given) <= tuning.ENERGY_ERROR:
             return math.inf
         for i in range(len(members)):
             body = body_at(bodies, members[i])
             if body.state.supported:
                 before = vec(backup.states[i].spin)
                 put(body.state.spin, calm_rocking(body, vec(body.state.spin), before, span.length))
+    if solving and scratch.precise.linkage.tally[0].links > 0:
+        feel_loads(scratch.precise.linkage, bodies, span.length)
     return 0.0
 
 
@@ -198,7 +205,7 @@ def take_precise_span(
         if fault == 0.0:
             return span.length
         _back_up(world, island, scratch.backup, True)
-        tally.impacts = logged
+        tally.impacts, scratch.precise.linkage.tally[0].has_moved = logged, True
         is_wary = is_wary or fault == math.inf
         span = Span(
             span.start, span.length * tuning.RETAKE, span.has_contact, span.absorbs, span.rebounds

@@ -134,6 +134,7 @@ def _bodies(
     rotations = normalized(given["rotation"])
     states["position"] = given["position"] + rotate(rotations, centres)
     states["rotation"], states["basis"] = rotations, to_matrices(rotations).reshape(-1, 9)
+    states["rest_rotation"] = rotations
 
     inertias = np.array([each.inertia for each in prepared]).reshape(-1, 3, 3)
     moments = np.linalg.eigvalsh(inertias)

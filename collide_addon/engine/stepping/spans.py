@@ -12,9 +12,15 @@ from ..collision.query import QueryScratch, new_query_scratch
 from ..jit import routine
 from ..maths.structs import FLAG, INDEX, REAL, record
 from ..maths.vector import ZERO, put
+from ..solver.bracing import resume_bracing
 from ..solver.effort import Effort
 from ..solver.flight import fly
 from ..solver.forces import ALL, NO_IMPACTS, keep_forces, load_persistent
+from ..solver.joint_loads import feel_loads
+from ..solver.joint_parts import plan_span
+from ..solver.joint_system import solve_joints
+from ..solver.joint_tables import new_linkage
+from ..solver.joint_travel import linearise
 from ..solver.log import log_impacts
 from ..solver.newton_tables import new_newton
 from ..solver.precise_step import PreciseScratch
@@ -82,7 +88,11 @@ def new_scratch(
     return Scratch(
         new_query_scratch(),
         new_solver(bodies, contacts),
-        PreciseScratch(new_newton(bodies, contacts + len(joints.links)), new_ends(bodies)),
+        PreciseScratch(
+            new_newton(bodies, contacts + len(joints.given)),
+            new_ends(bodies),
+            new_linkage(joints.tables, bodies, joints.blocks),
+        ),
         Backup(np.zeros(bodies, BODY_STATE), np.zeros(pairs, PAIR), np.zeros(contacts, CONTACT)),
         new_log(bodies),
         np.zeros(1, PROGRESS),
@@ -142,6 +152,26 @@ def drop_precise_forces(world: World, island: Island) -> None:
 
 
 @routine
+def begin_joint_span(
+    bodies: Bodies,
+    scratch: Scratch,
+    context: StepContext,
+    span: Span,
+    seconds: float,
+    first_share: float,
+) -> None:
+    """Joints take a precise span whole, and a soft one in substeps of that many seconds."""
+    linkage = scratch.precise.linkage
+    tally = linkage.tally[0]
+    plan_span(linkage, context, span.start, seconds, first_share)
+    tally.absorbs, tally.rebounds = span.absorbs, span.rebounds
+    if tally.links > 0:
+        resume_bracing(linkage, bodies, scratch.solver.bodies)
+        if tally.has_moved:
+            linearise(linkage, bodies, scratch.precise.ends, False, 0.0)
+
+
+@routine
 def take_soft_span(
     points: Any,
     world: World,
@@ -153,9 +183,12 @@ def take_soft_span(
     span: Span,
 ) -> None:
     bodies, solver, (members, pair_ids) = world.bodies, scratch.solver, island
+    linkage, joints = scratch.precise.linkage, scratch.precise.linkage.tally[0]
     if span.has_contact:
-        substeps = max(1, math.ceil(span.length / effort.substep - 1e-6))
+        longest = min(effort.substep, joints.usual) if joints.links > 0 else effort.substep
+        substeps = max(1, math.ceil(span.length / longest - 1e-6))
         substep = span.length / substeps
+        begin_joint_span(bodies, scratch, context, span, substep, 1.0)
         if effort.is_driven:
             aim_stand_ins(
                 bodies,
@@ -171,12 +204,29 @@ def take_soft_span(
         count = load_persistent(
             world, pair_ids, solver, substep, ALL if span.absorbs else NO_IMPACTS
         )
-        solve_soft(bodies, members, solver, count, context, effort, substep, substeps)
+        solve_soft(
+            bodies,
+            members,
+            solver,
+            count,
+            linkage,
+            scratch.precise.ends,
+            context,
+            effort,
+            substep,
+            substeps,
+        )
         keep_forces(world, island, solver, count, context, substep, effort.substep)
         if span.rebounds:
             for _ in range(2 if rebound(world, solver, count) else 0):
                 sweep(solver, count, 1.0 / substep)
+                if joints.links > 0:
+                    solve_joints(linkage, bodies, solver.bodies)
+            if joints.links > 0:
+                joints.frames = 0.0
+                feel_loads(linkage, bodies, 0.0)
             log_impacts(scratch.log, world, solver.rows, count, context, span.start)
+        joints.has_moved = True
     else:
         unload(world, island)
     move_bodies(

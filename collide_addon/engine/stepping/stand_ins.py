@@ -13,6 +13,7 @@ from ..jit import inline, routine
 from ..maths.structs import as_int
 from ..maths.transforms import quat, turn_of
 from ..maths.vector import put, vec
+from ..solver.joint_tables import Linkage
 from ..solver.prediction import put_end
 from ..solver.tables import Island, StepContext
 from ..world.bodies import KINEMATIC, STATIC, Bodies, body_at
@@ -46,6 +47,21 @@ def bring_stand_ins(world: World, island: Island, first_spare: int, members: Any
         pair.second, count = _stand_in(
             world.bodies, as_int(pair.second), first_spare, members, count
         )
+    return Island(members[:count], island.pair_ids)
+
+
+@routine
+def bring_joined_stand_ins(
+    bodies: Bodies, island: Island, linkage: Linkage, first_spare: int, members: Any
+) -> Island:
+    """After `bring_stand_ins`: adds those of the colliders that its joints hold on to."""
+    count = len(island.members)
+    for index in range(linkage.tally[0].links):
+        link = linkage.links[index]
+        for end in range(link.ends):
+            link.bodies[end], count = _stand_in(
+                bodies, as_int(link.bodies[end]), first_spare, members, count
+            )
     return Island(members[:count], island.pair_ids)
 
 

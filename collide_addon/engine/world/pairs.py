@@ -19,7 +19,6 @@ PAIR = record(
     first_contact=INDEX,
     capacity=INDEX,
     contact_count=INDEX,
-    near=FLAG,  # the two could meet in the last step; if not, the rest means nothing
     met=FLAG,  # its contacts have been found at least once
     known=FLAG,  # and have been followed since
     cleared=FLAG,  # it has been seen with no surfaces meeting
