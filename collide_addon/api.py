@@ -8,11 +8,12 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from .engine.model import WORLD
 from .host.errors import CollideError
 from .host.live import sessions
 from .host.reading import fits
 
-__all__ = ["CollideError", "Impact", "events", "spheres"]
+__all__ = ["Break", "CollideError", "Impact", "breaks", "events", "spheres"]
 
 
 class Impact(NamedTuple):
@@ -22,6 +23,15 @@ class Impact(NamedTuple):
     normal: Vector  # from the second object towards the first
     speed: float  # of approach along the normal, m/s
     impulse: float  # N·s
+
+
+class Break(NamedTuple):
+    frame: float  # as an impact's
+    joint: bpy.types.Object
+    objects: tuple[bpy.types.Object | None, bpy.types.Object | None]  # None is the world
+    point: Vector
+    force: float  # that the joint felt, N
+    torque: float  # N·m
 
 
 def spheres(obj: bpy.types.Object, level: int = -1) -> np.ndarray:
@@ -43,4 +53,23 @@ def events(scene: bpy.types.Scene | None = None) -> list[Impact]:
         for frame, first, second, point, normal, *strength in zip(
             *(impacts[name].tolist() for name in names)
         )
+    ]
+
+
+def breaks(scene: bpy.types.Scene | None = None) -> list[Break]:
+    """The joints that break in the frame range, in time order. Raises CollideError on failure."""
+    result = sessions.wait(scene or bpy.context.scene)
+    objects = {WORLD: None, **dict(enumerate(result.objects()))}
+    pairs = result.snapshot.joints[["first", "second"]].tolist()
+    return [
+        Break(
+            float(row["time"]),
+            result.joints[row["joint"]],
+            (objects[pairs[row["joint"]][0]], objects[pairs[row["joint"]][1]]),
+            Vector(row["point"]),
+            float(row["force"]),
+            float(row["torque"]),
+        )
+        for row in result.breaks()
+        if row["time"] <= result.frame_end
     ]

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from . import contacts, meshes, piles, reflections
-from .stage import FACING_X, FACING_Y, Stage
-from .studio import INK, PAPER, STEEL, WOOD, paint, paint_rainbow, shoot
+from . import contacts, meshes, piles, reflections, rigs
+from .stage import FACING_Y, Stage
+from .studio import INK, PAPER, WOOD, paint, paint_rainbow, shoot
 
 LastStep = Callable[[], None]
 
@@ -97,34 +97,6 @@ def billiards(stage: Stage) -> None:
     shoot(stage, (0.0, -0.03, 0.0), (0.0, -2.0, 2.9))
 
 
-def newtons_cradle(stage: Stage) -> None:
-    """Collide has no joints, so each ball slides on an unseen arc in its own collision group."""
-    radius, string, top = 0.2, 1.5, 2.0
-    paint([stage.prop(meshes.plane(100.0, 100.0))], PAPER)
-    frame = [stage.prop(meshes.box(2.6, 1.3, 0.1), (0.0, 0.0, 0.05))]
-    for y in (-0.5, 0.5):
-        frame.append(stage.prop(meshes.cylinder(0.03, 2.36), (0.0, y, top), FACING_X))
-        frame += [stage.prop(meshes.cylinder(0.03, top), (x, y, top / 2)) for x in (-1.15, 1.15)]
-    arc = meshes.lathe("Arc", [(string + radius, -0.1), (string + radius, 0.1)], 1024)
-    thread = meshes.box(0.01, 1.0, 0.01).moved((0.0, 0.5, 0.0))
-    for place in range(5):
-        x, angle = (place - 2) * 2.004 * radius, -0.7 if place < 2 else 0.0
-        start = (x + string * math.sin(angle), 0.0, top - string * math.cos(angle))
-        ball = stage.body(meshes.ball(radius), start, bounce=0.995, friction=0.0)
-        guide = stage.collider(arc, (x, 0.0, top), FACING_Y)
-        guide.display_type, guide.hide_render = "WIRE", True
-        guide.collide.groups[0] = False
-        guide.collide.groups[place + 1] = ball.collide.groups[place + 1] = True
-        guide.hide_set(True)
-        for y in (-0.5, 0.5):
-            frame.append(stage.prop(thread, (x, y, top)))
-            stretch = frame[-1].constraints.new("STRETCH_TO")
-            stretch.target, stretch.rest_length, stretch.volume = ball, 1.0, "NO_VOLUME"
-    paint(frame, INK)
-    paint(stage.bodies, STEEL, metallic=True)
-    shoot(stage, (0.0, 0.0, 1.0), (1.5, -6.0, 2.4))
-
-
 def dominoes(stage: Stage) -> None:
     row = contacts.dominoes(stage, count=80, height=0.1)
     floor, finger = stage.objects[0], stage.objects[-1]
@@ -157,8 +129,11 @@ def bowl_of_suzannes(stage: Stage) -> None:
 EXAMPLES = {
     "RESPONSES": Example(responses, 10.0),
     "BILLIARDS": Example(billiards, 8.0),
-    "CRADLE": Example(newtons_cradle, 10.0),
+    "CRADLE": Example(rigs.newtons_cradle, 10.0),
     "DOMINOES": Example(dominoes, 10.0),
     "CHAIN": Example(chain, 10.0),
     "BOWL": Example(bowl_of_suzannes, 6.0),
+    "WRECKING_BALL": Example(rigs.wrecking_ball, 6.0),
+    "CAR": Example(rigs.car, 6.0),
+    "BRIDGE": Example(rigs.rope_bridge, 8.0),
 }

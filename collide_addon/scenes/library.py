@@ -5,14 +5,14 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 
-from . import bounces, contacts, examples, machines, piles, reflections
+from . import bounces, contacts, examples, joints, machines, piles, reflections, rigs
 
 BUILDERS: dict[str, Callable[..., object]] = {
     f"{module.__name__.rpartition('.')[2]}.{name}": function
-    for module in (bounces, contacts, examples, machines, piles, reflections)
+    for module in (bounces, contacts, examples, joints, machines, piles, reflections, rigs)
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__
     and not name.startswith("_")
     and next(iter(inspect.signature(function).parameters), None) == "stage"
-    and function not in (piles.pit_walls, reflections.reflect)  # parts of scenes
+    and function not in (joints.hang, piles.pit_walls, reflections.reflect)  # parts of scenes
 }

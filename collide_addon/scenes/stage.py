@@ -19,6 +19,7 @@ ZERO = (0.0, 0.0, 0.0)
 FACING_X = (0.0, np.pi / 2.0, 0.0)  # Euler angles that turn an object's z onto the world's x
 FACING_Y = (np.pi / 2.0, 0.0, 0.0)
 _LENGTH_SETTINGS = ("velocity", "centre_of_mass")
+_JOINT_LENGTHS = ("min_length", "max_length", "rest_travel", "target_travel")
 
 
 class Stage:
@@ -88,6 +89,24 @@ class Stage:
         **settings: Any,
     ) -> bpy.types.Object:
         return self.body(geometry, at, turn, role="COLLIDER", **settings)
+
+    def joint(
+        self,
+        kind: str,
+        first: bpy.types.Object | None,
+        second: bpy.types.Object | None,
+        at: Numbers = ZERO,
+        turn: Numbers = ZERO,
+        **settings: Any,
+    ) -> bpy.types.Object:
+        """An empty. `settings` are those of `obj.collide.joint`; only lengths are scaled."""
+        obj = self.prop(None, at, turn)
+        obj.name, obj.empty_display_size = kind.title(), 0.1 * self.length
+        for name, value in {"type": kind, "first": first, "second": second, **settings}.items():
+            setattr(
+                obj.collide.joint, name, value * self.length if name in _JOINT_LENGTHS else value
+            )
+        return obj
 
     def floor(self, side: float = 40.0, **settings: Any) -> bpy.types.Object:
         return self.collider(meshes.plane(side, side), **settings)

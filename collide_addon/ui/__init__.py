@@ -15,6 +15,7 @@ import bpy
 # A panel comes after its parent.
 MODULES = (
     "properties.spheres",
+    "properties.joint",
     "properties.body",
     "properties.display",
     "properties.outputs",
@@ -24,6 +25,8 @@ MODULES = (
     "operators.fit",
     "operators.set_up",
     "operators.settle",
+    "operators.joints",
+    "operators.chains",
     "operators.aim",
     "gizmo",
     "overlay.drawing",
@@ -32,6 +35,7 @@ MODULES = (
     "panels.main",
     "panels.outputs",
     "panels.body",
+    "panels.joints",
     "panels.set_up",
     "panels.scene",
     "operators.conversion",

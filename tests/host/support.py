@@ -132,9 +132,9 @@ def key_linear(obj, path, keys):
 
 
 def select_only(*objects):
+    bpy.context.view_layer.objects.active = objects[0]  # which also brings the list up to date
     for obj in bpy.context.view_layer.objects:
         obj.select_set(obj in objects)
-    bpy.context.view_layer.objects.active = objects[0]
 
 
 def notes():

@@ -14,19 +14,13 @@ from .scenery import (
     layer,
     monkey,
     new_file,
+    open_panels,
 )
 
 
 def every_panel(window):
     """With all panels open: a picture of each page of the tab, then the Set Up buttons."""
-    names = [name for name in dir(bpy.types) if name.startswith("COLLIDE_PT_")]
-    panels = [getattr(bpy.types, name) for name in names]
-    panels.sort(key=lambda panel: hasattr(panel, "bl_parent_id"))
-    for panel in reversed(panels):
-        bpy.utils.unregister_class(panel)
-    for panel in panels:
-        panel.bl_options = set()
-        bpy.utils.register_class(panel)
+    open_panels(lambda name: True)
     yield from fitted_monkey(window)
     settings, region = monkey().collide, window.region("UI")
     settings.use_density = settings.use_custom_centre = settings.include_children = True

@@ -31,6 +31,19 @@ def monkey():
     return bpy.data.objects["Suzanne"]
 
 
+def open_panels(is_chosen):
+    """Those that are closed by default are open from the next new file on."""
+    names = [name for name in dir(bpy.types) if name.startswith("COLLIDE_PT_")]
+    panels = [getattr(bpy.types, name) for name in names]
+    panels.sort(key=lambda panel: hasattr(panel, "bl_parent_id"))
+    for panel in reversed(panels):
+        bpy.utils.unregister_class(panel)
+    for panel in panels:
+        if is_chosen(panel.__name__):
+            panel.bl_options = set()
+        bpy.utils.register_class(panel)
+
+
 def new_file(window):
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     yield

@@ -1,4 +1,4 @@
-"""The impacts that are worth an output."""
+"""The impacts and breaks that are worth an output."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import bpy
 
+from ...engine.model import BLOW_TIME, WORLD
 from ..live import sessions
+from ..simulation.result import Result
 
 
 class Hit(NamedTuple):
@@ -18,6 +20,20 @@ class Hit(NamedTuple):
     normal: list[float]
     speed: float  # m/s
     impulse: float  # N·s
+    joint: str = ""  # the one that broke; then the second name is empty for the world
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """A break outranks any impact: a joint that gives way under a steady load has no speed."""
+        return bool(self.joint), self.speed
+
+    def strength(self, hardest: float) -> float:
+        """From 0 to 1."""
+        return 1.0 if self.joint else self.speed / hardest
+
+
+def hardest_speed(hits: Sequence[Hit]) -> float:
+    return max((hit.speed for hit in hits if not hit.joint), default=0.0) or 1.0
 
 
 def frame_rate(scene: bpy.types.Scene) -> float:
@@ -35,11 +51,30 @@ def frames_in(scene: bpy.types.Scene, seconds: float) -> float:
 
 
 def hard_hits(scene: bpy.types.Scene) -> list[Hit]:
-    """Waits for the simulation, and gives the impacts that reach the threshold, in time order."""
-    result = sessions.wait(scene)
+    """Waits for the simulation, and gives its breaks and hard impacts, in time order."""
+    result, settings = sessions.wait(scene), scene.collide.impacts
+    hits = _impacts(result, settings.threshold) if settings.events != "BREAKS" else []
+    hits += _breaks(result) if settings.events != "IMPACTS" else []
+    return sorted((hit for hit in hits if hit.frame <= result.frame_end), key=lambda hit: hit.frame)
+
+
+def _breaks(result: Result) -> list[Hit]:
+    hits = []
+    for row in result.breaks():
+        joint = result.snapshot.joints[row["joint"]]
+        pair = [int(joint["first"]), int(joint["second"])]
+        pair.sort(key=lambda body: body == WORLD or not result.dynamic[body])
+        first, second = ("" if body == WORLD else result.names[body] for body in pair)
+        place = row["point"].tolist(), [0.0, 0.0, 0.0]
+        strength = float(row["speed"]), float(row["force"]) * BLOW_TIME
+        name = result.joints[row["joint"]].name
+        hits.append(Hit(float(row["time"]), (first, second), *place, *strength, name))
+    return hits
+
+
+def _impacts(result: Result, threshold: float) -> list[Hit]:
     impacts, names = result.impacts(), result.names
-    is_hard = impacts["speed"] >= scene.collide.impacts.threshold
-    impacts = impacts[is_hard & (impacts["time"] <= result.frame_end)]
+    impacts = impacts[impacts["speed"] >= threshold]
     columns = ("time", "first", "second", "point", "normal", "speed", "impulse")
     return [
         Hit(frame, (names[first], names[second]), *rest)
@@ -53,7 +88,7 @@ def spaced(scene: bpy.types.Scene, hits: Sequence[Hit]) -> list[Hit]:
     if gap <= 0.0:
         return list(hits)
     kept: list[Hit] = []
-    for hit in sorted(hits, key=lambda hit: -hit.speed):
+    for hit in sorted(hits, key=lambda hit: hit.rank, reverse=True):
         place = bisect.bisect(kept, hit.frame, key=lambda other: other.frame)
         neighbours = kept[max(place - 1, 0) : place + 1]
         if all(abs(other.frame - hit.frame) >= gap for other in neighbours):

@@ -12,12 +12,13 @@ _MADE = "collide_impact_markers"
 
 def add_markers(scene: bpy.types.Scene) -> int:
     """Replaces the impact markers, and returns how many there are: at most one on a frame."""
-    softest_first = sorted(spaced(scene, hard_hits(scene)), key=lambda hit: hit.speed)
+    softest_first = sorted(spaced(scene, hard_hits(scene)), key=lambda hit: hit.rank)
     remove_markers(scene)
     hardest = {round(timeline_frame(scene, hit)): hit for hit in softest_first}
     made = {}
     for frame, hit in sorted(hardest.items()):
-        marker = scene.timeline_markers.new(" / ".join(hit.names), frame=frame)
+        name = f"{hit.joint} breaks" if hit.joint else " / ".join(hit.names)
+        marker = scene.timeline_markers.new(name, frame=frame)
         marker.select = False
         made[str(marker.frame)] = marker.name
     scene[_MADE] = made

@@ -14,7 +14,7 @@ import bpy
 
 from ..errors import CollideError
 from . import MARK
-from .hits import frame_rate, hard_hits, spaced, timeline_frame
+from .hits import frame_rate, hard_hits, hardest_speed, spaced, timeline_frame
 
 MAX_STRIPS = 5000  # Blender takes longer to add a strip the more there are
 _TOP_CHANNEL = 128
@@ -27,7 +27,10 @@ _START, _END = (
 
 def add_sounds(scene: bpy.types.Scene) -> int:
     """Replaces the impact sounds. Returns how many there are."""
-    files = _sound_files(scene.collide.impacts.sound)
+    settings = scene.collide.impacts
+    break_source = settings.break_sound or settings.sound
+    files = _sound_files(break_source if settings.events == "BREAKS" else settings.sound)
+    break_files = _sound_files(break_source) if settings.break_sound else files
     hits = spaced(scene, hard_hits(scene))
     if len(hits) > MAX_STRIPS:
         raise CollideError(
@@ -41,7 +44,7 @@ def add_sounds(scene: bpy.types.Scene) -> int:
         raise CollideError("The sequencer has no empty channel for impact sounds")
     remove_sounds(scene)
 
-    hardest = max((hit.speed for hit in hits), default=0.0) or 1.0
+    hardest = hardest_speed(hits)
     choice = random.Random(0)
     sounds: dict[str, bpy.types.Sound] = {}
     playing: list[tuple[int, int, Any]] = []  # end frame, channel and strip; soonest end first
@@ -52,10 +55,10 @@ def add_sounds(scene: bpy.types.Scene) -> int:
         channel = _take_channel(free, playing, start)
         if channel is None:
             continue
-        file = choice.choice(files)
-        strip = _strips(editor).new_sound("Impact", file, channel, start)
+        file = choice.choice(break_files if hit.joint else files)
+        strip = _strips(editor).new_sound("Break" if hit.joint else "Impact", file, channel, start)
         _share_sound(strip, sounds.setdefault(file, strip.sound))
-        strip[MARK], strip.volume, strip.select = hit.speed, hit.speed / hardest, False
+        strip[MARK], strip.volume, strip.select = hit.speed, hit.strength(hardest), False
         if hasattr(strip, "sound_offset"):  # since Blender 4.3
             strip.sound_offset = (frame - start) / frame_rate(scene)
             setattr(strip, _END, getattr(strip, _END) + 1)

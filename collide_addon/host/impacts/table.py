@@ -41,6 +41,7 @@ def write_table(scene: bpy.types.Scene, path: Path) -> int:
             "point": [_short(value) for value in hit.point],
             "normal": [_short(value) for value in hit.normal],
         }
+        | ({"joint": hit.joint} if hit.joint else {})
         for frame, hit in zip(frames, hits)
     ]
     if path.suffix.lower() == ".json":
@@ -63,15 +64,16 @@ def _short(value: float) -> float:
 def _as_csv(rows: Sequence[dict]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(_COLUMNS)
+    has_breaks = any("joint" in row for row in rows)
+    writer.writerow((*_COLUMNS, *["joint"] * has_breaks))
     for row in rows:
         when, names = (row["frame"], row["seconds"]), map(_as_text, row["objects"])
-        writer.writerow(
-            (*when, *names, row["speed"], row["impulse"], *row["point"], *row["normal"])
-        )
+        numbers = row["speed"], row["impulse"], *row["point"], *row["normal"]
+        writer.writerow((*when, *names, *numbers, *[_as_text(row.get("joint", ""))] * has_breaks))
     return text.getvalue()
 
 
 def _as_text(name: str) -> str:
     """An apostrophe in front keeps a spreadsheet from reading a formula, a number or a date."""
-    return name if name[:1].isalpha() and not _NOT_TEXT.fullmatch(name) else f"'{name}"
+    is_text = not name or (name[0].isalpha() and not _NOT_TEXT.fullmatch(name))
+    return name if is_text else f"'{name}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..blender import actions
 from . import MARK
-from .hits import frames_in, hard_hits, spaced
+from .hits import frames_in, hard_hits, hardest_speed, spaced
 
 _PATH = f'["{MARK}"]'
 _RISE = 0.02  # frames
@@ -24,14 +24,14 @@ def add_values(scene: bpy.types.Scene) -> tuple[int, list[str]]:
     """
     hits, fade = hard_hits(scene), frames_in(scene, scene.collide.impacts.fade)
     remove_values(scene)
-    hardest = max((hit.speed for hit in hits), default=0.0) or 1.0
+    hardest = hardest_speed(hits)
     hits_on = defaultdict(list)
     for hit in hits:
-        for name in set(hit.names):
+        for name in set(hit.names) - {""}:
             hits_on[name].append(hit)
     objects = [obj for obj in scene.objects if obj.name in hits_on and _can_key(obj)]
     for obj in objects:
-        pulses = [(hit.frame, hit.speed / hardest) for hit in spaced(scene, hits_on[obj.name])]
+        pulses = [(hit.frame, hit.strength(hardest)) for hit in spaced(scene, hits_on[obj.name])]
         obj[MARK] = 0.0
         curve = actions.new_curve(actions.own_channels(obj), _PATH, 0, None)
         actions.write_keys(curve, _envelope(pulses, fade))

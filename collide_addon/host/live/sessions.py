@@ -1,7 +1,7 @@
 """Each scene's simulation, for panels, operators and scripts.
 
-Frames are on the timeline that keyframes use, and may be fractional. `status`, `notes_for`,
-`resolved_shape`, `is_round`, `start_matrix` and `peek` are safe to call while drawing.
+Frames are on the timeline that keyframes use, and may be fractional. The functions from
+`status` to `start_matrix` are safe to call while drawing.
 """
 
 from __future__ import annotations
@@ -48,15 +48,35 @@ def notes_for(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[Note]:
     return [note for note in notes if note.object_name == obj.name]
 
 
+def planned(scene: bpy.types.Scene) -> Result | None:
+    """The current result, which may have no frames yet."""
+    session = _existing(scene)
+    return None if session is None or changes.watch_of(scene).stale else session.result
+
+
+def has_joints(scene: bpy.types.Scene) -> bool:
+    """As last read."""
+    session = _existing(scene)
+    return bool(session and session.roster and session.roster.joints)
+
+
+def is_being_read(scene: bpy.types.Scene) -> bool:
+    """Whether a result is on its way, after an edit."""
+    session = _existing(scene)
+    if session is None or session.roster is None or session.failure is not None:
+        return False
+    return bool(session.roster.bodies) and planned(scene) is None
+
+
 def peek(scene: bpy.types.Scene) -> Result | None:
     """The current result, as far as it has come."""
-    result = _planned(scene)
+    result = planned(scene)
     return result if result is not None and result.run.last >= 0 else None
 
 
 def resolved_shape(scene: bpy.types.Scene, obj: bpy.types.Object) -> str | None:
     """SPHERES or MESH, or None if the object is not in the simulation."""
-    result = _planned(scene)
+    result = planned(scene)
     if result is None or not (bodies := result.bodies_of(obj)):
         return None
     shape = result.snapshot.shapes[result.snapshot.bodies["shape"][bodies[0]]]
@@ -212,11 +232,6 @@ def _share_objects(first: Session, second: Session) -> bool:
 def _reachable(session: Session, frame: float) -> float:
     timeline = session.plan.timeline
     return min(frame, timeline.end) if timeline.holds_at_end else frame
-
-
-def _planned(scene: bpy.types.Scene) -> Result | None:
-    session = _existing(scene)
-    return None if session is None or changes.watch_of(scene).stale else session.result
 
 
 def _obtain(scene: bpy.types.Scene, frame: float | None, seconds: float) -> Result | None:

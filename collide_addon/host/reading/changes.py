@@ -136,8 +136,14 @@ def role_of(obj: bpy.types.Object) -> str:
     return obj.collide.role if obj.is_property_set("collide") else "NONE"
 
 
+def is_joint(obj: bpy.types.Object) -> bool:
+    """Like `role_of`, this adds no settings."""
+    has_settings = obj.is_property_set("collide") and obj.collide.is_property_set("joint")
+    return has_settings and obj.collide.joint.type != "NONE"
+
+
 def takes_part(obj: bpy.types.Object) -> bool:
-    return role_of(obj) != "NONE" or fields.has_field(obj)
+    return role_of(obj) != "NONE" or is_joint(obj) or fields.has_field(obj)
 
 
 def objects_in_play(scene: bpy.types.Scene) -> list[bpy.types.Object]:

@@ -21,12 +21,13 @@ from ..blender.timeline import Timeline, timeline_of
 from ..errors import CollideError, Note
 from ..fitting.fit_batch import FitBatch
 from ..workers import processes
-from . import bodies, changes, placements, readings, shapes
+from . import bodies, changes, pivots, placements, readings, shapes
 from .bodies import Member
 from .crowds import CrowdReading, read_crowds
+from .joints import JointReader
 from .placements import MeshSource, Placement
 from .roster import Roster
-from .tracks import SAMPLES_PER_FRAME, Tracks
+from .tracks import SAMPLES_PER_FRAME, Tracks, keyed_motors
 
 MAX_BODIES = 1_000_000
 _SLICE = 0.05  # s of work at a time, when the window is waiting
@@ -49,6 +50,7 @@ class Plan:
     members: list[Member]
     ranges: dict[int, range]  # each object's bodies, by its session_uid
     names: list[str]  # of each body's object
+    joints: list[bpy.types.Object]  # of each of the snapshot's joints
 
 
 @dataclass
@@ -114,9 +116,10 @@ class Planner:
         readings.keep(found, roster.listed)
         self.notes += reader.notes
         self._plan_tracks(found, reader.dependencies)
+        self._pivots = pivots.start_worlds(self._scene, pivots.markers_of(roster.joints))
         keys: set[Key] = set()
         hidden_keys: set[Key] = set()
-        for obj in roster.listed:
+        for obj in dict.fromkeys([*roster.listed, *self._pivots]):
             own = set(map(dependencies.key_of, reader.dependencies.of_transform(obj)))
             source = reader.source_of.get(obj)
             own |= source.keys if source else set()
@@ -138,16 +141,21 @@ class Planner:
         ]
 
     def _plan_tracks(self, found: Sequence[Placement], known: dependencies.Dependencies) -> None:
-        moving, frames = [], self._frames if self._roster.fields else 0
+        fields, motors = self._roster.fields, keyed_motors(self._roster.joints)
+        moving, frames = [], self._frames if fields or motors else 0
         for each in found:
             is_collider = each.obj.collide.role == "COLLIDER"
             release = math.inf if is_collider else bodies.release_of(each.obj, self._timeline.start)
             if release is not None and dependencies.is_animated(each.obj):
                 moving.append(each)
                 frames = max(frames, int(min(release, self._frames)))
-        old, wanted = self._memory.tracks, ([each.obj for each in moving], self._roster.fields)
-        if old is None or (old.objects, old.field_objects) != wanted or old.frames < frames:
-            self._memory.tracks = Tracks(moving, self._roster.fields, frames, known)
+        old, wanted = self._memory.tracks, ([each.obj for each in moving], fields, motors)
+        if (
+            old is None
+            or (old.objects, old.field_objects, old.motors) != wanted
+            or old.frames < frames
+        ):
+            self._memory.tracks = Tracks(moving, fields, motors, frames, known)
         needs_more = self._memory.tracks.is_timed and frames >= self._frames
         self._reach = self._memory.tracks.frames if needs_more else math.inf
 
@@ -182,6 +190,10 @@ class Planner:
         poses = tracks.poses[moving] if moving else np.zeros((0, 1, 7))
         table = bodies.body_table(members, timeline.start, poses, track_of)
         distinct, keys, table["shape"] = shapes.shape_table(members, chooser.choices)
+        targets = {obj: row for (obj, _), row in zip(tracks.motors, tracks.targets)}
+        joints = JointReader(self._roster, members, table, self.notes).read(self._pivots, targets)
+        if joints.objects and (remark := _remark_on_joints(scene)):
+            self.notes.append(Note("", remark))
         snapshot = Snapshot(
             shapes=distinct,
             bodies=table,
@@ -194,12 +206,22 @@ class Planner:
             tracks=poses,
             samples_per_frame=SAMPLES_PER_FRAME,
             fields=tracks.fields,
+            joints=joints.table,
+            motor_targets=joints.motor_targets,
         )
         numbered = bodies.numbered(members)
         ranges = {member.obj.session_uid: own for member, own in numbered}
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
         digest = _digest(snapshot, keys)
-        return Plan(snapshot, digest, timeline, self._reach, members, ranges, names)
+        return Plan(snapshot, digest, timeline, self._reach, members, ranges, names, joints.objects)
+
+
+def _remark_on_joints(scene: bpy.types.Scene) -> str | None:
+    if scene.collide.motion == "REFLECT":
+        return "Joints do nothing under Reflect motion"
+    if scene.collide.response == "AABB":
+        return "Joints hold under the AABB response, but contacts between boxes never turn a body"
+    return None
 
 
 def _member(placed: Placement) -> Member:

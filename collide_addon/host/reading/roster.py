@@ -23,6 +23,9 @@ class Roster:
         self.baked = list(filter(bake_record.is_baked, self.bodies))
         self.notes += filter(None, map(unbaking.rival_note, self.baked))
         self.moves = bool(self._dynamic.intersection(self.bodies).difference(self.baked))
+        self.joints = list(filter(changes.is_joint, self.listed))
+        if not self.bodies:  # otherwise the reading of the joints says what each one lacks
+            self.notes += [Note.on(obj.name, "has no bodies to join", True) for obj in self.joints]
         self.fields = fields.acting_fields(self.listed) if self.bodies else []
         for obj in filter(fields.has_field, self.listed if self.bodies else ()):
             if text := fields.field_note(obj):

@@ -1,4 +1,4 @@
-"""Samples the animation of colliders, of bodies that start later, and of force fields."""
+"""Samples the animation of colliders, of bodies that start later, of force fields and motors."""
 
 from __future__ import annotations
 
@@ -8,15 +8,23 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 
-from ..blender import dependencies, fields, matrices
+from ..blender import dependencies, fields, matrices, nla
 from ..blender.dependencies import Dependencies, Key
 from ..blender.scratch_scene import ScratchScene
 from ..errors import CollideError
+from .joint_axes import target_name
 from .placements import Placement
 
 SAMPLES_PER_FRAME = 4  # follows a spin of up to two turns in a frame
 MAX_POSES = 10_000_000  # animated objects times samples
 _RESCALED = 1e-4  # as a share of the scale
+
+
+def keyed_motors(joints: Sequence[bpy.types.Object]) -> list[tuple[bpy.types.Object, str]]:
+    """The joints whose motor follows an animated position, each with that setting's path."""
+    named = ((obj, target_name(obj.collide.joint)) for obj in joints)
+    paths = ((obj, f"collide.joint.{name}") for obj, name in named if name)
+    return [(obj, path) for obj, path in paths if path in nla.animated_paths(obj)]
 
 
 class Tracks:
@@ -26,28 +34,32 @@ class Tracks:
         self,
         moving: Sequence[Placement],
         field_objects: Sequence[bpy.types.Object],
+        motors: Sequence[tuple[bpy.types.Object, str]],
         frames: int,
         known: Dependencies,
     ) -> None:
         """`frames` is how far any of them may be needed."""
         self.objects = [each.obj for each in moving]
         self.field_objects = list(field_objects)
-        blocks = set().union(*map(known.of_transform, [*self.objects, *field_objects]))
+        self.motors = list(motors)
+        self._sampled = [*self.objects, *field_objects, *(obj for obj, _ in motors)]
+        blocks = set().union(*map(known.of_transform, self._sampled))
         self.keys: set[Key] = set(map(dependencies.key_of, blocks))
         self._fields_change = any(
             dependencies.is_animated(obj) or obj.field.noise for obj in field_objects
         )
-        self.is_timed = bool(moving) or self._fields_change
+        self.is_timed = bool(moving or motors) or self._fields_change
         self.frames = frames
         # One more, as the last pose is held and the last frame needs the speed that follows it.
         self.total = (frames + 1) * SAMPLES_PER_FRAME + 1 if self.is_timed else 1
-        if self.total * (len(moving) + len(field_objects)) > MAX_POSES:
+        if self.total * len(self._sampled) > MAX_POSES:
             raise CollideError(
-                f"{len(moving) + len(field_objects):,} animated objects over {frames:,} frames are "
+                f"{len(self._sampled):,} animated objects over {frames:,} frames are "
                 f"too many: their product may be {MAX_POSES // SAMPLES_PER_FRAME:,}"
             )
-        self.done = 0 if moving or field_objects else self.total
+        self.done = 0 if self._sampled else self.total
         self.poses = np.zeros((len(moving), self.total, 7))
+        self.targets = np.zeros((len(motors), self.total))
         self.rescaled = np.zeros(len(moving), bool)
         self._linears = np.array([each.linear for each in moving]).reshape(-1, 1, 3, 3)
         self._last = np.array([[*each.position, *each.rotation] for each in moving]).reshape(-1, 7)
@@ -60,16 +72,18 @@ class Tracks:
     def advance(self, scene: bpy.types.Scene, start: int, seconds: float) -> None:
         """Samples for about that long. The objects must be as authored."""
         worlds, first = [], self.done
-        with ScratchScene(scene, [*self.objects, *self.field_objects], geometry=False) as scratch:
+        with ScratchScene(scene, self._sampled, geometry=False) as scratch:
             scratch.go(start)
             evaluated = [scratch.evaluated(obj) for obj in self.objects]
             signs = [(obj.scale * obj.delta_scale)[:] for obj in evaluated]
             deadline = time.monotonic() + seconds
             while self.done < self.total and (self.done == first or time.monotonic() < deadline):
                 frame, part = divmod(self.done, SAMPLES_PER_FRAME)
-                if evaluated or not part:
+                if evaluated or self.motors or not part:
                     scratch.go(start + self.done / SAMPLES_PER_FRAME)
                 worlds.append(matrices.stack(obj.matrix_world for obj in evaluated))
+                targets = [scratch.evaluated(obj).path_resolve(path) for obj, path in self.motors]
+                self.targets[:, self.done] = np.array(targets)
                 if self.field_objects and not part and (self._fields_change or not frame):
                     row = fields.read_fields(self.field_objects, scratch.depsgraph, frame)
                     self._field_rows.append(row)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engine.animation import playback
 from ...engine.maths import rotations
-from ...engine.model import IMPACT, KNOT, Frame
+from ...engine.model import BREAK, IMPACT, KNOT, Frame
 from ...engine.service import messages
 from ..blender import matrices
 from ..reading.bodies import Member
@@ -29,6 +29,7 @@ class Result:
         self.snapshot = run.snapshot
         self.frame_start, self.frame_end = plan.timeline.start, plan.timeline.end
         self.names = plan.names  # of each body's object
+        self.joints = plan.joints  # the object of each of the snapshot's joints
         self.dynamic: np.ndarray = run.snapshot.bodies["dynamic"]
         self.linears = np.concatenate([np.zeros((0, 3, 3)), *(m.linears for m in plan.members)])
         self._plan = plan
@@ -73,6 +74,10 @@ class Result:
     def impacts(self) -> np.ndarray:
         """Of all frames so far, with times on the scene's timeline."""
         return self._gather(messages.IMPACTS, IMPACT)
+
+    def breaks(self) -> np.ndarray:
+        """Of all frames so far, with times on the scene's timeline."""
+        return self._gather(messages.BREAKS, BREAK)
 
     def _gather(self, part: slice, data_type: np.dtype) -> np.ndarray:
         rows = self.run.gather(part, data_type, self.last_frame - self.frame_start)

@@ -20,7 +20,9 @@ from ..live import sessions
 from ..overrides import bake_record
 from ..simulation.result import Result
 from ..simulation.run import Run
+from ..simulation.travel import Poses, restarted
 from ..workers import processes
+from . import settled_joints
 
 _FPS = 24
 _STILL_FRAMES = 12  # in a row, to count as rest
@@ -30,6 +32,7 @@ _LOOK_AHEAD = 48  # frames
 # Left alone, a ball would roll for ever. Unlike rolling resistance, damping holds nothing in a pose
 # that it would leave once the real simulation starts.
 _ANGULAR_DAMPING = 3.0  # 1/s
+_SWING_DAMPING = 3.0  # 1/s, of the speed of jointed bodies, which would swing for ever
 
 
 class SettleTask:
@@ -103,8 +106,10 @@ class SettleTask:
         """A heap can rest on stresses that a fresh start lacks, so its poses are tried afresh."""
         snapshot, bodies = self._run.snapshot, self._run.snapshot.bodies.copy()
         bodies["position"][self._bodies], bodies["rotation"][self._bodies] = self._poses()
+        now = Poses(bodies["position"], bodies["rotation"])
+        joints = restarted(snapshot.joints, snapshot.bodies, now)
         self._run.close()
-        self._run, self._frame = Run(dataclasses.replace(snapshot, bodies=bodies)), 0
+        self._run, self._frame = Run(dataclasses.replace(snapshot, bodies=bodies, joints=joints)), 0
 
     def _begin(self, scene: bpy.types.Scene, result: Result) -> None:
         for obj in scene.objects:
@@ -116,6 +121,7 @@ class SettleTask:
                     self.problems += notes or [f"{obj.name} is not in the simulation"]
         self._bodies = np.array(list(self._body_of.values()), int)
         snapshot, self._linears = result.snapshot, result.linears
+        self._start, self._joint_uids = snapshot, [obj.session_uid for obj in result.joints]
         extents = np.array([np.ptp(shape.vertices, axis=0).max() for shape in snapshot.shapes])
         rows = snapshot.bodies[self._bodies]
         self._sizes = extents[rows["shape"]] * rows["scale"]
@@ -138,18 +144,37 @@ class SettleTask:
         states = run.frame(self._frame).states[bodies]
         poses = dict(zip(self._body_of, matrices.compose(*self._poses(), self._linears[bodies])))
         # Faster than after a fall of its own size, a body has found nothing to lie on.
-        falling = np.linalg.norm(states["velocity"], axis=1) ** 2 > (
-            2.0 * scene.gravity.length * self._sizes
-        )
+        speeds, gravity = np.linalg.norm(states["velocity"], axis=1), scene.gravity.length
+        falling = speeds**2 > 2.0 * gravity * self._sizes
+        # So has one that is near the speed at which its damping holds a fall.
+        falling |= 2.0 * speeds * run.snapshot.bodies["linear_damping"][bodies] > gravity
         lost = dict(zip(self._body_of, falling | np.isin(bodies, list(run.set_aside))))
         objects = [obj for obj in scene.objects if obj.session_uid in poses]
         with sessions.suspended(scene):
-            for obj in sorted(objects, key=lambda obj: len(dependencies.ancestors(obj))):
+            worlds = self._carry_joints(scene, ~np.array(list(lost.values())))
+            for obj in objects:
                 if lost[obj.session_uid]:
                     self.problems.append(f"{obj.name} never came to rest, so it was not moved")
                 else:
-                    _move(obj, Matrix(poses[obj.session_uid]))
+                    worlds[obj] = poses[obj.session_uid]
                     self.settled.append(obj.name)
+            for obj in sorted(worlds, key=lambda obj: len(dependencies.ancestors(obj))):
+                _move(obj, Matrix(worlds[obj]))  # type: ignore[arg-type]
+
+    def _carry_joints(
+        self, scene: bpy.types.Scene, has_settled: np.ndarray
+    ) -> dict[bpy.types.Object, np.ndarray]:
+        starts, moved = self._start.bodies, self._bodies[has_settled]
+        now = Poses(starts["position"].copy(), starts["rotation"].copy())
+        now.positions[moved], now.rotations[moved] = (each[has_settled] for each in self._poses())
+        by_uid = {obj.session_uid: obj for obj in scene.objects}
+        rows = [row for row, uid in enumerate(self._joint_uids) if uid in by_uid]
+        objects = [by_uid[self._joint_uids[row]] for row in rows]
+        worlds, problems = settled_joints.carry_joints(
+            scene, objects, self._start.joints[rows], starts, now, set(moved.tolist())
+        )
+        self.problems += problems
+        return worlds
 
 
 def _why_not(obj: bpy.types.Object) -> str | None:
@@ -173,6 +198,8 @@ def _dropping(
     bodies["track"] = NO_TRACK
     bodies["dynamic"][dropped] = True
     bodies["angular_damping"] = np.maximum(bodies["angular_damping"], _ANGULAR_DAMPING)
+    joined = settled_joints.joined_bodies(snapshot.joints)
+    bodies["linear_damping"][joined] = np.maximum(bodies["linear_damping"][joined], _SWING_DAMPING)
     return Snapshot(
         snapshot.shapes,
         bodies,
@@ -181,6 +208,7 @@ def _dropping(
         use_boxes=snapshot.use_boxes,
         multiply_materials=snapshot.multiply_materials,
         quality=snapshot.quality,
+        joints=settled_joints.holding_still(snapshot.joints),
     )
 
 

@@ -15,6 +15,9 @@ EXAMPLES = (
     ("DOMINOES", "Dominoes", "A spiral of dominoes, pushed by an animated collider", 3),
     ("CHAIN", "Chain", "Rings that hold together with no joints", 4),
     ("BOWL", "Bowl of Suzannes", "Concave bodies poured into a concave collider", 5),
+    ("WRECKING_BALL", "Wrecking Ball", "Two tonnes on a light chain, and a brick wall", 6),
+    ("CAR", "Car", "Wheels with springs and motors, over bumps and a ramp", 7),
+    ("BRIDGE", "Rope Bridge", "Hinged planks that sag under a rolling ball", 8),
 )
 
 

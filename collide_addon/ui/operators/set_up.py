@@ -13,7 +13,7 @@ from .reports import report_outcome
 _SHAPED = ("MESH", "CURVE", "SURFACE", "FONT")
 
 
-def _can_be_body(obj: bpy.types.Object) -> bool:
+def can_be_body(obj: bpy.types.Object) -> bool:
     """Cameras and lights get caught in a selection, and are passed over."""
     return obj.type in _SHAPED or obj.collide.role != "NONE" or obj.collide.include_children
 
@@ -25,7 +25,7 @@ class OnSelection:
     wanted = "one or more meshes"
 
     def accepts(self, obj: bpy.types.Object) -> bool:
-        return _can_be_body(obj)
+        return can_be_body(obj)
 
     def change(self, context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
         raise NotImplementedError
@@ -77,7 +77,7 @@ class COLLIDE_OT_copy_settings(OnSelection, bpy.types.Operator):
     )
 
     def accepts(self, obj: bpy.types.Object) -> bool:
-        return bpy.context.object not in (None, obj) and _can_be_body(obj)
+        return bpy.context.object not in (None, obj) and can_be_body(obj)
 
     def change(self, context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
         from ...host.tools.copying import copy_settings

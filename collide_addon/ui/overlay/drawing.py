@@ -15,10 +15,12 @@ layers: dict[str, Any] = {}
 def draw_layers(context: bpy.types.Context, view: Any) -> None:
     from .bodies import BodyLayer
     from .contacts import ContactLayer
+    from .joints import JointLayer
     from .paths import PathLayer
 
     if not layers:
-        layers.update(bodies=BodyLayer(), paths=PathLayer(), contacts=ContactLayer())
+        layers.update(bodies=BodyLayer(), paths=PathLayer())
+        layers.update(joints=JointLayer(), contacts=ContactLayer())
     for layer in layers.values():
         layer.draw(context, view)
 
@@ -27,10 +29,11 @@ def _draw() -> None:
     context = bpy.context
     if not context.space_data.overlay.show_overlays or activity.is_in_job():
         return
+    from ...host.live import sessions
     from ...host.reading.changes import role_of
     from .view import View
 
-    everything = context.scene.collide.display.scope == "ALL"
+    everything = context.scene.collide.display.scope == "ALL" or sessions.has_joints(context.scene)
     if everything or any(role_of(obj) != "NONE" for obj in context.selected_objects):
         data = context.region_data
         draw_layers(context, View(data.view_matrix, data.window_matrix, context.region.height))

@@ -65,7 +65,7 @@ def _draw_status(layout: bpy.types.UILayout, context: bpy.types.Context) -> None
         for step in _FIRST_STEPS:
             draw_message(box, context, step)
     falls = "DYNAMIC" in roles and scene.use_gravity and scene.collide.motion == "PHYSICS"
-    if falls and "COLLIDER" not in roles:
+    if falls and "COLLIDER" not in roles and not sessions.has_joints(scene):
         draw_message(layout, context, "For a floor, add a plane with the Role Collider.", "INFO")
     _draw_notes(layout, context, status.notes)
 

@@ -53,10 +53,13 @@ class COLLIDE_PT_impacts(Sidebar, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.split_layout(), context.scene.collide.impacts
         column = layout.column()
+        column.prop(settings, "events")
         column.prop(settings, "threshold")
         column.prop(settings, "gap", text="Min Gap")
         layout.separator()
         layout.prop(settings, "sound")
+        if settings.events != "IMPACTS":
+            layout.prop(settings, "break_sound", text="For Breaks")
         layout.operator("collide.impact_sounds", icon="SOUND")
         layout.separator()
         layout.prop(settings, "fade")

@@ -51,6 +51,7 @@ class COLLIDE_PT_display(Sidebar, bpy.types.Panel):
             level = column.row()
             level.active = not display.show_leaves
             level.prop(display, "level")
+        layout.prop(display, "joints")
         column = layout.column(heading="Show")
         column.prop(display, "show_contacts")
         column.prop(display, "show_paths")

@@ -11,6 +11,7 @@ from bpy.props import (
     PointerProperty,
 )
 
+from .joint import JointSettings
 from .setting import edited, setting
 from .spheres import SphereSettings
 
@@ -241,6 +242,7 @@ class BodySettings(bpy.types.PropertyGroup):
     )
 
     spheres: PointerProperty(type=SphereSettings, override={"LIBRARY_OVERRIDABLE"})
+    joint: PointerProperty(type=JointSettings, name="Joint", override={"LIBRARY_OVERRIDABLE"})
 
 
 CLASSES = (BodySettings,)

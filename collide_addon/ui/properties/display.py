@@ -10,6 +10,11 @@ SCOPES = (
     ("SELECTED", "Selected", "Draw the spheres or boxes of the selected objects", 1),
     ("ALL", "All", "Draw the spheres or boxes of every object in the simulation", 2),
 )
+JOINT_SCOPES = (
+    ("NONE", "Off", "Draw no joints", 0),
+    ("SELECTED", "Selected", "Draw the selected joints, and those of the selected bodies", 1),
+    ("ALL", "All", "Draw every joint", 2),
+)
 COLOURS = (
     ("ROLE", "Role", "One colour for dynamic bodies and another for colliders", 0),
     ("OVERSHOOT", "Overshoot", "From blue on the surface to red where a leaf sticks out most", 1),
@@ -44,6 +49,13 @@ class DisplaySettings(bpy.types.PropertyGroup):
         min=0.0,
         max=1.0,
         subtype="FACTOR",
+    )
+    joints: view_setting(
+        EnumProperty,
+        "Joints",
+        "Which joints to draw, from blue with no load to red with the most",
+        items=JOINT_SCOPES,
+        default="ALL",
     )
     show_contacts: view_setting(
         BoolProperty,

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from .setting import view_setting
 
@@ -37,6 +37,16 @@ TOLERANCE: dict[str, Any] = {
     "precision": 4,
     "subtype": "DISTANCE",
 }
+EVENTS = (
+    ("ALL", "Both", "Impacts, and joints that break", 0),
+    ("IMPACTS", "Impacts", "Only impacts", 1),
+    ("BREAKS", "Breaks", "Only joints that break", 2),
+)
+_SOUND_PATH: dict[str, Any] = {
+    "subtype": "FILE_PATH",
+    "options": {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
+    "override": {"LIBRARY_OVERRIDABLE"},
+}
 
 
 class BakeSettings(bpy.types.PropertyGroup):
@@ -52,6 +62,7 @@ class BakeSettings(bpy.types.PropertyGroup):
 
 
 class ImpactSettings(bpy.types.PropertyGroup):
+    events: view_setting(EnumProperty, "Events", "What the outputs are made from", items=EVENTS)
     threshold: view_setting(
         FloatProperty,
         "Threshold",
@@ -75,9 +86,12 @@ class ImpactSettings(bpy.types.PropertyGroup):
     sound: StringProperty(
         name="Sound",
         description="A sound file to play at each impact, or a folder of them to vary between",
-        subtype="FILE_PATH",
-        options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
-        override={"LIBRARY_OVERRIDABLE"},
+        **_SOUND_PATH,
+    )
+    break_sound: StringProperty(
+        name="Break Sound",
+        description="A file or folder to play where a joint breaks. When empty, Sound is used",
+        **_SOUND_PATH,
     )
     fade: view_setting(
         FloatProperty,

@@ -50,6 +50,16 @@ def pictures(view):
     scene.frame_set(14)
     yield "probed_by_handler", [each.reflected[:] for each in layers["contacts"].reflections]
     yield "contact", picture()
+    stage.clear()
+
+    scene.collide.motion, display.show_contacts = "PHYSICS", False
+    for x, strength in ((-2, 100.0), (0, 10.0), (2, 5.0)):  # each carries 9.81 N
+        weight = stage.body(meshes.cube(0.5), (x, 0, 0))
+        stage.joint("DISTANCE", None, weight, (x, 0, 2), use_break=True, break_force=strength)
+    scene.frame_set(13)
+    yield "joints", picture()
+    display.joints = "SELECTED"
+    yield "unselected_joints", picture()
 
 
 if __name__ == "__main__":

@@ -75,3 +75,12 @@ def test_the_frame_handler_runs_the_probe_and_its_arrows_are_drawn(drawn):
     assert normal.min() > 100
     assert min(incoming[:2]) > 2 * incoming[2]
     assert reflected[1] > 2 * reflected[0]
+
+
+def test_joints_run_from_blue_to_red_with_their_load_and_a_broken_one_is_pink(drawn):
+    light, strained = (colour_at(drawn["joints"], x, 1) for x in (-2, 0))
+    assert light[2] > 2 * light[0] and strained[0] > 2 * strained[2]
+    assert not colour_at(drawn["joints"], 2, 1).any()
+    red, green, blue = colour_at(drawn["joints"], 2, 2)
+    assert min(red, blue) > 2 * green
+    assert not drawn["unselected_joints"].any()

@@ -17,7 +17,9 @@ def settings_of(group, path):
         if prop.identifier in ("rna_type", "name") or prop.is_hidden:
             continue
         if prop.type == "POINTER" and isinstance(prop.fixed_type, bpy.types.PropertyGroup):
-            yield from settings_of(getattr(group, prop.identifier), f"{path}.{prop.identifier}")
+            # A generic joint's six axes are alike, and listed once.
+            name = "slide_x" if prop.identifier.startswith(("slide_", "turn_")) else prop.identifier
+            yield from settings_of(getattr(group, prop.identifier), f"{path}.{name}")
         else:
             yield path, prop
 
@@ -40,7 +42,7 @@ def settings(scene, cube):
 def test_the_reference_lists_every_setting_and_no_other(settings):
     """A table of settings has their group in the header of its second column."""
     listed = set()
-    for page in ("settings.md", "baking.md"):
+    for page in ("settings.md", "baking.md", "joints.md"):
         for table in (DOCS / page).read_text(encoding="utf-8").split("\n\n"):
             cells = re.findall(r"^\|[^|]*\|([^|]*)\|", table, re.MULTILINE)
             path, *names = re.findall(r"`([\w.]+)`", " ".join(cells)) or [""]

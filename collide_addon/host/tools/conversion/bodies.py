@@ -49,8 +49,7 @@ def convert_bodies(
             report.add(difference, obj)
         for name in playback.keyed_properties(obj, "rigid_body"):
             if name not in ("kinematic", "enabled"):
-                difference = "Keys have no effect now; the value at the start is used"
-                report.add(difference, obj, table.label_of(obj.rigid_body, name))
+                report.add(table.KEYED, obj, table.label_of(obj.rigid_body, name))
     for obj, (velocity, spin) in playback.missing_motion(scene, histories, timeline).items():
         obj.collide.velocity, obj.collide.spin = velocity, spin
     for obj in filter(_is_carried, objects):

@@ -36,10 +36,10 @@ class Dropped(NamedTuple):
 Table = Mapping[str, Copied | Derived | Dropped]
 
 SLEEP = "Deactivation gives way to Collide's own rule for sleep"
+KEYED = "Keys have no effect now; the value at the start is used"
 _SOLVER = "Collide has Quality in place of the solver's settings"
 _CACHE = "Collide has no cache to set up"
 _WEIGHTS = "Force fields now act in full, without Field Weights"
-_JOINT = "Settings of constraints that do nothing now"
 _UNKNOWN = "Settings that Collide does not know"
 _BAKE = "The baked cache is not used; Collide simulates afresh"
 
@@ -106,40 +106,21 @@ FIELD_WEIGHTS: Table = {
     **dict.fromkeys(_FIELD_KINDS, Dropped(1.0, _WEIGHTS)),
 }
 
-_CONSTRAINT_AXIS = {
-    "use_limit_lin_{}": False,
-    "limit_lin_{}_lower": -1.0,
-    "limit_lin_{}_upper": 1.0,
-    "use_limit_ang_{}": False,
-    "limit_ang_{}_lower": -math.pi / 4,
-    "limit_ang_{}_upper": math.pi / 4,
-    "use_spring_{}": False,
-    "spring_stiffness_{}": 10.0,
-    "spring_damping_{}": 0.5,
-    "use_spring_ang_{}": False,
-    "spring_stiffness_ang_{}": 10.0,
-    "spring_damping_ang_{}": 0.5,
-}
+_OF_A_CONSTRAINT = (
+    *("type", "object1", "object2", "enabled", "disable_collisions", "spring_type"),
+    *("use_breaking", "breaking_threshold"),
+    *("use_motor_{way}", "motor_{way}_target_velocity", "motor_{way}_max_impulse"),
+    *("use_limit_{way}_{axis}", "limit_{way}_{axis}_lower", "limit_{way}_{axis}_upper"),
+    *("use_spring_{axis}", "spring_stiffness_{axis}", "spring_damping_{axis}"),
+    *("use_spring_ang_{axis}", "spring_stiffness_ang_{axis}", "spring_damping_ang_{axis}"),
+)
 CONSTRAINT: Table = {
-    "type": Derived("joint"),
-    "object1": Dropped(None, _JOINT),
-    "object2": Dropped(None, _JOINT),
-    "enabled": Dropped(True, _JOINT),
-    "disable_collisions": Dropped(True, _JOINT),
-    "use_breaking": Dropped(False, _JOINT),
-    "breaking_threshold": Dropped(10.0, _JOINT),
-    "use_override_solver_iterations": Dropped(False, _JOINT),
-    "solver_iterations": Dropped(10, _JOINT),
-    "spring_type": Dropped("SPRING2", _JOINT),
-    "use_motor_lin": Dropped(False, _JOINT),
-    "motor_lin_target_velocity": Dropped(1.0, _JOINT),
-    "motor_lin_max_impulse": Dropped(1.0, _JOINT),
-    "use_motor_ang": Dropped(False, _JOINT),
-    "motor_ang_target_velocity": Dropped(1.0, _JOINT),
-    "motor_ang_max_impulse": Dropped(1.0, _JOINT),
+    "use_override_solver_iterations": Dropped(False, _SOLVER),
+    "solver_iterations": Dropped(10, _SOLVER),
     **{
-        name.format(axis): Dropped(initial, _JOINT)
-        for name, initial in _CONSTRAINT_AXIS.items()
+        name.format(way=way, axis=axis): Derived("joint")
+        for name in _OF_A_CONSTRAINT
+        for way in ("lin", "ang")
         for axis in "xyz"
     },
 }

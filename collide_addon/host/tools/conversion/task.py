@@ -6,8 +6,8 @@ import bpy
 
 from ...live import sessions
 from ...reading.changes import layer_of, objects_in_play
-from . import table
 from .bodies import convert_bodies
+from .constraints import convert_constraints, convertible_constraints
 from .removal import remove_bodies
 from .report import Report
 from .world import convert_world
@@ -28,10 +28,12 @@ def convert(context: bpy.types.Context, keep_origin: bool = True) -> tuple[int, 
     if objects:
         keep_world = len(objects) < len(simulated)
         with sessions.suspended(scene):
-            _bring_into_play(scene, objects, report)
+            constraints = convertible_constraints(scene, set(objects), report)
+            _bring_into_play(scene, list(dict.fromkeys(objects + constraints)), report)
             _report_others(scene, set(simulated), report)
             convert_world(scene, keep_world, report)
             convert_bodies(scene, objects, keep_origin, report)
+            convert_constraints(scene, constraints, report)
             remove_bodies(context, objects, keep_world)
     return len(objects), report.lines()
 
@@ -71,12 +73,7 @@ def _bring_into_play(
 def _report_others(
     scene: bpy.types.Scene, simulated: set[bpy.types.Object], report: Report
 ) -> None:
-    constraints = scene.rigidbody_world.constraints
-    for obj in dict.fromkeys([*scene.objects, *(constraints.all_objects if constraints else ())]):
-        if constraint := obj.rigid_body_constraint:
-            kind = constraint.bl_rna.properties["type"].enum_items[constraint.type].name
-            report.add("Collide has no joints, so these constraints do nothing", obj, kind)
-            table.carry_over(table.CONSTRAINT, constraint, table.values_of(constraint), report)
+    for obj in scene.objects:
         if obj in simulated:
             continue
         if obj.rigid_body:

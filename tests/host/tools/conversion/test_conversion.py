@@ -35,12 +35,29 @@ NEEDS = {
 }
 
 
+def constraint_needs(name):
+    """The type and switches without which Blender ignores a constraint's property."""
+    switches = [prop for _, prop in PROPERTIES if prop.startswith(("use_spring", "use_limit"))]
+    switches += ["use_motor_lin", "use_motor_ang", "use_breaking"]
+    return dict.fromkeys(switches, True) | {
+        "type": "MOTOR" if "motor" in name else "GENERIC_SPRING"
+    }
+
+
+def flat_values(group):
+    for name, value in table.values_of(group).items():
+        if isinstance(value, bpy.types.PropertyGroup) and name != "rna_type":
+            yield from ((f"{name}.{inner}", each) for inner, each in flat_values(value))
+        elif isinstance(value, bpy.types.Object) or not hasattr(value, "bl_rna"):
+            yield name, getattr(value, "name", value)
+
+
 def other_value(owner, name):
     prop, value = owner.bl_rna.properties[name], getattr(owner, name)
     if prop.type == "ENUM":
         return [item.identifier for item in prop.enum_items if item.identifier != value][-1]
     if prop.type == "POINTER" and prop.fixed_type.identifier == "Object":
-        return bpy.data.objects["Body"]
+        return rigid(at=(0, 9, 0), name="Third")
     if prop.type == "POINTER":
         collection = bpy.data.collections.new("Other")
         collection.objects.link(Stage().prop(meshes.cube(1.0)))
@@ -58,7 +75,9 @@ def outcome(struct, name, change):
     scene = bpy.context.scene
     body = rigid(name="Body", **NEEDS.get(name, {}))
     body.modifiers.new("Array", "ARRAY").relative_offset_displace = (0, 0, 0.001)
-    hinge()
+    joint = hinge(body, rigid(at=(9, 0, 0)))
+    for setting, value in constraint_needs(name).items() if "Constraint" in struct else ():
+        setattr(joint.rigid_body_constraint, setting, value)
     owner = bpy.data.path_resolve(STRUCTS[struct][1])
     label = owner.bl_rna.properties[name].name
     if change:
@@ -68,7 +87,7 @@ def outcome(struct, name, change):
     for group in (body.collide, scene.collide):
         values = table.values_of(group).items()
         settings |= {each: value for each, value in values if not hasattr(value, "bl_rna")}
-    return settings, lines, label
+    return settings | {"joint": dict(flat_values(joint.collide.joint))}, lines, label
 
 
 def test_the_table_has_every_property():

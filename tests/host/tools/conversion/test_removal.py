@@ -73,7 +73,7 @@ def test_blender_survives_constraints_that_were_played(variant):
 def test_a_constraint_keeps_its_settings_and_bodies():
     first, second = rigid(), rigid(at=(2, 0, 0))
     joint = hinge(first, second)
-    assert is_named(convert(bpy.context)[1], "no joints", "Hinge", "Joint")
+    assert convert(bpy.context) == (2, [])
     constraint = joint.rigid_body_constraint
     assert (constraint.type, constraint.object1, constraint.object2) == ("HINGE", first, second)
 

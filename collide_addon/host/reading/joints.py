@@ -1,0 +1,177 @@
+"""Turns joints' settings into rows of the engine's joint table, and names those that are wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...engine.maths import rotations
+from ...engine.model import WORLD, new_joints
+from ..errors import Note
+from . import gears, joint_axes, pivots
+from .bodies import Member, numbered
+from .roster import Roster
+
+SIDES = ("first", "second")
+_ON_BODY = 0.05  # share of a body's size by which a point on it may lie outside its box
+
+
+class Joints(NamedTuple):
+    objects: list[bpy.types.Object]  # one for each row
+    table: np.ndarray  # JOINT
+    motor_targets: np.ndarray
+
+
+class _Refused(Exception):
+    """Its text reads on from the joint's name."""
+
+
+class JointReader:
+    def __init__(
+        self, roster: Roster, members: Sequence[Member], bodies: np.ndarray, notes: list[Note]
+    ) -> None:
+        self._roster, self._bodies, self._notes = roster, bodies, notes
+        self._in_play = set(roster.objects) if roster.joints else set()
+        self._member_of = {own.start: member for member, own in numbered(members) if own}
+        self._body_of = {member.obj: body for body, member in self._member_of.items()}
+        for whole, parts in roster.parts.items():
+            if whole in self._body_of:
+                self._body_of |= dict.fromkeys(parts, self._body_of[whole])
+
+    def read(
+        self,
+        worlds: Mapping[bpy.types.Object, np.ndarray],
+        keyed_targets: Mapping[bpy.types.Object, np.ndarray],
+    ) -> Joints:
+        """`worlds` are the matrices at the start. Leaves out, with a note, each wrong joint."""
+        objects, self._worlds, self._keyed_targets = self._roster.joints, worlds, keyed_targets
+        table = new_joints(len(objects))
+        orders = np.array([joint_axes.axis_order(obj.collide.joint) for obj in objects], np.int64)
+        frames = pivots.frames_of(
+            np.reshape([worlds[obj] for obj in objects], (-1, 4, 4)), orders.reshape(-1, 3)
+        )
+        table["position"] = table["second_position"] = frames.positions
+        table["rotation"] = table["second_rotation"] = frames.rotations
+        is_kept = np.zeros(len(objects), bool)
+        # Gears come last, as they look for their bodies' hinges.
+        for index in np.argsort([obj.collide.joint.type == "GEAR" for obj in objects]).tolist():
+            obj = objects[index]
+            try:
+                if not frames.usable[index]:
+                    raise _Refused("has a scale of zero, or a transform that is NaN")
+                self._fill(table[index], obj, table, is_kept)
+                is_kept[index] = True
+            except _Refused as refusal:
+                if obj.collide.joint.enabled:
+                    self._notes.append(Note.on(obj.name, refusal, is_error=True))
+        kept, table = [obj for obj, keep in zip(objects, is_kept) if keep], table[is_kept]
+        return Joints(kept, table, self._number_motors(kept, table))
+
+    def _fill(
+        self,
+        row: np.void,
+        obj: bpy.types.Object,
+        table: np.ndarray,
+        is_filled: np.ndarray,
+    ) -> None:
+        joint = obj.collide.joint
+        row["kind"] = joint_axes.KINDS.get(joint.type, row["kind"])
+        row["first"], row["second"] = self._pair(joint)
+        row["enabled"], row["collide_joined"] = joint.enabled, joint.collide_joined
+        if joint.use_break:
+            row["break_force"], row["break_torque"] = (
+                joint.break_force,
+                joint.break_torque or np.inf,
+            )
+        if (anchor := pivots.anchor_of(obj)) is not None:
+            row["second_position"] = self._worlds[anchor][:3, 3]
+        elif joint.type == "DISTANCE":
+            self._choose_ends(row)
+        elif joint.type == "GEAR":
+            gears.set_gear(row, table[is_filled], self._bodies, self._vertices)
+            row["ratio"] = joint.ratio if joint.use_ratio else row["ratio"]
+        joint_axes.set_axes(row, joint)
+        for problem in joint_axes.problems_of(row, joint):
+            raise _Refused(problem)
+        if (target := self._target(obj)) is not None and not np.isfinite(target).all():
+            raise _Refused("has a motor whose target is NaN")
+        if joint.enabled and joint_axes.starts_outside_limits(row):
+            self._notes.append(Note.on(obj.name, "starts outside its limits"))
+
+    def _pair(self, joint: Any) -> tuple[int, int]:
+        first, second = (self._body(joint, side) for side in SIDES)
+        if first == second == WORLD:
+            raise _Refused("joins nothing; choose its First or Second body")
+        if first == second:
+            raise _Refused(f"joins {self._member_of[first].obj.name} to itself")
+        if joint.type == "GEAR" and WORLD in (first, second):
+            raise _Refused("is a gear, so it needs two bodies")
+        if not (self._is_dynamic(first) or self._is_dynamic(second)):
+            raise _Refused("joins no dynamic body")
+        return first, second
+
+    def _body(self, joint: Any, side: str) -> int:
+        obj = getattr(joint, side)
+        if obj is None and getattr(joint, f"has_{side}"):
+            raise _Refused(f"has lost its {side} body, which was deleted")
+        if obj is None:
+            return WORLD
+        if obj not in self._in_play:
+            raise _Refused(f"has lost its {side} body: {obj.name} is not in the scene")
+        if obj not in self._body_of:
+            cause = "has no Role" if obj.collide.role == "NONE" else "is left out"
+            raise _Refused(f"has no {side} body: {obj.name} {cause}")
+        if self._member_of[self._body_of[obj]].is_crowd:
+            raise _Refused(f"cannot hold {obj.name}, which is a crowd")
+        return self._body_of[obj]
+
+    def _is_dynamic(self, body: int) -> bool:
+        return body != WORLD and bool(self._bodies["dynamic"][body])
+
+    def _choose_ends(self, row: np.void) -> None:
+        """The pivot is the end on the world, on the body that it lies in, or on the collider.
+
+        Any other end is its body's origin.
+        """
+        pair, pivot = (int(row["first"]), int(row["second"])), row["position"].copy()
+        choices = (
+            [body == WORLD for body in pair],
+            [body != WORLD and self._holds(body, pivot) for body in pair],
+            [not self._is_dynamic(body) for body in pair],
+        )
+        at_pivot = next((each.index(True) for each in choices if any(each)), None)
+        for side, name in enumerate(("position", "second_position")):
+            if side != at_pivot:
+                row[name] = self._bodies["position"][pair[side]]
+
+    def _holds(self, body: int, point: np.ndarray) -> bool:
+        pose, member = self._bodies[body], self._member_of[body]
+        vertices = member.forms[0].surface[0] * pose["scale"]
+        local = rotations.rotate(rotations.inverse(pose["rotation"]), point - pose["position"])
+        low, high = vertices.min(axis=0), vertices.max(axis=0)
+        return bool(np.abs(local - local.clip(low, high)).max() <= _ON_BODY * (high - low).max())
+
+    def _vertices(self, body: int) -> np.ndarray:
+        pose, form = self._bodies[body], self._member_of[body].forms[0]
+        return pose["position"] + rotations.rotate(
+            pose["rotation"], form.surface[0] * pose["scale"]
+        )
+
+    def _target(self, obj: bpy.types.Object) -> np.ndarray | None:
+        """The samples of the position that its motor follows, if it follows one."""
+        name = joint_axes.target_name(obj.collide.joint)
+        if name is None:
+            return None
+        return self._keyed_targets.get(obj, np.array([getattr(obj.collide.joint, name)]))
+
+    def _number_motors(self, objects: Sequence[bpy.types.Object], table: np.ndarray) -> np.ndarray:
+        """Gives the samples of all motors that follow a position."""
+        targets: list[np.ndarray] = []
+        for obj, row in zip(objects, table):
+            if (target := self._target(obj)) is not None:
+                row["motor_target"][joint_axes.MAIN_AXIS[obj.collide.joint.type]] = len(targets)
+                targets.append(target)
+        return np.stack(np.broadcast_arrays(*targets)) if targets else np.zeros((0, 1))

@@ -1,0 +1,1 @@
+"""Makes joints and chains."""
