@@ -40,6 +40,11 @@ class Threads:
             for other in [other for other in others if not other.cancel()]:
                 other.result()
 
+    def start(self, work: Callable[[int], None], threads: int) -> None:
+        """Calls `work` on threads 1 and up, and does not wait for it: waking is dear."""
+        for thread in range(1, threads):
+            _pool(self.count).submit(work, thread)
+
     def over_ranges(
         self, work: Callable[[int, int], Result], items: int, items_per_thread: int
     ) -> list[Result]:

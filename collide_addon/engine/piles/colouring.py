@@ -16,36 +16,36 @@ from .tables import LINKS_PER_BLOCK, Bundles, Colours
 
 _SPARE_BUNDLES = 2  # empty ones at the end, to look ahead to
 _BITS = 63  # colours that a body can have a gap among; a tray under a heap needs more
+_BLOCKS_PER_SORT = 32  # a longer run would fill bundles more evenly, but mix up the strips
 
 
 class Layout(NamedTuple):
     colours: int
     bundles: int
-    points: int  # at most
+    points: int
 
 
 @inline
-def _order_links(colours: Colours, blocks: int) -> int:
-    """Most contacts first, so that a bundle's pairs have about as many each. Returns how many."""
-    links, tallies, total = colours.links, colours.tallies, 0
+def _order_links(colours: Colours, first_block: int, last_block: int, total: int) -> int:
+    """Most contacts first, so that a bundle's pairs have about as many each. Adds to the total."""
+    ends, tallies = colours.ends, colours.tallies
     for count in range(MOST_CONTACTS + 1):
         tallies[count] = 0
     for filling in range(2):
-        for block in range(blocks):
+        for block in range(first_block, last_block):
             start = block * LINKS_PER_BLOCK
             for index in range(start, start + colours.link_counts[block]):
                 if filling:
-                    colours.order[tallies[links[index].contact_count]] = index
-                tallies[links[index].contact_count] += 1
+                    colours.order[tallies[ends[index].contact_count]] = index
+                tallies[ends[index].contact_count] += 1
         for count in range(0 if filling else MOST_CONTACTS, 0, -1):
             tallies[count], total = total, total + tallies[count]
     return total
 
 
 @inline
-def _take_colour(taken: Any, link: Any, free_count: int) -> int:
-    """The first that neither body has."""
-    a, b = link.first * (link.first <= free_count), link.second * (link.second <= free_count)
+def _take_colour(taken: Any, a: int, b: int) -> int:
+    """The first that neither slot has."""
     colour = lowest_bit(~(taken[a, 0] | taken[b, 0]))
     if colour < _BITS:
         taken[a, 0] |= 1 << colour
@@ -60,41 +60,41 @@ def _take_colour(taken: Any, link: Any, free_count: int) -> int:
 @routine
 def arrange(colours: Colours, bundles: Bundles, blocks: int, free_count: int) -> Layout:
     """Deals the links into bundles, if the tables have room for the layout that it returns."""
-    links, _, order, _, taken, places, starts = colours
-    total, used, contacts = _order_links(colours, blocks), 0, 0
+    ends, order, places, starts = colours.ends, colours.order, colours.places, colours.starts
+    total = used = points = 0
+    for block in range(0, blocks, _BLOCKS_PER_SORT):
+        total = _order_links(colours, block, min(block + _BLOCKS_PER_SORT, blocks), total)
     for slot in range(free_count + 1):
-        taken[slot, 0] = taken[slot, 1] = 0
-    for index in order[:total]:
-        link = links[index]
-        link.colour = colour = _take_colour(taken, link, free_count)
+        colours.taken[slot, 0] = colours.taken[slot, 1] = 0
+    for i in range(total):
+        a, b = ends[order[i]].first, ends[order[i]].second
+        colour = _take_colour(colours.taken, a * (a <= free_count), b * (b <= free_count))
         if colour == used:
             places[used], used = 0, used + 1
-        contacts += link.contact_count * (1 + LANES * (places[colour] == 0))
+        colours.given[i] = colour
         places[colour] += 1
     for colour in range(used):
         starts[colour + 1] = starts[colour] + (places[colour] + LANES - 1) // LANES
         places[colour] = starts[colour] * LANES
-    layout = Layout(used, as_int(starts[used]), contacts // LANES)
-    if not has_room(bundles, layout):
-        return layout
+    count = as_int(starts[used])
+    if not has_room(bundles, Layout(used, count, 0)):
+        return Layout(used, count, count)
 
-    for index in order[:total]:
-        place = places[links[index].colour]
-        head = bundles.heads[place // LANES]
-        head.links[place % LANES], head.pair_count = index, place % LANES + 1
-        places[links[index].colour] += 1
-    points = 0
-    for bundle in range(layout.bundles):
-        head = bundles.heads[bundle]
-        head.first_point, head.point_count = points, links[head.links[0]].contact_count
-        points += head.point_count
-    for head in bundles.heads[layout.bundles : layout.bundles + _SPARE_BUNDLES]:
+    for head in bundles.heads[: count + _SPARE_BUNDLES]:
         head.pair_count = head.point_count = 0
-    return layout
+    for i in range(total):
+        head = bundles.heads[places[colours.given[i]] // LANES]
+        head.links[head.pair_count] = order[i]
+        head.pair_count += 1
+        head.point_count = max(head.point_count, ends[order[i]].contact_count)
+        places[colours.given[i]] += 1
+    for head in bundles.heads[:count]:
+        head.first_point = points
+        points += head.point_count
+    return Layout(used, count, points)
 
 
 @inline
 def has_room(bundles: Bundles, layout: Layout) -> bool:
-    return layout.bundles + _SPARE_BUNDLES <= len(bundles.heads) and layout.points <= len(
-        bundles.points
-    )
+    has_heads = layout.bundles + _SPARE_BUNDLES <= len(bundles.heads)
+    return has_heads and layout.points <= len(bundles.points)

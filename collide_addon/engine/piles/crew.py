@@ -30,6 +30,11 @@ def dismiss(crew: np.ndarray) -> None:
     crew[_DISMISSED] = 1
 
 
+def abandon(crew: np.ndarray) -> None:
+    """For a helper that has failed, so that the leader does not wait for it."""
+    crew[_DISMISSED] = crew[_FINISHED] = 1 << _END
+
+
 @inline
 def size_of(crew: Any) -> int:
     return (len(crew) - _FIRST_SHARE) // _APART
@@ -70,12 +75,17 @@ def report(crew: Any, blocks: int) -> None:
 
 
 @inline
+def _wait(polls: int) -> int:
+    if polls > _PATIENCE:
+        atomics.give_way()
+    return polls + 1
+
+
+@inline
 def await_reports(crew: Any, blocks: int) -> None:
     polls = 0
     while atomics.load(crew, _FINISHED) < blocks:
-        polls += 1
-        if polls > _PATIENCE:
-            atomics.give_way()
+        polls = _wait(polls)
 
 
 @inline
@@ -85,7 +95,5 @@ def await_share(crew: Any, thread: int) -> bool:
     while _is_spent(atomics.load(crew, _FIRST_SHARE + thread * _APART)):
         if atomics.load(crew, _DISMISSED):
             return False
-        polls += 1
-        if polls > _PATIENCE:
-            atomics.give_way()
+        polls = _wait(polls)
     return True

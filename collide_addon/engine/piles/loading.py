@@ -28,7 +28,16 @@ from ..world.materials import mixed_bounce, mixed_friction
 from ..world.pairs import CONTACT, World
 from ..world.tolerances import LOOK_AHEAD, TOUCH
 from .sweeps import POINT_SIZE, fetch_ahead, points_of
-from .tables import BUNDLE_EXTRAS, LINK, POINT_EXTRAS, SPARE_SLOTS, Bundles, Motions
+from .tables import (
+    BUNDLE_EXTRAS,
+    LINK,
+    LINKS_PER_BLOCK,
+    POINT_EXTRAS,
+    SPARE_SLOTS,
+    Bundles,
+    Colours,
+    Motions,
+)
 from .twists import Twist, kicked, no_vectors, read, relative
 
 _ONES = Vec(1.0, 1.0, 1.0)
@@ -69,11 +78,13 @@ def load_motions(
 
 
 @routine
-def list_links(world: World, pair_ids: Any, slots: Any, links: Any, context: StepContext) -> int:
-    """Of the pairs that have contacts. Returns how many."""
-    count = 0
+def list_links(
+    world: World, pair_ids: Any, slots: Any, colours: Colours, block: int, context: StepContext
+) -> None:
+    """Of the block's pairs that have contacts."""
+    start = index = block * LINKS_PER_BLOCK
     for pair_id in pair_ids:
-        pair, link = world.pairs[pair_id], links[count]
+        pair, link = world.pairs[pair_id], colours.links[index]
         if pair.contact_count == 0:
             put(pair.load, ZERO)
             continue
@@ -89,8 +100,15 @@ def list_links(world: World, pair_ids: Any, slots: Any, links: Any, context: Ste
         trace = tuning.SIDEWAYS_WEIGHT * length(vec(body.scratch.acceleration))
         trace += TOUCH * pair.scale_length / context.duration**2
         link.least_force = trace / body.model.inverse_mass
-        count += 1
-    return count
+        link.sleeper = -1
+        if link.first == 0 and first.state.motion == DYNAMIC:
+            link.sleeper = pair.first
+        elif link.second == 0 and second.state.motion == DYNAMIC:
+            link.sleeper = pair.second
+        ends = colours.ends[index]
+        ends.first, ends.second, ends.contact_count = link.first, link.second, link.contact_count
+        index += 1
+    colours.link_counts[block] = index - start
 
 
 @inline
@@ -112,7 +130,7 @@ def _note_carrier(world: World, link: Any, extras: Any, lane: int) -> None:
 def _clear(bundles: Bundles, bundle: int, spare: int) -> None:
     """A lane with no normal has no mass, and does nothing."""
     head, sides, extras = bundles.heads[bundle], bundles.sides[bundle], bundles.extras[bundle]
-    head.eases = head.resists_rolling = head.is_struck = False
+    head.eases = head.resists_rolling = head.has_sleepers = head.is_struck = False
     for lane in range(LANES):
         sides.first.slots[lane] = sides.second.slots[lane] = extras.carriers[lane] = 0
         sides.first.written[lane] = sides.second.written[lane] = spare
@@ -137,6 +155,7 @@ def _load_lane(
     sides.friction[lane], extras.bounce[lane] = link.friction, link.bounce
     extras.lever[lane], extras.easing[lane] = link.lever, link.easing
     extras.least_force[lane], extras.depth_scale[lane] = link.least_force, link.depth_scale
+    head.has_sleepers |= link.sleeper >= 0
     head.eases |= link.easing
     head.resists_rolling |= link.lever > 0.0
     share = span.substep / span.mass_unit

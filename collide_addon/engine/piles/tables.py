@@ -21,7 +21,7 @@ LINK = record(
     first=INDEX,  # slots; 0 is everything fixed
     second=INDEX,
     contact_count=INDEX,
-    colour=INDEX,
+    sleeper=INDEX,  # the row of a body that is asleep, or -1
     pair=INDEX,
     first_contact=INDEX,
     friction="f4",
@@ -33,12 +33,16 @@ LINK = record(
     easing=FLAG,  # its overlap is removed by moving the bodies, not by a spring
 )
 
+# The part of a link that colouring reads.
+ENDS = record(first=INDEX, second=INDEX, contact_count=INDEX)
+
 BUNDLE = record(
     pair_count=INDEX,
     first_point=INDEX,
     point_count=INDEX,
     eases=FLAG,  # some pair does
     resists_rolling=FLAG,
+    has_sleepers=FLAG,
     is_struck=FLAG,
     is_bruised=FLAG,  # see `stiffness.py` for these five
     is_crushed=FLAG,
@@ -131,8 +135,10 @@ class Bundles(NamedTuple):
 
 class Colours(NamedTuple):
     links: np.ndarray  # those of each block of pairs, from the block's start
+    ends: np.ndarray
     link_counts: np.ndarray  # of each block
     order: np.ndarray  # of links, those with most contacts first
+    given: np.ndarray  # the colour of each in that order
     tallies: np.ndarray  # of links, by their number of contacts
     taken: np.ndarray  # for each slot, a bit for each colour; and the last colour beyond those
     places: np.ndarray  # for each colour, its size and then its next lane
@@ -155,7 +161,9 @@ def new_colours(bodies: int, pairs: int) -> Colours:
     most_colours = pairs + 4 * LANES + 2
     return Colours(
         np.zeros(pairs, LINK),
+        np.zeros(pairs, ENDS),
         np.zeros(pairs // LINKS_PER_BLOCK + 1, np.int32),
+        np.zeros(pairs, np.int32),
         np.zeros(pairs, np.int32),
         np.zeros(4 * LANES, np.int32),
         np.zeros((bodies + 1, 2), np.int64),

@@ -99,31 +99,37 @@ def keep_forces(
                     put(contact.rolling_torque, vec(contact.rolling_torque) * kept + torque)
 
 
+@inline
+def _struck_lanes(bundles: Bundles, head: Any) -> int:
+    struck = 0
+    for index in points_of(head):
+        struck |= bits_of(lanes(bundles.point_extras[index].arrival) > 0.0)
+    return struck
+
+
 @routine
-def log_bundle(
+def log_bundles(
     log: Log,
     world: World,
     links: Any,
     bundles: Bundles,
-    bundle: int,
+    count: int,
     rows: Any,
     span: Any,
     context: StepContext,
     elapsed: float,
 ) -> None:
-    """Logs the impacts of a bundle that is struck. `rows` is room for one pair's."""
-    head, struck = bundles.heads[bundle], 0
-    for index in points_of(head):
-        struck |= bits_of(lanes(bundles.point_extras[index].arrival) > 0.0)
-    while struck:
-        lane = lowest_bit(struck)
-        struck &= struck - 1
-        link = links[head.links[lane]]
-        for rank in range(link.contact_count):
-            row, index = rows[rank], head.first_point + rank
-            row.pair, row.contact = link.pair, link.first_contact + rank
-            row.fastest = bundles.point_extras[index].arrival[lane]
-            row.total = bundles.points[index].total[lane] * span.mass_unit
-            put(row.normal, vec(world.contacts[row.contact].normal))
-            put(row.first_arm, vec(world.contacts[row.contact].first_arm))
-        log_impacts(log, world, rows, as_int(link.contact_count), context, elapsed)
+    """Logs their impacts. `rows` is room for one pair's."""
+    for head in bundles.heads[:count]:
+        struck = _struck_lanes(bundles, head) if head.is_struck else 0
+        while struck:
+            lane, struck = lowest_bit(struck), struck & (struck - 1)
+            link = links[head.links[lane]]
+            for rank in range(link.contact_count):
+                row, index = rows[rank], head.first_point + rank
+                row.pair, row.contact = link.pair, link.first_contact + rank
+                row.fastest = bundles.point_extras[index].arrival[lane]
+                row.total = bundles.points[index].total[lane] * span.mass_unit
+                put(row.normal, vector_in(bundles.points[index].normal, lane))
+                put(row.first_arm, vector_in(bundles.points[index].first_arm, lane))
+            log_impacts(log, world, rows, as_int(link.contact_count), context, elapsed)

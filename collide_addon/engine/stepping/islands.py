@@ -12,7 +12,7 @@ from ..collision.pair_store import NO_ROW, PairStore, close_pair, open_pair
 from ..jit import inline, kernel
 from ..maths.structs import as_int
 from ..maths.vector import ZERO, put
-from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC
+from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
 from ..world.pairs import World
 
 _NO_ISLAND = -1
@@ -29,6 +29,7 @@ class Islands(NamedTuple):
     parent: np.ndarray  # per body, while islands are found
     number: np.ndarray  # per body: its island
     motions: np.ndarray  # per body, where a pass over all pairs finds them in the cache
+    can_sleep: np.ndarray  # per body: see `piles.roster.Candidates`
     near: np.ndarray  # the overlaps that could meet
 
 
@@ -36,8 +37,8 @@ def new_islands(bodies: int, pairs: int) -> Islands:
     starts = [np.zeros(bodies + 2, np.int32) for _ in range(2)]
     members, parent, number = (np.zeros(bodies, np.int32) for _ in range(3))
     pair_ids, near = (np.zeros(pairs + 1, np.int32) for _ in range(2))
-    keys, motions = np.zeros(pairs, np.int64), np.zeros(bodies, np.int8)
-    return Islands(starts[0], members, starts[1], pair_ids, keys, parent, number, motions, near)
+    keys, kinds = np.zeros(pairs, np.int64), np.zeros((2, bodies), np.int8)
+    return Islands(starts[0], members, starts[1], pair_ids, keys, parent, number, *kinds, near)
 
 
 @inline
@@ -138,7 +139,8 @@ def find_islands(
     parent, number, states = islands.parent, islands.number, world.bodies.states
     for index in range(len(bounds)):
         parent[index], number[index] = index, _NO_ISLAND
-        islands.motions[index] = bounds[index].motion
+        islands.motions[index] = motion = bounds[index].motion
+        islands.can_sleep[index] = -1 if motion == STATIC else bounds[index].can_sleep and not again
     near_count = _list_near_pairs(world, store, overlaps, bounds, islands, again)
     _join_near_pairs(overlaps.keys, bounds, islands, near_count, again)
     _join_linked(links, bounds, parent, steps)

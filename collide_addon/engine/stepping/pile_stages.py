@@ -12,9 +12,10 @@ from ..collision.query import QueryScratch
 from ..jit import inline, routine
 from ..maths.lanes import prefetch, size_through
 from ..maths.structs import FLAG, INDEX, REAL, as_int, record
-from ..maths.vector import Vec, put
+from ..maths.vector import ZERO, Vec, put
 from ..piles import crew, sweeps
 from ..piles.loading import CONTACT_SIZE, list_links, load_bundles, load_motions
+from ..piles.roster import Roster
 from ..piles.tables import LINKS_PER_BLOCK, SPAN, Bundles, Colours, Motions
 from ..piles.unloading import keep_forces
 from ..shapes.tables import ShapeTables
@@ -27,13 +28,13 @@ from ..world.pairs import PAIR, World, contacts_of
 from .island_step import note_travel
 from .spans import Span, move_bodies
 
-SURVEY, LOAD_BODIES, LOAD_BUNDLES, ACCELERATE, WARM_START, CARRY = range(6)
-SPRINGS, ADVANCE, RIGID, KEEP_FORCES, MOVE = range(6, 11)
-# The items in a block of each, which takes a microsecond or more. Fewer than four aren't shared.
-_BLOCK_SIZES = (1, 64, 4, 512, 8, 16, 8, 1024, 6, 4, 64)
-_FEWEST_BLOCKS = 4
+SURVEY, LOAD_BODIES, LOAD_BUNDLES, KEEP_FORCES, MOVE = range(5)
+ACCELERATE, WARM_START, CARRY, SPRINGS, ADVANCE, RIGID = range(5, 11)  # those of a substep
+_BLOCK_SIZES = (1, 64, 2, 2, 64, 128, 6, 6, 6, 128, 6)  # items, for each stage
+_FEWEST_BLOCKS = 3  # that are worth sharing
 _PAIR_SIZE, _MODEL_SIZE = size_through(PAIR, "room"), size_through(MODEL, "multiplies")
 _STATE_SIZE = size_through(BODY_STATE, "spin")
+_WHOLE_MODEL, _WHOLE_STATE = MODEL.itemsize, BODY_STATE.itemsize
 
 # What the leader has posted, and how far the pile has come.
 PLAN = record(
@@ -41,13 +42,13 @@ PLAN = record(
     stage=INDEX,
     first=INDEX,
     last=INDEX,
-    pair_count=INDEX,
+    island_size=INDEX,  # with its stand-ins
     spans=INDEX,  # taken in this step
     impacts=INDEX,  # that were due in those
     elapsed=REAL,  # s
     stiffening=REAL,
-    is_jointed=FLAG,
-    was_precise=FLAG,  # some of it, in the last step
+    has_sleepers=FLAG,
+    shares_sweeps=FLAG,
     is_current=FLAG,  # its contacts are up to date
     at_once=FLAG,  # it finishes in one span, however far it has to look
     lacks_room=FLAG,  # it waits for larger tables, and has the sizes here
@@ -66,9 +67,7 @@ class Pile(NamedTuple):
 
     plan: np.ndarray  # one PLAN
     crew: np.ndarray
-    members: np.ndarray  # those that are awake, and then the stand-ins
-    pair_ids: np.ndarray
-    slots: np.ndarray  # of each body: 0 unless it is such a member
+    roster: Roster
     outlooks: np.ndarray
     colours: Colours
     bundles: Bundles
@@ -114,7 +113,9 @@ def _survey(site: Site, block: int) -> None:
     """Three passes over so few pairs that they stay in the nearest cache."""
     world, context, pile, plan = site.world, site.context, site.pile, site.pile.plan[0]
     start, remaining = block * LINKS_PER_BLOCK, context.duration - plan.elapsed
-    pair_ids = pile.pair_ids[start : min(start + LINKS_PER_BLOCK, plan.pair_count)]
+    pair_ids = pile.roster.pair_ids[
+        start : min(start + LINKS_PER_BLOCK, pile.roster.counts[0].pairs)
+    ]
     _fetch_pairs(world, pair_ids)
     if not plan.is_current:
         look_ahead = LookAhead(remaining, False, bool(plan.at_once))
@@ -123,8 +124,7 @@ def _survey(site: Site, block: int) -> None:
     outlook.valid_for, outlook.next_waking = ahead.valid_for, ahead.next_waking
     outlook.impacts_ahead, outlook.persistent = ahead.impacts_ahead, ahead.persistent
     outlook.bounce = ahead.bounce * ahead.impacts_ahead
-    links = pile.colours.links[start:]
-    pile.colours.link_counts[block] = list_links(world, pair_ids, pile.slots, links, context)
+    list_links(world, pair_ids, pile.roster.slots, pile.colours, block, context)
 
 
 @inline
@@ -136,7 +136,11 @@ def _three(table: Any, slot: int, column: int) -> Vec:
 @inline
 def _move(site: Site, first: int, last: int) -> None:
     bodies, motions, plan = site.world.bodies, site.pile.motions, site.pile.plan[0]
-    members, context, seconds = site.pile.members[first:last], site.context, plan.span.length
+    members, context, seconds = site.pile.roster.members[first:last], site.context, plan.span.length
+    for member in members:
+        prefetch(bodies.states, member, _WHOLE_STATE)
+        prefetch(site.bounds, member, 1)
+        _fetch_body(bodies, member)
     for i in range(len(members)):
         solved, slot = site.solver_bodies[i + 1], first + i + 1
         put(solved.velocity, _three(motions.velocities, slot, 0))
@@ -152,6 +156,7 @@ def _move(site: Site, first: int, last: int) -> None:
     for member in members[: len(members) * is_last(plan.elapsed + seconds, context)]:
         bodies.states[member].in_pile = plan.impacts > 0
         bodies.states[member].stiffening = plan.stiffening
+        put(bodies.states[member].unbalanced, ZERO)
         note_rest(body_at(bodies, member), context.duration)
 
 
@@ -181,7 +186,10 @@ def _work(site: Site, stage: int, first: int, last: int) -> None:
     elif stage == KEEP_FORCES:
         keep_forces(world, links, bundles, motions, span, first, last)
     elif stage == LOAD_BODIES:
-        members = pile.members[first:last]
+        members = pile.roster.members[first:last]
+        for member in members:
+            prefetch(world.bodies.models, member, _WHOLE_MODEL)
+            prefetch(world.bodies.states, member, _WHOLE_STATE)
         load_solver_bodies(world.bodies, members, site.solver_bodies, site.context)
         load_motions(world.bodies, members, site.solver_bodies, motions, first, span)
     elif stage == MOVE:
@@ -210,7 +218,8 @@ def take_part(site: Site, alone: int) -> None:
 
 @inline
 def _is_worth_sharing(pile: Pile, stage: int, items: int) -> bool:
-    return crew.size_of(pile.crew) > 1 and items >= _FEWEST_BLOCKS * _BLOCK_SIZES[stage]
+    has_help = crew.size_of(pile.crew) > 1 and (stage < ACCELERATE or pile.plan[0].shares_sweeps)
+    return has_help and items >= _FEWEST_BLOCKS * _BLOCK_SIZES[stage]
 
 
 @routine

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..jit import RUNS_COMPILED
 from ..maths.lanes import LANES
 from ..model import IMPACT
 from ..piles import crew
+from ..piles.roster import new_roster
 from ..piles.tables import LINKS_PER_BLOCK, new_bundles, new_colours, new_motions
 from ..shapes.tables import ShapeTables
 from ..solver.tables import StepContext
@@ -15,25 +18,23 @@ from ..threads import Threads
 from ..world.pairs import World
 from .islands import Islands
 from .pile_stages import OUTLOOK, PLAN, Pile, Site
-from .pile_step import step_piles
+from .pile_step import Desk, step_piles
 from .spans import Scratch
 
-_PAIRS_PER_THREAD = 384  # fewer aren't worth waking a thread for
-_NONE = np.zeros(0, np.int64)
+_PAIRS_PER_THREAD = 192  # fewer aren't worth waking a thread for
 
 
-def _new_pile(rows: int, bodies: int, pairs: int) -> Pile:
-    return Pile(
-        np.zeros(1, PLAN),
-        crew.new_crew(1),
-        np.zeros(bodies, np.int32),
-        np.zeros(pairs, np.int32),
-        np.zeros(rows, np.int32),
-        np.zeros(pairs // LINKS_PER_BLOCK + 1, OUTLOOK),
-        new_colours(bodies, pairs),
-        new_bundles(0, 0),
-        new_motions(bodies),
-    )
+class PileStep(NamedTuple):
+    world: World
+    islands: Islands
+    scratch: list[Scratch]  # each thread's
+    context: StepContext
+
+
+def _new_pile(rows: int, pairs: int) -> Pile:
+    tables = new_roster(rows, pairs), np.zeros(pairs // LINKS_PER_BLOCK + 1, OUTLOOK)
+    solver = new_colours(rows, pairs), new_bundles(0, 0), new_motions(rows)
+    return Pile(np.zeros(1, PLAN), crew.new_crew(1), *tables, *solver)
 
 
 class Piles:
@@ -43,64 +44,68 @@ class Piles:
         self, shapes: ShapeTables, bounds: np.ndarray, arcs: np.ndarray, threads: Threads
     ) -> None:
         self._shapes, self._bounds, self._arcs, self._threads = shapes, bounds, arcs, threads
-        self._tables = [_new_pile(0, 0, 0) for _ in range(threads.count)]
+        self._tables: dict[int, Pile] = {}
+        self._declined = np.zeros(len(bounds), bool)
 
-    def step(
-        self,
-        world: World,
-        islands: Islands,
-        chosen: np.ndarray,
-        scratch: list[Scratch],
-        context: StepContext,
-    ) -> tuple[list[np.ndarray], np.ndarray]:
+    def step(self, step: PileStep, chosen: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Returns their impacts, and the islands that it has left to `step_islands`."""
-        sizes = islands.pair_starts[chosen + 1] - islands.pair_starts[chosen]
-        declined, impacts = np.zeros(len(islands.members), bool), []
+        sizes = step.islands.pair_starts[chosen + 1] - step.islands.pair_starts[chosen]
+        total = int(sizes.sum())
+        threads = self._threads.worth(total, _PAIRS_PER_THREAD) if RUNS_COMPILED else 1
+        is_large = (sizes * 2 * threads > total) | (threads == 1)
+        impacts = self._lead(step, 0, chosen[is_large], threads)
+        if not is_large.all():
 
-        def call(thread: int, pile: Pile, part: np.ndarray, place: int = 0) -> int:
-            own, given = scratch[thread], (self._shapes, world, self._bounds, self._arcs, context)
-            site = Site(*given, pile, own.query, own.solver.bodies, place)
-            room = own.log, own.solver.rows, own.precise.ends, own.first_spare
-            return step_piles(site, islands, part, declined, *room)
+            def work(thread: int, part: np.ndarray) -> None:
+                impacts.extend(self._lead(step, thread, part, 1))
 
-        def lead(thread: int, part: np.ndarray, size: int) -> None:
-            tally, _, logged = scratch[thread].log
-            while len(part):
-                pile = self._ready(thread, world)
-                pile = pile._replace(crew=crew.new_crew(size))
+            self._threads.deal(work, chosen[~is_large], threads)
+        return impacts, chosen[self._declined[chosen]]
 
-                def work(place: int, pile: Pile = pile) -> None:
-                    nonlocal part
-                    if place > 0:
-                        call(place, pile, _NONE, place)
-                        return
-                    try:
-                        part = part[call(thread, pile, part) :]
-                    finally:
-                        crew.dismiss(pile.crew)
+    def _lead(self, step: PileStep, thread: int, chosen: np.ndarray, size: int) -> list[np.ndarray]:
+        (tally, _, logged), impacts = step.scratch[thread].log, []
+        while len(chosen):
+            pile = self._ready(thread, step.world)._replace(crew=crew.new_crew(size))
+            chosen = chosen[self._work_together(step, thread, pile, chosen) :]
+            if not pile.plan["lacks_room"][0]:
+                impacts.append(logged[: tally["impacts"][0]].astype(IMPACT))
+                tally[0] = 0
+        return impacts
 
-                self._threads.share(work, size)
-                if not pile.plan["lacks_room"][0]:
-                    impacts.append(logged[: tally["impacts"][0]].astype(IMPACT))
-                    tally[0] = 0
+    def _work_together(self, step: PileStep, leader: int, pile: Pile, chosen: np.ndarray) -> int:
+        failures = []
 
-        threads = self._threads.worth(int(sizes.sum()), _PAIRS_PER_THREAD) if RUNS_COMPILED else 1
-        is_large = (sizes * 2 * threads > sizes.sum()) | (threads == 1)
-        size = min(threads, self._threads.worth(int(sizes.max()), _PAIRS_PER_THREAD))
-        lead(0, chosen[is_large], size)
-        if len(small := chosen[~is_large]):
-            self._threads.deal(lambda thread, part: lead(thread, part, 1), small, threads)
-        return impacts, np.flatnonzero(declined)
+        def call(thread: int, place: int, part: np.ndarray) -> int:
+            own, tables = step.scratch[thread], (self._shapes, step.world, self._bounds, self._arcs)
+            site = Site(*tables, step.context, pile, own.query, own.solver.bodies, place)
+            desk = Desk(own.log, own.solver.rows, own.precise.ends, own.members, own.first_spare)
+            return step_piles(site, desk, step.islands, part, self._declined)
+
+        def assist(thread: int) -> None:
+            try:
+                call(thread, thread, chosen[:0])
+            except Exception as error:
+                failures.append(error)
+                crew.abandon(pile.crew)
+
+        self._threads.start(assist, crew.size_of(pile.crew))
+        try:
+            done = call(leader, 0, chosen)
+        finally:
+            crew.dismiss(pile.crew)
+        if failures:
+            raise failures[0]
+        return done
 
     def _ready(self, thread: int, world: World) -> Pile:
-        pile = self._tables[thread]
-        if pile.plan["lacks_room"][0]:
+        pile = self._tables.get(thread)
+        if pile is None or len(pile.roster.pair_ids) < len(world.pairs):
+            pile = _new_pile(len(world.bodies.models), len(world.pairs))
+        elif pile.plan["lacks_room"][0]:
             usual = len(world.pairs) // LANES
             bundles, points = (2 * int(pile.plan[name][0]) for name in ("bundles", "points"))
-            pile = pile._replace(bundles=new_bundles(max(bundles, usual), max(points, 2 * usual)))
-        elif len(pile.pair_ids) < len(world.pairs) or not len(pile.members):
-            bodies = len(self._bounds) + len(self._arcs)
-            larger = _new_pile(len(world.bodies.models), bodies, len(world.pairs))
-            pile = larger._replace(bundles=pile.bundles)
+            pile = pile._replace(
+                bundles=new_bundles(max(bundles, usual) + LANES, max(points, 2 * usual))
+            )
         self._tables[thread] = pile
         return pile

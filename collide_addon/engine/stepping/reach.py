@@ -90,6 +90,8 @@ def plan_step(
         )
         scratch.slot, scratch.travel, scratch.turned = 0, 0.0, 0.0
         box.pending = state.motion == DYNAMIC and is_restless(body)
+        has_weight = state.supported and length(vec(scratch.acceleration)) > 0.0
+        box.can_sleep = has_weight and not box.pending
         if state.motion == KINEMATIC:
             follow(body, arcs[body.model.arc], context, 0.0, False)
         _bound(shapes, body, box, context.use_boxes)

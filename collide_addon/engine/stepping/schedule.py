@@ -35,6 +35,7 @@ class Schedule:
         self._radii, self._sweeps = (
             bodies.models[name][rows] for name in ("radius", "sweep_radius")
         )
+        self._is_loose = bodies.models["last_joint_end"][rows] == 0  # joints divide their own steps
         self._hulls = self._radii * (math.sqrt(3.0) if snapshot.use_boxes else 1.0)
         fewest = max(1, math.ceil(self._seconds / tuning.LONGEST_STEP * self._quality - 1e-6))
         self._choices = np.unique(np.ceil(fewest * np.array(tuning.STEP_MULTIPLES)).astype(int))
@@ -51,7 +52,7 @@ class Schedule:
                 lengths(states["velocity"][rows]),
                 lengths(states["applied_acceleration"][rows]),
             )
-            scale = self._seconds * self._quality
+            scale = self._seconds * self._quality * self._is_loose
             for_speed = scale * speeds / self._radii / tuning.TRAVEL_PER_STEP
             for_size = scale * np.sqrt(pulls / self._radii) / tuning.STEP * (speeds > 0.0)
             if np.maximum(for_speed, for_size).max() > self._choices[0]:

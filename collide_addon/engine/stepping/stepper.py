@@ -19,7 +19,7 @@ from ..world.state import WorldState
 from .island_step import step_islands
 from .islands import find_islands, new_islands
 from .joints import Joints
-from .piles import Piles
+from .piles import Piles, PileStep
 from .reach import plan_step, widen_reach
 from .setup import Setup
 from .spans import Scratch, new_scratch
@@ -43,6 +43,7 @@ class Stepper:
         states, scratch = map(copy_of, self._bodies[1:])
         self._before = self._bodies._replace(states=states, scratch=scratch)
         self._islands = new_islands(count, 0)
+        self._jointed = np.flatnonzero(setup.bodies.models["last_joint_end"][:count])
         self._scratch = [self._new_scratch(thread, 0, 0) for thread in range(threads.count)]
 
     @property
@@ -153,12 +154,14 @@ class Stepper:
         islands, everything = self._islands, np.arange(count)
         self.joints.mark_joined(self.world.pairs, pair_ids)
         is_physical = not (context.reflect_only or context.use_boxes)
-        sizes = np.diff(islands.member_starts[: count + 1])
-        if not is_physical or not (is_pile := sizes >= _FEWEST_IN_PILE).any():
+        is_pile = np.diff(islands.member_starts[: count + 1]) >= _FEWEST_IN_PILE
+        jointed = islands.number[self._jointed]
+        is_pile[jointed[jointed >= 0]] = False
+        if not (is_physical and is_pile.any()):
             self._update_contacts(pair_ids, context)
             return self._step_islands(everything, len(pair_ids), context)
         impacts, declined = self._piles.step(
-            self.world, islands, everything[is_pile], self._scratch, context
+            PileStep(self.world, islands, self._scratch, context), everything[is_pile]
         )
         events = [(np.zeros(0, KNOT), each) for each in impacts]
         if len(others := np.concatenate([declined, everything[~is_pile]])):

@@ -107,6 +107,7 @@ BOUNDS = record(
     groups="u4",
     simulated=FLAG,
     moved=FLAG,  # the larger ones have changed
+    can_sleep=FLAG,  # it rests on something, so its pile may take the step without it
     pending=FLAG,  # the body has yet to take this step
 )
 
