@@ -4,6 +4,7 @@ BENCHMARKS = (
     "startup",
     "fit",
     "pit",
+    "peers",
     "replay",
     "triangles",
     "crowds",

@@ -28,6 +28,9 @@ def warm_up() -> None:
     piles.jumble(stage, count=27)
     stage.body(meshes.suzanne(0.7), (9.0, 0.0, 1.0), shape="SPHERES")
     recording.record(stage, 1.0)
+    stage = new_stage(1)
+    piles.pit(stage, meshes.ball(0.6), count=200)
+    recording.record(stage, 1.0)
 
 
 def play(frames: Iterable[int]) -> float:

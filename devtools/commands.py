@@ -12,7 +12,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import ROOT, SetupError
-from .environments import BLENDERS, blender_python, cache_folder, lint_python, this_platform
+from .environments import (
+    BLENDERS,
+    bench_python,
+    blender_python,
+    cache_folder,
+    lint_python,
+    this_platform,
+)
 from .extension import PLATFORMS, build_zip
 
 Command = Callable[[argparse.Namespace], int]
@@ -32,7 +39,7 @@ def test(options: argparse.Namespace) -> int:
 def bench(options: argparse.Namespace) -> int:
     """Run all benchmarks, or those named. Also takes --meshes FOLDER and --quick."""
     meshes = ["--meshes", options.meshes.resolve()] if options.meshes else []
-    return _run(blender_python(options.blender), "-m", "benchmarks", *meshes, *options.rest)
+    return _run(bench_python(options.blender), "-m", "benchmarks", *meshes, *options.rest)
 
 
 def build(options: argparse.Namespace) -> int:

@@ -33,6 +33,8 @@ DEFAULT_BLENDERS = {"3.11": "4.5", "3.13": "5.2"}
 NUMBA = ("numba==0.68.1", "llvmlite==0.50.0")
 NUMBA_FOR_INTEL_MACS = ("numba==0.62.1", "llvmlite==0.45.1")  # the last with wheels for them
 TEST_TOOLS = ("pytest==9.2.0", "hypothesis==6.177.3", "pillow==13.0.0")
+# The engines that benchmarks compare with. Jolt's wheels begin at Python 3.13.
+PEERS = ("rapier3d==0.36.1", "culverin==0.15.0; python_version >= '3.13'")
 LINT_TOOLS = ("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module==20261026", "numpy==2.3.5")
 
 # Debian's names for what Blender loads, and what it needs to draw without a screen.
@@ -111,6 +113,12 @@ def blender_python(version: str | None = None, *, bare: bool = False) -> Path:
         requirements += [*numba_for(this_platform()), *TEST_TOOLS]
     python = _environment(f"blender-{version}{'-bare' * bare}", base, requirements)
     _check_blender_loads(python)
+    return python
+
+
+def bench_python(version: str | None = None) -> Path:
+    python = blender_python(version)
+    pip(python, "install", *PEERS)
     return python
 
 

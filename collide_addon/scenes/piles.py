@@ -22,14 +22,14 @@ TUBE_RADIUS, TUBE_HEIGHT = 1.1, 6.0
 _METRE_BALL = meshes.ball(0.5)
 
 
-def _quaternions(count: int, seed: int) -> np.ndarray:
+def random_quaternions(count: int, seed: int = 1) -> np.ndarray:
     quaternions = np.random.default_rng(seed).normal(size=(count, 4))
     return quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
 
 
 def random_turns(count: int, seed: int = 1) -> np.ndarray:
     """Euler angles of rotations drawn evenly."""
-    return np.array([Quaternion(q).to_euler() for q in _quaternions(count, seed)])
+    return np.array([Quaternion(q).to_euler() for q in random_quaternions(count, seed)])
 
 
 def _pit_columns(count: int) -> int:
@@ -80,7 +80,7 @@ def crowd_in_a_pit(stage: Stage, geometry: Geometry = _METRE_BALL, count: int = 
     source.hide_render = source.hide_viewport = True
     crowd = stage.body(Geometry("Crowd", np.zeros((0, 3)), []), **PIT_MATERIAL)
     origins, scales = pit_places(count) * stage.length, np.ones((count, 3))
-    filling.scatter(crowd, [source], origins, _quaternions(count, 1), scales, np.zeros(count))
+    filling.scatter(crowd, [source], origins, random_quaternions(count), scales, np.zeros(count))
     return crowd
 
 
