@@ -2,6 +2,7 @@
 
 import json
 import math
+import wave
 
 import bpy
 import numpy as np
@@ -165,6 +166,20 @@ def test_breaks_give_markers_and_rows_of_the_table(stage, tmp_path):
     assert "joint" not in exported("impacts.csv")
 
 
+@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="this Blender has no sound")
+def test_a_break_has_a_sound_of_its_own(stage, tmp_path):
+    hanging_weights(stage)
+    for name in ("sound", "break_sound"):
+        with wave.open(str(tmp_path / f"{name}.wav"), "wb") as file:
+            file.setparams((1, 2, 8000, 0, "NONE", ""))
+            file.writeframes(bytes(1600))
+        setattr(stage.scene.collide.impacts, name, str(tmp_path / f"{name}.wav"))
+    bpy.ops.collide.impact_sounds()
+    editor = stage.scene.sequence_editor
+    snap, thud, *_ = editor.strips if hasattr(editor, "strips") else editor.sequences
+    assert (snap.sound.name, snap.volume, thud.sound.name) == ("break_sound.wav", 1, "sound.wav")
+
+
 def test_a_bake_and_a_reopened_file_show_what_the_preview_did(stage, tmp_path):
     bob = joints.pendulum(stage)
     stage.objects[-1].parent = bob  # the pivot is read from the start, baked or not
@@ -198,3 +213,17 @@ def test_settling_keeps_limits_springs_and_ropes_where_they_were():
     assert (joint.min_angle, joint.max_angle) == approx((0, math.pi / 4 + 0.5), abs=1e-3)
     assert max(path.wander() for path in recording.record(stage, 2.0).values()) < 4e-3
     assert not notes()
+
+
+@pytest.mark.parametrize("pair", [0, 1])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_gear_breaks_by_the_force_on_its_teeth(stage, pair, order):
+    """A force of 3 N on the rack reaches the stalled motor through both gears."""
+    *_, rack = joints.geared_rack(stage, rate=0.0)
+    stage.scene.use_gravity, stage.scene.gravity, stage.scene.frame_end = True, (0, 3, 0), 10
+    gear = stage.objects[pair - 2].collide.joint
+    gear.first, gear.second = (gear.first, gear.second)[::order]
+    gear.use_break = True
+    for share, count in ((0.97, 0), (1.03, 1)):
+        gear.break_force = 3.0 * rack.collide.mass / share
+        assert len(api.breaks()) == count

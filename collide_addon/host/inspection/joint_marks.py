@@ -18,7 +18,7 @@ from ..simulation.travel import Poses
 _STEPS = np.linspace(0.0, 1.0, 25)
 _COILS = 8
 # In units of a mark's size.
-_PIVOT, _RING, _ARC, _TICK = 0.18, 0.4, 1.0, 0.25
+_KNOB, _PIVOT, _RING, _ARC, _TICK = 0.1, 0.18, 0.4, 1.0, 0.25
 
 
 class Marks(NamedTuple):
@@ -188,7 +188,7 @@ def _rod(joints: Joints) -> np.ndarray:
 
 
 def _knobs(joints: Joints) -> np.ndarray:
-    knob = _PIVOT * np.concatenate([_circle(axis) for axis in range(3)])
+    knob = _KNOB * np.concatenate([_circle(axis) for axis in range(3)])
     return np.hstack([_placed(end, joints.sizes, knob) for end in (joints.first, joints.second)])
 
 
@@ -204,7 +204,7 @@ def _along(joints: Joints) -> tuple[Poses, np.ndarray]:
 def _spring(joints: Joints) -> np.ndarray:
     frames, spans = _along(joints)
     shares = np.linspace(0.0, 1.0, 12 * _COILS + 1)
-    radii = _RING * (np.abs(shares - 0.5) < 0.45)
+    radii = _PIVOT * (np.abs(shares - 0.5) < 0.45)
     coil = radii[:, None] * _around(2, 2.0 * np.pi * _COILS * shares)
     points = coil + (spans[:, None] * shares)[..., None] * np.eye(3)[2]
     return np.hstack([_placed(frames, joints.sizes, _joined(points)), _knobs(joints)])

@@ -7,18 +7,19 @@ from collections.abc import Iterable
 import bpy
 import numpy as np
 
+from ...engine.geometry.topology import components
 from ...engine.maths import rotations
 from ...engine.maths.arrays import lengths
 from ...engine.model import JOINT_LOAD, SLIDE_Z, TURN_Z, WORLD
 from ..blender import matrices
 from ..blender.timeline import current_frame
-from ..live import sessions
+from ..live import activity, sessions
 from ..reading.joint_axes import length_of
 from ..simulation import travel
 from ..simulation.result import Result
 from ..simulation.travel import Poses
 
-_FULL_LOAD = 3.0  # weights of all jointed bodies: what a pendulum let go from level pulls with
+_FULL_LOAD = 3.0  # weights of a rig: what a pendulum let go from level pulls with
 _READINGS = {
     **dict.fromkeys(("FIXED", "BALL", "GENERIC"), ("Force", "Torque")),
     "HINGE": ("Force", "Torque", "Angle"),
@@ -51,8 +52,8 @@ class ShownJoints:
         movers = np.where(self.table["second"] == WORLD, self.table["first"], self.table["second"])
         self.levers = middles[movers] - self.table["position"]
         self.is_afar = lengths(self.levers) > sizes[movers]  # the pivot is well outside that body
-        mass = (bodies["mass"] * bodies["dynamic"])[self._joined].sum()
-        self._full_load = _FULL_LOAD * mass * np.linalg.norm(result.snapshot.gravity)
+        self._rigs, masses = _rigs(self._pairs, bodies)
+        self._full_loads = _FULL_LOAD * masses * np.linalg.norm(result.snapshot.gravity)
 
     def rows_of(self, objects: Iterable[bpy.types.Object]) -> np.ndarray:
         """The joints that are among the objects, or that hold one of them."""
@@ -96,8 +97,9 @@ class ShownJoints:
             loads["torque"] / np.maximum(self.table["break_torque"], tiny),
         )
         can_break = np.isfinite(self.table["break_force"])
-        full = max(self._full_load, loads["force"].max(initial=tiny))
-        return np.minimum(np.where(can_break, shares, loads["force"] / full), 1.0)
+        full = np.maximum(self._full_loads, tiny)
+        np.maximum.at(full, self._rigs, loads["force"])
+        return np.minimum(np.where(can_break, shares, loads["force"] / full[self._rigs]), 1.0)
 
     def readings(
         self, scene: bpy.types.Scene, layer: bpy.types.ViewLayer, row: int
@@ -139,12 +141,20 @@ def describe(
 
     The labels depend only on its type, so that a panel keeps its height while the scene is read.
     """
-    shown = shown_joints_of(scene)
+    shown = None if activity.is_in_job() else shown_joints_of(scene)  # a job's thread reads frames
     row = None if shown is None else shown.row_of(obj)
     values = (
         {} if row is None or not shown.table["enabled"][row] else shown.readings(scene, layer, row)
     )
     return [(label, values.get(label, "–")) for label in _READINGS[obj.collide.joint.type]]
+
+
+def _rigs(pairs: np.ndarray, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A rig is dynamic bodies that hang together. Gives each joint's rig, and each rig's mass."""
+    is_dynamic = (pairs != WORLD) & bodies["dynamic"][pairs]
+    edges = np.where(is_dynamic, pairs, pairs[:, ::-1])
+    labels = components(len(bodies), edges[:, 0], edges[:, 1])
+    return labels[edges[:, 0]], np.bincount(labels, bodies["mass"])
 
 
 def _figures(value: float) -> str:

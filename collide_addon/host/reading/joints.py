@@ -65,7 +65,7 @@ class JointReader:
                 self._fill(table[index], obj, table, is_kept)
                 is_kept[index] = True
             except _Refused as refusal:
-                if obj.collide.joint.enabled:
+                if obj.collide.joint.enabled and self._roster.bodies:  # or the roster has said it
                     self._notes.append(Note.on(obj.name, refusal, is_error=True))
         kept, table = [obj for obj, keep in zip(objects, is_kept) if keep], table[is_kept]
         return Joints(kept, table, self._number_motors(kept, table))

@@ -9,11 +9,13 @@ import bpy
 import numpy as np
 
 from ...engine.maths import rotations
-from ...engine.model import AXES, DISTANCE, NO_TRACK, TURN_Z, WORLD
+from ...engine.model import AXES, DISTANCE, NO_TRACK, TURN_X, TURN_Z, WORLD
 from ..blender import matrices
 from ..reading import joint_axes, pivots
 from ..simulation import travel
 from ..simulation.travel import Poses
+
+_LEANS = 0.01  # radians by which a cone may move unremarked
 
 
 def holding_still(joints: np.ndarray) -> np.ndarray:
@@ -51,7 +53,7 @@ def carry_joints(
             problems.append(f"{obj.name} is linked from another file, so it has not moved along")
             continue
         _shift_settings(obj.collide.joint, old, gone)
-        if obj.collide.joint.type == "BALL" and obj.collide.joint.use_limit:
+        if old["swing"] < np.pi and np.abs(gone[TURN_X:TURN_Z]).max() > _LEANS:
             problems.append(f"{obj.name} now has its cone around the settled pose")
         for marker in pivots.markers_of([obj]):
             if marker.collide.role == "NONE" and marker.library is None:

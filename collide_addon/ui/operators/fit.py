@@ -8,6 +8,7 @@ from bpy.props import FloatProperty, IntProperty
 from ...host.errors import CollideError
 from ..properties.body import MAX_SPHERES, TOLERANCE
 from .reports import report_outcome
+from .set_up import can_be_body
 from .waiting import Task, Waiting
 
 
@@ -29,11 +30,17 @@ class COLLIDE_OT_fit(Waiting, bpy.types.Operator):
         return super().invoke(context, event)
 
     def start(self, context: bpy.types.Context) -> Task:
-        from ...host.reading import fits
+        from ...host.reading import changes, fits
 
         if not context.selected_objects:
             raise CollideError("Nothing is selected. Select the objects to fit")
-        return fits.fit_objects(context.selected_objects, self.max_spheres, self.tolerance)
+        # Joints' empties get caught in a selection of their bodies.
+        chosen = [
+            obj for obj in context.selected_objects if can_be_body(obj) or not changes.is_joint(obj)
+        ]
+        return fits.fit_objects(
+            chosen or context.selected_objects, self.max_spheres, self.tolerance
+        )
 
     def conclude(self, task: Any) -> set[str]:
         return report_outcome(self, "Fitted", len(task.fitted), task.problems)

@@ -157,10 +157,10 @@ class COLLIDE_OT_copy_joint(OnSelection, bpy.types.Operator):
     wanted = "the joints to change, and then the one to copy from"
 
     def accepts(self, obj: bpy.types.Object) -> bool:
+        from ...host.reading.changes import is_joint
+
         source = bpy.context.object
-        if source in (None, obj):
-            return False
-        return "NONE" not in (source.collide.joint.type, obj.collide.joint.type)
+        return source not in (None, obj) and is_joint(source) and is_joint(obj)
 
     def change(self, context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
         from ...host.tools.copying import copy_joint

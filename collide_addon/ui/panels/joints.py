@@ -19,7 +19,7 @@ def _is_joint(context: bpy.types.Context) -> bool:
 
 class COLLIDE_PT_add_joints(Sidebar, bpy.types.Panel):
     bl_label = "Add Joints"
-    bl_order = 25
+    bl_order = 15
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -37,7 +37,8 @@ class COLLIDE_PT_add_joints(Sidebar, bpy.types.Panel):
         row.operator("collide.add_chain").style = "LINKS"
         row.operator("collide.add_chain", text="Add Rope").style = "ROPE"
         buttons.operator("collide.select_joints", icon="RESTRICT_SELECT_OFF")
-        if context.object and not _is_joint(context):
+        # Blender cannot save a joint that a library override has and its library has not.
+        if context.object and not context.object.override_library and not _is_joint(context):
             self.split_layout().prop(context.object.collide.joint, "type", text="As Joint")
 
 

@@ -1,5 +1,6 @@
 """`obj.collide.joint`: the joint whose pivot is this object."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -99,6 +100,13 @@ def _body_chosen(side: str) -> Update:
     return update
 
 
+def _type_chosen(joint: "JointSettings", _context: bpy.types.Context) -> None:
+    """A library override loses its edits to a group of which the library has stored nothing."""
+    for way, letter in itertools.product(("slide", "turn"), "xyz"):
+        axis = getattr(joint, f"{way}_{letter}")
+        axis.mode = axis.mode
+
+
 def _ratio_edited(joint: "JointSettings", context: bpy.types.Context) -> None:
     if not joint.use_ratio:
         joint.use_ratio = True
@@ -120,7 +128,13 @@ def _had_body() -> Any:
 class JointSettings(bpy.types.PropertyGroup):
     __annotations__ = _drive_settings()
 
-    type: setting(EnumProperty, "Type", "What the joint lets its two bodies do", items=TYPES)
+    type: setting(
+        EnumProperty,
+        "Type",
+        "What the joint lets its two bodies do",
+        items=TYPES,
+        update=_type_chosen,
+    )
     first: _body("first")
     second: _body("second")
     has_first: _had_body()

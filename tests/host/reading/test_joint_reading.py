@@ -251,3 +251,20 @@ def test_gears_take_their_ratio_from_their_teeth_and_a_slider_makes_a_rack(stage
     wheels, rack = snapshot().joints[-2:]
     assert (wheels["ratio"], rack["ratio"]) == approx((-12 / 24, 1.2), rel=1e-4)
     assert (wheels["is_rack"].tolist(), rack["is_rack"].tolist()) == ([0, 0], [0, 1])
+
+
+def test_a_library_override_keeps_its_edits_to_a_joint(stage, tmp_path):
+    joints.pendulum(stage)
+    rig, library = bpy.data.collections.new("Rig"), str(tmp_path / "library.blend")
+    for obj in stage.objects:
+        rig.objects.link(obj)
+    bpy.data.libraries.write(library, {rig})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(library, link=True) as (_, target):
+        target.collections = ["Rig"]
+    places = bpy.context.scene, bpy.context.view_layer
+    rig = target.collections[0].override_hierarchy_create(*places, do_fully_editable=True)
+    joint = rig.objects["Hinge"].collide.joint
+    joint.type, joint.turn_x.mode = "GENERIC", "FREE"
+    reopen(tmp_path).frame_end = 2
+    assert only_row()["high"].tolist() == [0, 0, 0, INF, 0, 0] and not notes()

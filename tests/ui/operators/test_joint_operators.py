@@ -85,6 +85,18 @@ def test_every_button_gives_a_joint_that_works_as_it_is(stage, kind):
     assert len(added()) == 1 and not notes()
 
 
+def test_a_new_spring_carries_its_body_and_fit_passes_over_it(scene, stage, capfd):
+    scene.frame_end = 200
+    box = stage.body(meshes.cube(0.1), (0, 0, -1), mass=70.0)
+    select_only(box)
+    bpy.ops.collide.add_joint(type="SPRING")
+    box.select_set(True)
+    bpy.ops.collide.fit()
+    assert "Warning" not in capfd.readouterr().out
+    scene.frame_set(200)
+    assert box.matrix_world.translation.z == approx(-1.2, abs=0.005)
+
+
 def test_what_cannot_be_joined_is_refused_and_nothing_is_left(scene, stage):
     walls = [stage.collider(meshes.cube(1.0), (x, 0, 0)) for x in range(3)]
     hollow = bpy.data.objects.new("Hollow", bpy.data.meshes.new("Nothing"))

@@ -19,7 +19,8 @@ from .touching import Solid, Touch, touch_between
 TOUCHING = 0.1  # share of the smaller body's size by which two that touch may be apart
 _DISTANCES = ("DISTANCE", "ROPE", "SPRING")
 _MARK_SIZE = 0.15  # of a joint's Empty, as a share of the smaller body's size
-_SPRING_RATE = 3.0 * math.pi  # rad/s: a new spring bobs three times in two seconds
+_SAG = 0.2  # share of its length by which a new spring gives under its body's weight
+_SLOWEST = 1.0  # rad/s, at which it bobs if there is no gravity
 _SPRING_DAMPING = 0.1  # of critical
 
 
@@ -80,8 +81,10 @@ def add_joint(
     obj = new_joint(collection, kind, pair, pivot, min(solid.size for solid in solids))
     if kind == "SPRING":
         mass = 1.0 / sum(1.0 / _mass(solid) for solid in solids if can_move(solid))
-        obj.collide.joint.stiffness = mass * _SPRING_RATE**2
-        obj.collide.joint.damping = 2.0 * _SPRING_DAMPING * mass * _SPRING_RATE
+        length = max(math.dist(pivot.point, solids[-1].origin), solids[-1].size)
+        rate = math.sqrt(max(bpy.context.scene.gravity.length / (_SAG * length), _SLOWEST**2))
+        obj.collide.joint.stiffness = mass * rate**2
+        obj.collide.joint.damping = 2.0 * _SPRING_DAMPING * mass * rate
     return obj
 
 
@@ -135,6 +138,9 @@ def connect(
         if can_move(second) and frozenset((first.obj, second.obj)) not in joined:
             pivot = pivot_at(kind, touch, first, second)
             added.append(add_joint(collection, kind, (first, second), pivot))
+    for obj in added:  # a spring may have to carry all the bodies
+        obj.collide.joint.stiffness *= len(added)
+        obj.collide.joint.damping *= len(added)
     return added
 
 
