@@ -82,6 +82,12 @@ class CarelessUser(RuleBasedStateMachine):
         self.pick(number).collide.role = role
         self.push()
 
+    @rule(number=picks, other=picks, kind=st.sampled_from(["HINGE", "DISTANCE", "GEAR"]))
+    def join(self, number, other, kind):
+        joint = self.pick(number).collide.joint
+        joint.type, joint.first, joint.second = kind, self.pick(other), self.pick(number)
+        self.push()
+
     @rule(number=picks)
     def rename(self, number):
         obj = self.pick(number)
