@@ -32,7 +32,7 @@ def hinge_a_door(window):
     bpy.context.view_layer.objects.active = None  # so that the Body panel makes room
     yield from window.look((0.9, 0, 0), 4.5, (1.0, 0, 0.3))
     yield from window.push("type='HINGE'", 0.8)
-    hinge = bpy.data.objects["Hinge"]
+    hinge = bpy.data.objects["Hinge Joint"]
     assert (hinge.location - Vector((0.055, 0, 0))).length < 0.001
     yield from window.push("use_limit", 0.19)
     assert hinge.collide.joint.use_limit
@@ -52,7 +52,7 @@ def hinge_a_door(window):
     assert layer("joints").count == 1
     for _ in range(2):
         yield from window.press("Z", ctrl=True)
-    assert bpy.data.objects["Hinge"].collide.joint.first == bpy.data.objects["Post"]
+    assert bpy.data.objects["Hinge Joint"].collide.joint.first == bpy.data.objects["Post"]
 
 
 def every_joint(window):

@@ -18,8 +18,8 @@ def draw_joint(layout: bpy.types.UILayout, context: bpy.types.Context, obj: Any)
     column.prop(joint, "type")
     if joint.type == "NONE":
         return
-    column.prop(joint, "first", placeholder="World")
-    column.prop(joint, "second", placeholder="World")
+    column.prop(joint, "first", placeholder="Deleted" if joint.has_first else "World")
+    column.prop(joint, "second", placeholder="Deleted" if joint.has_second else "World")
     if (joint.has_first and not joint.first) or (joint.has_second and not joint.second):
         column.operator("collide.join_to_world", icon="WORLD")
     if joint.type == "DISTANCE":

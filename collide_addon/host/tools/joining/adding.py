@@ -37,7 +37,7 @@ def new_joint(
     size: float,
 ) -> bpy.types.Object:
     """`kind` is a type of joint, or ROPE or SPRING. `size` is that of its bodies."""
-    obj = bpy.data.objects.new(kind.title(), None)
+    obj = bpy.data.objects.new(f"{kind.title()} Joint", None)
     obj.location, obj.rotation_euler = pivot.point, pivot.turn.to_euler()
     obj.empty_display_size, obj.show_in_front = _MARK_SIZE * size, True
     joint = obj.collide.joint
