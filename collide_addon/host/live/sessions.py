@@ -84,6 +84,14 @@ def resolved_shape(scene: bpy.types.Scene, obj: bpy.types.Object) -> str | None:
     return "SPHERES" if len(shape.leaves) and not is_room else "MESH"
 
 
+def is_refined(scene: bpy.types.Scene, obj: bpy.types.Object) -> bool:
+    """Whether the object has spheres, but touches by the true surface under them."""
+    result = planned(scene)
+    if result is None or not (bodies := result.bodies_of(obj)):
+        return False
+    return not result.snapshot.shapes[result.snapshot.bodies["shape"][bodies[0]]].leaves_touch
+
+
 def is_round(scene: bpy.types.Scene, obj: bpy.types.Object) -> bool:
     """Whether its true surface touches without facets. False until the simulation has begun."""
     result = peek(scene)

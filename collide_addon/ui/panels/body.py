@@ -63,6 +63,8 @@ def _draw_fit(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         column.label(text=f"{chosen} {shape.title()}")
         if sessions.is_round(context.scene, obj):
             column.label(text="Round, with no facets")
+        if sessions.is_refined(context.scene, obj):
+            column.label(text="Its true surface touches")
 
 
 def _draw_launch(layout: bpy.types.UILayout, settings: Any) -> None:

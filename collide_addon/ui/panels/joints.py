@@ -19,7 +19,7 @@ def _is_joint(context: bpy.types.Context) -> bool:
 
 class COLLIDE_PT_add_joints(Sidebar, bpy.types.Panel):
     bl_label = "Add Joints"
-    bl_order = 15
+    bl_order = 25
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:

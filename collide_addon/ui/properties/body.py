@@ -26,7 +26,12 @@ ROLES = (
     ("COLLIDER", "Collider", "Fixed, or moved by its own animation. Bodies bounce off it", 2),
 )
 SHAPES = (
-    ("AUTO", "Auto", "Spheres where they fit well, otherwise the true surface", 0),
+    (
+        "AUTO",
+        "Auto",
+        "The true surface; one exact sphere for a ball, and the spheres once edited or scaled",
+        0,
+    ),
     ("SPHERES", "Spheres", "The smallest spheres of the fit touch", 1),
     ("MESH", "Mesh", "The true surface touches. Best for flat sides and sharp edges", 2),
 )
