@@ -3,14 +3,16 @@
 Tension straightens a kinked link like a spring of force × arm for each radian (the geometric
 stiffness of Tournier et al. 2015). Where that wobble is too quick for a span, the link is given
 inertia across its arm until it is not. The motion of the whole chain changes by as little as the
-span's own error, and unlike damping, inertia takes no energy from it. A rod's tension acts on its
-bodies' places and not on their turns, so it has short steps, and dampers where those end.
+span's own error, and unlike damping, inertia takes no energy from it. Only the kinks between braced
+links are damped, since their slowed wobble is not the true one. A rod's tension acts on its bodies'
+places and not on their turns, so it has short steps, and dampers where those end.
 
 An island's bodies carry the added inertia in their models, for as long as its step lasts.
 """
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from ..jit import inline, routine
@@ -22,8 +24,10 @@ from . import tuning
 from .joint_tables import STAY, Linkage
 from .joint_travel import rows_of
 from .newton_tables import NO_RANK
-from .rows import load_masses
+from .rows import apply_moment, load_masses
 
+_KINK_DAMPING = 1.0  # times the bracing, in each span
+_HIDDEN = 1e-4  # share of the energy in play that kinks may keep
 _SPARE, _TOO_MUCH = 1.5, 3.0  # times what is needed. Each change costs a little energy.
 
 
@@ -119,6 +123,39 @@ def resume_bracing(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> None
 
 
 @routine
+def spill_snap(linkage: Linkage, bodies: Bodies) -> None:
+    """Takes away the energy that a chain puts into its bracing as it snaps taut.
+
+    So the snap is dead, like a real chain's, and what was hidden there never comes back.
+    """
+    tally, states, hidden, energy, reach = linkage.tally[0], bodies.states, 0.0, 0.0, 0.0
+    for rank in range(tally.nodes):
+        row = linkage.nodes[rank].body
+        velocity = vec(states[row].velocity)
+        energy += 0.5 * dot(velocity, velocity) / bodies.models[row].inverse_mass
+    for index in range(tally.links):
+        link = linkage.links[index]
+        if link.bracing[0] + link.bracing[1] > 0.0:
+            own = linkage.models[link.joint].reach
+            # A straight chain turns no faster, squared, with all that energy.
+            swing, reach = 24.0 * energy / (tally.mass * own**2), max(reach, own)
+            spins = vec(states[link.bodies[0]].spin), vec(states[link.bodies[1]].spin)
+            for end in range(2):
+                turn = cross(spins[end], unit(row_of(link.arms, end)))
+                hidden += 0.5 * link.bracing[end] * max(dot(turn, turn) - swing, 0.0)
+            kink = cross(spins[1] - spins[0], unit(row_of(link.arms, 1)))
+            hidden += 0.25 * min(link.bracing[0], link.bracing[1]) * dot(kink, kink)
+    energy += tally.mass * tally.pull * reach
+    for rank in range(tally.nodes * (hidden > _HIDDEN * energy)):
+        node, share = linkage.nodes[rank], math.sqrt(_HIDDEN * energy / hidden)
+        if node.is_braced:
+            body = body_at(bodies, node.body)
+            spin = vec(body.state.spin)
+            own = _with_same_momentum(body, mat(node.own_inertia), spin)
+            put(body.state.spin, own + (spin - own) * share)
+
+
+@routine
 def brace(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> bool:
     """Adds what the rows' impulses call for. If it adds any, they must be solved again."""
     tally, rows, is_raised, is_stayed = linkage.tally[0], linkage.rows, False, False
@@ -144,3 +181,19 @@ def brace(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> bool:
     if is_raised:
         add_inertias(linkage, bodies, solver_bodies, True)
     return is_raised or is_stayed
+
+
+@routine
+def damp_kinks(linkage: Linkage, solver_bodies: Any) -> None:
+    """A swing turns neighbours alike, and loses nothing."""
+    for index in range(linkage.tally[0].links):
+        link = linkage.links[index]
+        damping = _KINK_DAMPING * min(link.bracing[0], link.bracing[1])
+        if damping == 0.0:
+            continue
+        a, b = solver_bodies[link.slots[0]], solver_bodies[link.slots[1]]
+        kink, along = vec(b.spin) - vec(a.spin), unit(row_of(link.arms, 1))
+        kink -= along * dot(kink, along)
+        way = unit(kink)
+        give = dot(way, times(mat(a.inverse_inertia), way) + times(mat(b.inverse_inertia), way))
+        apply_moment(a, b, kink * (damping / (1.0 + damping * give)))

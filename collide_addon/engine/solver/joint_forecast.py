@@ -114,7 +114,7 @@ def choose_pace(linkage: Linkage, bodies: Bodies, context: StepContext, burden: 
     Spans are short enough to be stable. A small island can afford to keep a swing's time too.
     """
     tally = linkage.tally[0]
-    spin = swing = natural = spring = drag = wobble = 0.0  # rad/s, the fastest of each
+    spin = swing = natural = spring = drag = wobble = snap = 0.0  # rad/s, the fastest of each
     for index in range(tally.links):
         link = linkage.links[index]
         model, state = linkage.models[link.joint], linkage.states[link.joint]
@@ -127,6 +127,9 @@ def choose_pace(linkage: Linkage, bodies: Bodies, context: StepContext, burden: 
             if has_axis or length(arm) > TOUCH * model.size:
                 spin = max(spin, length(own))
                 swing = max(swing, length(cross(own, arm)) / max(length(arm), model.size))
+        for end in range(0 if state.broken else 2):
+            stiffness = state.tension * length(row_of(model.anchors, end))
+            snap = max(snap, stiffness / model.own_inertia[end])
         for at in rows_of(link):
             row = linkage.rows[at]
             if row.part == SPRING:
@@ -146,6 +149,8 @@ def choose_pace(linkage: Linkage, bodies: Bodies, context: StepContext, burden: 
     )
     rate = max(rate, min(spring / tuning.JOINT_SWING, tuning.MOST_SPRING_SPANS * steps))
     rate = max(rate, min(1.25 * wobble / tuning.LINK_WOBBLE, tuning.MOST_ROD_SPANS * steps))
+    affordable = steps * (tuning.SNAP_WORK / (burden + tally.links)) ** 3
+    rate = max(rate, min(max(math.sqrt(snap), wobble) / tuning.SNAP_TURN, affordable))
     longest = 1.0 / max(rate * context.quality, 1.0 / context.duration)
     tally.usual = max(longest, tuning.SHORTEST_PRECISE_STEP * context.duration)
     return Pace(tally.usual, tuning.SOFT_JOINT_TURN / max(spin * context.quality, 1e-300))

@@ -134,7 +134,7 @@ def gather_parts(linkage: Linkage, bodies: Bodies, members: Any, ends: Any) -> N
             < DYNAMIC
         )
         tally.is_looped = tally.is_looped or model.is_looped or anchored > 1
-    tally.has_moved = True
+    tally.has_moved, tally.is_measured = True, False
 
 
 @routine

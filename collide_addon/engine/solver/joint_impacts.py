@@ -11,7 +11,7 @@ from ..world.bodies import Bodies
 from . import tuning
 from .joint_loads import impulses_of, snap
 from .joint_parts import gap_of, is_limit, is_shut, outward, set_law, set_limit, switch_off
-from .joint_system import apply_row, rate_of
+from .joint_system import apply_row, rate_of, solve_joints
 from .joint_tables import HOLDS, LOCK, MOTOR, Linkage
 from .joint_travel import rows_of
 
@@ -80,6 +80,9 @@ def end_round(
     Returns the share kept. Later rounds give the rest of the blow, without that joint.
     """
     tally, weakest = linkage.tally[0], -1
+    if tally.links > 0 and tally.is_looped:
+        tally.needs_relief, tally.seconds = True, BLOW_TIME
+        solve_joints(linkage, bodies, solver_bodies)
     for index in range(tally.links):
         link = linkage.links[index]
         model, state = linkage.models[link.joint], linkage.states[link.joint]

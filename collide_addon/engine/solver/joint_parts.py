@@ -170,7 +170,7 @@ def plan_span(
 @routine
 def begin_first_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> None:
     tally = linkage.tally[0]
-    span, acting, tally.is_aimed = tally.seconds, tally.seconds * tally.first_share, True
+    span, acting, tally.needs_relief = tally.seconds, tally.seconds * tally.first_share, True
     for rank in range(tally.nodes):
         solver_bodies[linkage.nodes[rank].slot].touched = True
     for index in range(tally.links):
@@ -184,7 +184,7 @@ def begin_first_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> No
                 row.bias = _closing(model, row, tally, link.travel[row.axis] - model.low[row.axis])
             elif is_limit(row) and (tally.absorbs or not row.is_impact):
                 gap = gap_of(model, link, row)
-                row.is_eased = not is_shut(model, row, -gap)
+                row.is_eased = gap < 0.0
                 rate = -gap / span if gap > 0.0 else _closing(model, row, tally, -gap)
                 set_limit(
                     row, rate, 0.0, most, state.pressed[row.axis] > 0 and is_shut(model, row, gap)
@@ -207,7 +207,7 @@ def begin_first_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> No
 def aim_joints(linkage: Linkage, bodies: Bodies, solver_bodies: Any, ends: Any) -> float:
     """Allows for the bodies' true arcs to their ends. Returns by how many sizes rows had missed."""
     tally, missed = linkage.tally[0], 0.0
-    tally.is_aimed = True
+    tally.needs_relief = True
     for index in range(tally.links):
         link = linkage.links[index]
         model, state = linkage.models[link.joint], linkage.states[link.joint]
@@ -253,6 +253,7 @@ def work_done(linkage: Linkage, solver_bodies: Any) -> float:
 def begin_second_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> None:
     tally = linkage.tally[0]
     span, acting = tally.seconds, tally.seconds * (1.0 - tally.first_share)
+    tally.needs_relief = True
     for rank in range(tally.nodes):
         solver_bodies[linkage.nodes[rank].slot].touched = True
     for index in range(tally.links):

@@ -11,14 +11,14 @@ from typing import Any
 
 from ..jit import inline, routine
 from ..maths.structs import as_int
-from ..maths.transforms import each_times, mat, times
-from ..maths.vector import Vec, put, vec
+from ..maths.transforms import each_times, mat, row_of, times
+from ..maths.vector import Vec, dot, put, vec
 from ..world.bodies import Bodies, body_at
 from . import tuning
 from .joint_tables import AT_HIGH, AT_LOW, HOLDS, Linkage
 from .joint_travel import rows_of
 from .newton_tables import NO_RANK, inertia_of, put_masses
-from .skyline import factor, lay_out, substitute
+from .skyline import Six, factor, lay_out, substitute
 
 _MOST_TRIES = 24
 _FREE_TRIES = 8  # after these rows may only let go, so that they cannot go round in circles
@@ -26,13 +26,28 @@ _ROUNDING = 1e-12  # share of a rate
 
 
 @inline
+def _linear(row: Any, end: int) -> Vec:
+    return row_of(row.jacobian, end)
+
+
+@inline
+def _angular(row: Any, end: int) -> Vec:
+    return Vec(row.jacobian[end, 3], row.jacobian[end, 4], row.jacobian[end, 5])
+
+
+@inline
+def _six(row: Any, end: int) -> Six:
+    (a, b, c), (d, e, f) = _linear(row, end), _angular(row, end)
+    return a, b, c, d, e, f
+
+
+@inline
 def rate_of(row: Any, solver_bodies: Any) -> float:
-    rate, jacobian = 0.0, row.jacobian
+    rate = 0.0
     for end in range(row.ends):
         body = solver_bodies[row.slots[end]]
-        for k in range(3):
-            rate += jacobian[end, k] * body.velocity[k] + jacobian[end, 3 + k] * body.spin[k]
-    return float(rate)
+        rate += dot(_linear(row, end), vec(body.velocity)) + dot(_angular(row, end), vec(body.spin))
+    return rate
 
 
 @inline
@@ -50,10 +65,9 @@ def impulse_at(row: Any, rate: float) -> float:
 
 @routine
 def apply_row(row: Any, solver_bodies: Any, impulse: float) -> None:
-    j = row.jacobian
     for end in range(row.ends):
         body = solver_bodies[row.slots[end]]
-        linear, angular = Vec(j[end, 0], j[end, 1], j[end, 2]), Vec(j[end, 3], j[end, 4], j[end, 5])
+        linear, angular = _linear(row, end), _angular(row, end)
         put(
             body.velocity, vec(body.velocity) + each_times(vec(body.inverse_mass), linear) * impulse
         )
@@ -76,24 +90,15 @@ def widen_skyline(rows: Any, count: int, block_rows: Any) -> None:
 def add_stiffnesses(rows: Any, count: int, block_rows: Any, blocks: Any) -> None:
     for index in range(count):
         row = rows[index]
-        stiffness, j = stiffness_in_play(row), row.jacobian
-        row.factored = stiffness
+        row.factored = stiffness = stiffness_in_play(row)
         for one in range(row.ends if stiffness > 0.0 else 0):
             for other in range(row.ends):
                 if NO_RANK < row.ranks[other] <= row.ranks[one]:
                     block = blocks[block_rows[row.ranks[one]].start + row.ranks[other]].at
-                    own = (
-                        j[other, 0],
-                        j[other, 1],
-                        j[other, 2],
-                        j[other, 3],
-                        j[other, 4],
-                        j[other, 5],
-                    )
+                    left, right = _six(row, one), _six(row, other)
                     for p in range(6):
-                        weight = stiffness * j[one, p]
                         for q in range(6):
-                            block[p, q] += weight * own[q]
+                            block[p, q] += (stiffness * left[p]) * right[q]
 
 
 @inline
@@ -107,9 +112,9 @@ def _missing(row: Any, solver_bodies: Any) -> float:
 def _add_impulse(row: Any, block_rows: Any, impulse: float) -> None:
     for end in range(row.ends if impulse != 0.0 else 0):
         if row.ranks[end] != NO_RANK:
-            values = block_rows[row.ranks[end]].values
+            values, own = block_rows[row.ranks[end]].values, _six(row, end)
             for k in range(6):
-                values[k] += row.jacobian[end, k] * impulse
+                values[k] += own[k] * impulse
 
 
 @routine
@@ -219,9 +224,9 @@ def solve_joints(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> bool:
             for k in range(3):
                 body.velocity[k] += values[k]
                 body.spin[k] += values[3 + k]
-        if tally.is_looped and tally.is_aimed:
+        if tally.is_looped and tally.needs_relief:
             _relieve(linkage, solver_bodies)
-        tally.is_aimed = False
+        tally.needs_relief = False
         for index in range(count):
             row = rows[index]
             rate = rate_of(row, solver_bodies) if row.low < row.high else 0.0

@@ -19,7 +19,7 @@ from ..world.bodies import DYNAMIC, Bodies, body_at, turn_to
 from ..world.pairs import World
 from ..world.tolerances import SKIN, TOUCH
 from . import tuning
-from .bracing import brace
+from .bracing import brace, damp_kinks
 from .effort import Effort
 from .forces import LOADED, keep_forces, load_persistent
 from .joint_parts import aim_joints, begin_first_half, begin_second_half, end_first_half
@@ -189,6 +189,7 @@ def second_half(
     warm_start(solver, count)
     if scratch.linkage.tally[0].links > 0:
         linearise(scratch.linkage, bodies, scratch.ends, False, 0.0)
+        damp_kinks(scratch.linkage, solver.bodies)
         begin_second_half(scratch.linkage, bodies, solver.bodies)
     tolerance = _LOOSER * effort.tolerance if effort.is_driven else effort.tolerance
     work = converge(

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..jit import inline, routine
+from ..jit import routine
 from ..maths.transforms import put_quat, rotation_by
 from ..maths.vector import put, vec
 from ..world.bodies import Bodies
 from . import tuning
-from .bracing import brace
+from .bracing import brace, damp_kinks
 from .joint_loads import feel_loads
 from .joint_parts import aim_joints, begin_first_half, begin_second_half, end_first_half
 from .joint_system import solve_joints
@@ -24,7 +24,7 @@ _SLACK = 1e-3  # radians that joints may turn before they are factored again
 _MOST_BRACINGS = 8
 
 
-@inline
+@routine
 def _add_to_unaided(linkage: Linkage, solver_bodies: Any, sign: float) -> None:
     for rank in range(linkage.tally[0].nodes):
         body = solver_bodies[linkage.nodes[rank].slot]
@@ -76,6 +76,9 @@ def after_moving(linkage: Linkage, bodies: Bodies, solver_bodies: Any, ends: Any
     tally = linkage.tally[0]
     _put_ends(linkage, solver_bodies, ends, 0.0)
     linearise(linkage, bodies, ends, True, _SLACK)
+    _add_to_unaided(linkage, solver_bodies, -1.0)
+    damp_kinks(linkage, solver_bodies)
+    _add_to_unaided(linkage, solver_bodies, 1.0)
     begin_second_half(linkage, bodies, solver_bodies)
     _solve(linkage, bodies, solver_bodies, 0)
     feel_loads(linkage, bodies, tally.seconds)

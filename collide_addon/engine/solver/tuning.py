@@ -32,7 +32,12 @@ FEW_TUMBLING_BODIES = 12  # times the strain; more of them in a hail of impacts 
 
 # Joints. A small island takes spans in which nothing swings by more than FINE_TURN radians, for as
 # long as it solves no more than JOINT_WORK bodies, joints and contacts in a usual step.
-FINE_TURN, JOINT_WORK, FEWEST_JOINT_SPANS = 0.008, 128.0, 4.0
+FINE_TURN, JOINT_WORK, FEWEST_JOINT_SPANS = 0.008, 160.0, 2.0
+# A few joints can also follow the snap of a link that swings into line with its load.
+SNAP_TURN, SNAP_WORK = (
+    0.4,
+    50.0,
+)  # radians of its wobble; the spans are (that work / theirs)³ at most
 JOINT_SWING, JOINT_SPIN = 0.3, 0.5  # radians in any span: of an arm or an axis, and of a body
 SOFT_JOINT_TURN = 0.15  # radians in a soft span
 LINK_WOBBLE = 1.2  # radians in a span, of the wobble that tension gives a link

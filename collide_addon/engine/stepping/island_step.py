@@ -131,7 +131,9 @@ def _look_ahead(
     ahead = forecast(world, pair_ids, context, remaining, careful)
     if linkage.tally[0].links == 0:
         return ahead
-    linearise(linkage, world.bodies, scratch.precise.ends, False, 0.0)
+    if not linkage.tally[0].is_measured:
+        linearise(linkage, world.bodies, scratch.precise.ends, False, 0.0)
+    linkage.tally[0].is_measured = False
     may_jerk = progress.elapsed == 0.0 and progress.retries == 0
     return forecast_joints(
         linkage, world.bodies, scratch.solver.bodies, ahead, context, remaining, may_jerk

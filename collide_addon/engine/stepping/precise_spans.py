@@ -7,6 +7,7 @@ from typing import Any
 
 from ..collision.narrow import LookAhead, closing_bound, update_contacts
 from ..jit import inline, routine
+from ..maths.copying import copy_record
 from ..maths.vector import dot, put, vec
 from ..shapes.tables import ShapeTables
 from ..solver import tuning
@@ -32,9 +33,9 @@ _OUTRUN = 1e9  # a sinking that cannot be measured
 @inline
 def _exchange(table: Any, row: int, kept: Any, place: int, restoring: bool) -> None:
     if restoring:
-        table[row] = kept[place]
+        copy_record(table, row, kept, place)
     else:
-        kept[place] = table[row]
+        copy_record(kept, place, table, row)
 
 
 @routine
@@ -165,6 +166,7 @@ def _try_precise_span(
                 put(body.state.spin, calm_rocking(body, vec(body.state.spin), before, span.length))
     if solving and scratch.precise.linkage.tally[0].links > 0:
         feel_loads(scratch.precise.linkage, bodies, span.length)
+        scratch.precise.linkage.tally[0].is_measured = True
     return 0.0
 
 

@@ -12,7 +12,7 @@ from ..collision.query import QueryScratch, new_query_scratch
 from ..jit import routine
 from ..maths.structs import FLAG, INDEX, REAL, record
 from ..maths.vector import ZERO, put
-from ..solver.bracing import resume_bracing
+from ..solver.bracing import resume_bracing, spill_snap
 from ..solver.effort import Effort
 from ..solver.flight import fly
 from ..solver.forces import ALL, NO_IMPACTS, keep_forces, load_persistent
@@ -169,6 +169,7 @@ def begin_joint_span(
         resume_bracing(linkage, bodies, scratch.solver.bodies)
         if tally.has_moved:
             linearise(linkage, bodies, scratch.precise.ends, False, 0.0)
+        spill_snap(linkage, bodies)
 
 
 @routine

@@ -1,4 +1,4 @@
-"""`python -m tests.engine.generated FIRST COUNT [STRIDE]` lists the seeds that fail."""
+"""`python -m tests.engine.generated [--joints] FIRST COUNT [STRIDE]` lists the seeds that fail."""
 
 import os
 import sys
@@ -6,9 +6,11 @@ import time
 
 import bpy  # noqa: F401  (brings mathutils)
 
-from tests.engine.generated.scenes import check
+from tests.engine.generated import jointed, scenes
 
-first, count, stride = (*map(int, sys.argv[1:]), 1)[:3]
+check = jointed.check if "--joints" in sys.argv else scenes.check
+numbers = [int(each) for each in sys.argv[1:] if each != "--joints"]
+first, count, stride = (*numbers, 1)[:3]
 failures = 0
 for seed in range(first, first + count * stride, stride):
     began = time.process_time()

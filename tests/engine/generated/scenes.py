@@ -18,9 +18,9 @@ UPRIGHT = (1.0, 0.0, 0.0, 0.0)
 class Dice:
     """Draws a scene, and keeps a description of it."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, smallest=-3):
         self.random = np.random.default_rng(seed)
-        self.size = 10 ** self.random.uniform(-3, 2)  # m across a body
+        self.size = 10 ** self.random.uniform(smallest, 2)  # m across a body
         self.time, self.speed = np.sqrt(self.size / G), np.sqrt(self.size * G)
         self.notes = [f"{self.size:.3g} m"]
 
@@ -58,25 +58,28 @@ class Dice:
         return items, thicknesses, self.size * self.random.uniform(4.2, 7)
 
 
-def _world(items, tracks=None):
+def world_of(items, tracks=None, **settings):
     animation = {} if tracks is None else {"tracks": tracks, "samples_per_frame": SAMPLES}
-    return snapshot(items, **animation)
+    return snapshot(items, **animation, **settings)
 
 
-def _assert_nothing_passes(motion, thicknesses, container=None):
+def assert_nothing_passes(motion, thicknesses, container=None):
     assert container is None or (found := motion.escape(container)) is None, f"escaped: {found}"
     assert (found := motion.crossing(thicknesses)) is None, f"crossed: {found}"
 
 
-def _assert_energy_never_rises(energies):
+def assert_energy_never_rises(energies):
     rise = (energies - np.minimum.accumulate(energies)).max() / energies[0]
     assert rise < 1e-3, f"energy rose by {rise:.2%}"
 
 
-def _in_a_still_container(dice, items, width, frames):
+def in_a_still_container(dice, items, width, frames, **settings):
     tilt = from_vectors(dice.direction() * dice.random.choice([0.0, 0.3, 1.0]))
     motion = Motion(
-        _world([*items, collider(dice.pick(containers()), scale=width, rotation=tilt)]), frames
+        world_of(
+            [*items, collider(dice.pick(containers()), scale=width, rotation=tilt)], **settings
+        ),
+        frames,
     )
     floor = motion.points(0, len(items), motion.shape(len(items)).vertices)[:, 2].min()
     return motion, motion.energies(floor)
@@ -86,18 +89,18 @@ def settling(dice):
     items, thicknesses, width = dice.thrown(
         dice.random.integers(1, 7), dice.random.choice([1, 10, 1e4])
     )
-    motion, energies = _in_a_still_container(dice, items, width, dice.frames(25))
-    _assert_nothing_passes(motion, [*thicknesses, 0.0], len(items))
-    _assert_energy_never_rises(energies)
+    motion, energies = in_a_still_container(dice, items, width, dice.frames(25))
+    assert_nothing_passes(motion, [*thicknesses, 0.0], len(items))
+    assert_energy_never_rises(energies)
 
 
 def elastic(dice):
     items, thicknesses, width = dice.thrown(
         dice.random.integers(1, 3), 10, bounce=1.0, friction=0.0
     )
-    motion, energies = _in_a_still_container(dice, items, width, 10 * FPS)
-    _assert_nothing_passes(motion, [*thicknesses, 0.0], len(items))
-    _assert_energy_never_rises(energies)
+    motion, energies = in_a_still_container(dice, items, width, 10 * FPS)
+    assert_nothing_passes(motion, [*thicknesses, 0.0], len(items))
+    assert_energy_never_rises(energies)
     assert energies.min() > 0.99 * energies[0], f"lost {1 - energies.min() / energies[0]:.2%}"
 
 
@@ -110,8 +113,8 @@ def shaken(dice):
     ramp, tilt = dice.random.choice([0.0, 0.25]), random_rotation(dice.random)
     tracks = track(frames / FPS, tilt, spin=spin, sway=sway, rate=min(rate, 30.0), ramp=ramp)
     container = collider(dice.pick(containers()), scale=width, track=0)
-    motion = Motion(_world([*items, container], tracks), frames)
-    _assert_nothing_passes(motion, [*thicknesses, 0.0], len(items))
+    motion = Motion(world_of([*items, container], tracks), frames)
+    assert_nothing_passes(motion, [*thicknesses, 0.0], len(items))
 
 
 def _standing(part, size, place, **settings):
@@ -134,10 +137,10 @@ def loaded(dice):
     height += dice.random.choice([0.0, 0.3]) * dice.size
     items.append(_standing(load, 1.3 * dice.size, (0, 0, height), mass=ratio))
     floor = collider(as_in_blender(meshes.plane(400, 400)), scale=dice.size)
-    motion = Motion(_world([*items, floor]), dice.frames(12))
-    _assert_nothing_passes(motion, [*thicknesses, load.thickness, 0.0])
+    motion = Motion(world_of([*items, floor]), dice.frames(12))
+    assert_nothing_passes(motion, [*thicknesses, load.thickness, 0.0])
     assert motion.centres[..., 2].min() >= 0, "went through the floor"
-    _assert_energy_never_rises(motion.energies(0.0))
+    assert_energy_never_rises(motion.energies(0.0))
 
 
 def hanging(dice):
@@ -162,11 +165,11 @@ def hanging(dice):
         )
         for i in range(count + 1)
     ]
-    motion = Motion(_world(items), dice.frames(10))
+    motion = Motion(world_of(items), dice.frames(10))
     reach = np.linalg.norm(np.diff(motion.centres, axis=1), axis=2).max() / dice.size
     assert reach < 0.66, f"links came {reach:.2f} apart"
-    _assert_nothing_passes(motion, [link.thickness] * len(items))
-    _assert_energy_never_rises(motion.energies(-0.6 * count * dice.size))
+    assert_nothing_passes(motion, [link.thickness] * len(items))
+    assert_energy_never_rises(motion.energies(-0.6 * count * dice.size))
 
 
 def recut(dice):
@@ -184,7 +187,7 @@ def recut(dice):
     paths = []
     for floor in (plain, meshes.subdivided(plain, cuts)):
         items = [thrown, collider(as_in_blender(floor), scale=dice.size, rotation=tilt)]
-        motion = Motion(_world(items), max(int(3 * dice.time * FPS), 1))
+        motion = Motion(world_of(items), max(int(3 * dice.time * FPS), 1))
         paths.append(np.array([motion.points(f, 0, part.shape.vertices) for f in (0, -1)]))
     travel = max(np.linalg.norm(paths[0][1] - paths[0][0], axis=1).max(), dice.size)
     change = np.linalg.norm(paths[0][1] - paths[1][1], axis=1).max() / travel
@@ -208,9 +211,9 @@ def riding(dice):
     spin, offset = np.array([0, 0, rate * is_turning]), (dice.random.choice([0, arm]), 0, 0)
     sway = dice.direction() * (1, 1, 0.5) * arm * (not is_turning)
     tracks = track(60, UPRIGHT, offset, spin, sway, rate)
-    centre = Motion(_world([_standing(part, dice.size, (arm, 0, 0))]), 0).centres[0, 0]
+    centre = Motion(world_of([_standing(part, dice.size, (arm, 0, 0))]), 0).centres[0, 0]
     rider = _standing(part, dice.size, (arm, 0, 0), velocity=np.cross(spin, centre), spin=spin)
-    seen = Motion(_world([rider, table], tracks), 60 * FPS).seen_from(1, 0, part.shape.vertices)
+    seen = Motion(world_of([rider, table], tracks), 60 * FPS).seen_from(1, 0, part.shape.vertices)
     creep = np.linalg.norm(seen - seen[0], axis=-1).max() / dice.size
     assert creep < 1e-3, f"crept by {creep:.2%}"
 
@@ -218,9 +221,9 @@ def riding(dice):
 KINDS = (settling, shaken, loaded, elastic, settling, shaken, hanging, recut, settling, riding)
 
 
-def check(seed):
+def check(seed, kinds=KINDS, smallest=-3):
     """Raises AssertionError, with a description of the scene, if it goes wrong."""
-    dice, kind = Dice(seed), KINDS[seed % len(KINDS)]
+    dice, kind = Dice(seed, smallest), kinds[seed % len(kinds)]
     try:
         kind(dice)
     except AssertionError as error:

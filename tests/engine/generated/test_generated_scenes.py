@@ -1,8 +1,13 @@
 import pytest
 
-from tests.engine.generated.scenes import check
+from tests.engine.generated import jointed, scenes
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_what_must_always_hold_does(seed):
-    check(seed)
+    scenes.check(seed)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_it_holds_with_joints_too(seed):
+    jointed.check(seed)

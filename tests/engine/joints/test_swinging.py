@@ -68,9 +68,11 @@ def test_so_does_one_of_any_size(length):
     assert np.abs(played.positions[:, 0] / length - on_circle(angles[:, 0])).max() < 0.005
 
 
-def test_a_double_pendulum_keeps_its_energy():
-    played = Played(rig([ball(X), ball(2 * X)], [hinge(WORLD, 0, ORIGIN), hinge(0, 1, X)]), 30)
-    assert np.abs(played.energies()).max() < 0.005 * 3 * G
+@pytest.mark.parametrize(("mass", "radius"), [(1.0, 0.05), (0.1, 0.2), (50.0, 0.02)])
+def test_a_double_pendulum_keeps_its_energy(mass, radius):
+    bobs = [ball(X, radius), ball(2 * X, radius, mass=mass)]
+    played = Played(rig(bobs, [hinge(WORLD, 0, ORIGIN), hinge(0, 1, X)]), 30)
+    assert np.abs(played.energies()).max() < 0.005 * (1 + 2 * mass) * G
     assert played.openings().max() < 1e-5
 
 
