@@ -16,7 +16,7 @@ from . import tuning
 from .bracing import rod_length
 from .forecast import Forecast
 from .joint_parts import gap_of, is_limit, is_shut, outward
-from .joint_system import rate_of
+from .joint_rows import rate_of
 from .joint_tables import LOCK, MOTOR, SPRING, STAY, Linkage
 from .joint_travel import rows_of
 from .tables import StepContext

@@ -11,7 +11,8 @@ from ..world.bodies import Bodies
 from . import tuning
 from .joint_loads import impulses_of, snap
 from .joint_parts import gap_of, is_limit, is_shut, outward, set_law, set_limit, switch_off
-from .joint_system import apply_row, rate_of, solve_joints
+from .joint_rows import apply_row, rate_of
+from .joint_system import solve_joints
 from .joint_tables import HOLDS, LOCK, MOTOR, Linkage
 from .joint_travel import rows_of
 

@@ -19,7 +19,7 @@ from ..world.bodies import DYNAMIC, Bodies
 from ..world.tolerances import TOUCH
 from . import tuning
 from .bracing import stay_needed
-from .joint_system import rate_of
+from .joint_rows import rate_of
 from .joint_tables import AT_HIGH, AT_LOW, HOLDS, LOCK, LOWER, MOTOR, SPRING, STAY, UPPER, Linkage
 from .joint_travel import measure, rows_of, wrapped
 from .tables import StepContext

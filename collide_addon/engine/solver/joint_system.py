@@ -7,120 +7,31 @@ matrix, and the solve is repeated (a primal-dual active set method).
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from ..jit import inline, routine
 from ..maths.structs import as_int
-from ..maths.transforms import each_times, mat, row_of, times
-from ..maths.vector import Vec, dot, put, vec
+from ..maths.vector import vec
 from ..world.bodies import Bodies, body_at
 from . import tuning
-from .joint_tables import AT_HIGH, AT_LOW, HOLDS, Linkage
+from .joint_rows import (
+    add_impulse,
+    add_stiffnesses,
+    impulse_at,
+    missing_impulse,
+    rate_of,
+    stiffness_in_play,
+    widen_skyline,
+)
+from .joint_tables import AT_HIGH, AT_LOW, HOLDS, LOCK, Linkage
 from .joint_travel import rows_of
 from .newton_tables import NO_RANK, inertia_of, put_masses
-from .skyline import Six, factor, lay_out, substitute
+from .skyline import factor, lay_out, substitute
 
-_MOST_TRIES = 24
-_FREE_TRIES = 8  # after these rows may only let go, so that they cannot go round in circles
+_FEWEST_TRIES, _MOST_TRIES = 8, 48
+_SINGLE_TRIES = 4  # in which only the most overloaded lock gives way, since it may relieve the rest
 _ROUNDING = 1e-12  # share of a rate
-
-
-@inline
-def _linear(row: Any, end: int) -> Vec:
-    return row_of(row.jacobian, end)
-
-
-@inline
-def _angular(row: Any, end: int) -> Vec:
-    return Vec(row.jacobian[end, 3], row.jacobian[end, 4], row.jacobian[end, 5])
-
-
-@inline
-def _six(row: Any, end: int) -> Six:
-    (a, b, c), (d, e, f) = _linear(row, end), _angular(row, end)
-    return a, b, c, d, e, f
-
-
-@inline
-def rate_of(row: Any, solver_bodies: Any) -> float:
-    rate = 0.0
-    for end in range(row.ends):
-        body = solver_bodies[row.slots[end]]
-        rate += dot(_linear(row, end), vec(body.velocity)) + dot(_angular(row, end), vec(body.spin))
-    return rate
-
-
-@inline
-def stiffness_in_play(row: Any) -> float:
-    return float(row.stiffness if row.regime == HOLDS else 0.0)
-
-
-@inline
-def impulse_at(row: Any, rate: float) -> float:
-    """In its present regime."""
-    if row.regime == HOLDS:
-        return float(row.push - row.stiffness * (rate + row.bias))
-    return float(row.low if row.regime == AT_LOW else row.high)
-
-
-@routine
-def apply_row(row: Any, solver_bodies: Any, impulse: float) -> None:
-    for end in range(row.ends):
-        body = solver_bodies[row.slots[end]]
-        linear, angular = _linear(row, end), _angular(row, end)
-        put(
-            body.velocity, vec(body.velocity) + each_times(vec(body.inverse_mass), linear) * impulse
-        )
-        put(body.spin, vec(body.spin) + times(mat(body.inverse_inertia), angular) * impulse)
-    row.impulse += impulse
-
-
-@routine
-def widen_skyline(rows: Any, count: int, block_rows: Any) -> None:
-    for index in range(count):
-        row = rows[index]
-        for one in range(row.ends if stiffness_in_play(row) > 0.0 else 0):
-            for other in range(row.ends):
-                if NO_RANK < row.ranks[other] < row.ranks[one]:
-                    later = block_rows[row.ranks[one]]
-                    later.first = min(later.first, row.ranks[other])
-
-
-@routine
-def add_stiffnesses(rows: Any, count: int, block_rows: Any, blocks: Any) -> None:
-    for index in range(count):
-        row = rows[index]
-        row.factored = stiffness = stiffness_in_play(row)
-        for one in range(row.ends if stiffness > 0.0 else 0):
-            for other in range(row.ends):
-                if NO_RANK < row.ranks[other] <= row.ranks[one]:
-                    block = blocks[block_rows[row.ranks[one]].start + row.ranks[other]].at
-                    left, right = _six(row, one), _six(row, other)
-                    for p in range(6):
-                        for q in range(6):
-                            block[p, q] += (stiffness * left[p]) * right[q]
-
-
-@inline
-def _missing(row: Any, solver_bodies: Any) -> float:
-    """The impulse that a row would give at the present velocities, and has not yet."""
-    rate = rate_of(row, solver_bodies) if row.regime == HOLDS else 0.0
-    return float(impulse_at(row, rate) - row.impulse)
-
-
-@inline
-def _add_impulse(row: Any, block_rows: Any, impulse: float) -> None:
-    for end in range(row.ends if impulse != 0.0 else 0):
-        if row.ranks[end] != NO_RANK:
-            values, own = block_rows[row.ranks[end]].values, _six(row, end)
-            for k in range(6):
-                values[k] += own[k] * impulse
-
-
-@routine
-def add_missing_impulses(rows: Any, count: int, solver_bodies: Any, block_rows: Any) -> None:
-    for index in range(count):
-        _add_impulse(rows[index], block_rows, _missing(rows[index], solver_bodies))
 
 
 @inline
@@ -165,7 +76,9 @@ def _solve_for(linkage: Linkage, solver_bodies: Any, is_stress: bool) -> None:
             block_rows[rank].values[k] = 0.0
     for index in range(tally.rows):
         row = linkage.rows[index]
-        _add_impulse(row, block_rows, row.stress if is_stress else _missing(row, solver_bodies))
+        add_impulse(
+            row, block_rows, row.stress if is_stress else missing_impulse(row, solver_bodies)
+        )
     substitute(block_rows, as_int(tally.nodes), linkage.blocks)
 
 
@@ -208,6 +121,44 @@ def _next_regime(row: Any, rate: float, may_hold: bool) -> int:
     return HOLDS if may_hold and inward > doubt and row.low < row.high else as_int(row.regime)
 
 
+@inline
+def _free_tries(tally: Any) -> int:
+    """A rope goes taut piece by piece. After these, rows may only let go, which has an end."""
+    return min(_FEWEST_TRIES + as_int(tally.links), _MOST_TRIES)
+
+
+@inline
+def _overload(row: Any) -> float:
+    """Its impulse, as a share of what its bounds allow about their middle."""
+    return float(abs(2.0 * row.impulse - row.low - row.high) / max(row.high - row.low, 1e-300))
+
+
+@inline
+def _change_regimes(linkage: Linkage, solver_bodies: Any, tries: int) -> None:
+    """Gives the rows their impulses, and marks the factors as stale if any regime changes."""
+    tally, worst = linkage.tally[0], 0.0
+    for index in range(tally.rows):
+        row = linkage.rows[index]
+        rate = rate_of(row, solver_bodies) if row.low < row.high else 0.0
+        row.impulse = impulse_at(row, rate)
+        regime = _next_regime(row, rate, tries < _free_tries(tally))
+        if regime != row.regime:
+            tally.is_stale = True
+            if row.part == LOCK and row.regime == HOLDS and tries < _SINGLE_TRIES:
+                worst = max(worst, _overload(row))
+            else:
+                row.regime = regime
+    for index in range(tally.rows * (worst > 0.0)):
+        row = linkage.rows[index]
+        if (
+            row.part == LOCK
+            and row.regime == HOLDS
+            and row.high < math.inf
+            and _overload(row) >= worst
+        ):
+            row.regime = AT_LOW if row.impulse < row.low else AT_HIGH
+
+
 @routine
 def solve_joints(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> bool:
     """Changes the velocities until all rows follow their laws. True if a regime had to change."""
@@ -215,7 +166,7 @@ def solve_joints(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> bool:
     count, ranked = as_int(tally.rows), as_int(tally.nodes)
     for index in range(count):
         tally.is_stale = tally.is_stale or stiffness_in_play(rows[index]) != rows[index].factored
-    for tries in range(_MOST_TRIES):
+    for tries in range(2 * _free_tries(tally)):
         if tally.is_stale:
             _refactor(linkage, bodies)
         _solve_for(linkage, solver_bodies, False)
@@ -227,12 +178,7 @@ def solve_joints(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> bool:
         if tally.is_looped and tally.needs_relief:
             _relieve(linkage, solver_bodies)
         tally.needs_relief = False
-        for index in range(count):
-            row = rows[index]
-            rate = rate_of(row, solver_bodies) if row.low < row.high else 0.0
-            row.impulse = impulse_at(row, rate)
-            regime = _next_regime(row, rate, tries < _FREE_TRIES)
-            tally.is_stale, row.regime = tally.is_stale or regime != row.regime, regime
+        _change_regimes(linkage, solver_bodies, tries)
         if not tally.is_stale:
             return tries > 0
     return True

@@ -17,7 +17,8 @@ from ..maths.transforms import mat, times
 from ..maths.vector import Vec, cross, dot, length, put, vec
 from ..world.bodies import Bodies
 from . import tuning
-from .joint_system import impulse_at, rate_of, solve_joints, stiffness_in_play
+from .joint_rows import impulse_at, rate_of, stiffness_in_play
+from .joint_system import solve_joints
 from .joint_tables import Linkage
 from .newton_system import SLIDING, STUCK, added_impulse, answer_of, assemble, stiffness_of
 from .newton_tables import Newton, load_unknowns, rank_unknowns

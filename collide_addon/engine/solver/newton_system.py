@@ -8,7 +8,7 @@ from ..jit import inline, routine
 from ..maths.structs import as_int
 from ..maths.transforms import mat, times
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, unit, vec
-from .joint_system import add_missing_impulses, add_stiffnesses, widen_skyline
+from .joint_rows import add_missing_impulses, add_stiffnesses, widen_skyline
 from .joint_tables import Linkage
 from .newton_tables import NO_RANK, Newton, put_masses
 from .skyline import lay_out

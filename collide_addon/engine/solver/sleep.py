@@ -17,15 +17,15 @@ from .tables import Island
 @routine
 def note_rest(body: Body, duration: float) -> None:
     moved = length(vec(body.state.position) - vec(body.state.rest_position))
-    moved += chord(quat(body.state.rotation), quat(body.state.rest_rotation)) * body.model.radius
+    pace = 1.0 / tuning.JOINTED_REST if body.model.last_joint_end > 0 else 1.0
+    turned = chord(quat(body.state.rotation), quat(body.state.rest_rotation))
+    moved += turned * pace * body.model.radius
     at_ease = (
         body.state.supported
         or length(vec(body.state.velocity)) + length(vec(body.state.spin)) == 0.0
     )
     if moved < tuning.REST_DISTANCE * body.model.radius and at_ease:
-        body.state.rest_time += duration / (
-            tuning.JOINTED_REST if body.model.last_joint_end else 1.0
-        )
+        body.state.rest_time += duration * pace
     else:
         body.state.rest_time = 0.0
         put(body.state.rest_position, vec(body.state.position))

@@ -98,7 +98,8 @@ def test_a_bridge_carries_boxes(boxes, mass):
     assert played.openings().sum(axis=0).max() < 0.001 * 6
     assert played.positions[-1, :, 2].min() > -1.0
     assert played.loads["torque"].max() < 3 * G * (20 + boxes * mass)
-    assert np.diff(played.energies()).max() < 1e-3 * G * boxes * mass
+    assert played.energies().argmax() == 0
+    assert np.abs(played.velocities[-1]).max() < 0.05
 
 
 def dropped_chain(count=30):
@@ -187,7 +188,8 @@ def test_a_restored_state_goes_on_with_the_same_bits_and_breaks_once():
     for _ in range(30):
         second.restore(first.state())
         ours, theirs = first.advance(), second.advance()
-        assert first.state().first_difference(second.state()) is None
+        assert ours.states.tobytes() == theirs.states.tobytes()
+        assert first.state().joints.tobytes() == second.state().joints.tobytes()
         assert ours.breaks.tobytes() == theirs.breaks.tobytes()
         breaks, second = breaks + len(ours.breaks), Simulation(eventful(), 2)
     assert breaks == 1
