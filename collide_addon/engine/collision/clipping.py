@@ -65,7 +65,7 @@ def corner_of(polygons: Any, which: int, index: int) -> Vec:
 
 
 @inline
-def _put_corner(polygons: Any, which: int, index: int, v: Vec) -> None:
+def put_corner(polygons: Any, which: int, index: int, v: Vec) -> None:
     polygons[which, index, 0], polygons[which, index, 1], polygons[which, index, 2] = v
 
 
@@ -76,7 +76,7 @@ def _put_outline(
     """Writes a side's corners into a polygon, and returns how many there are."""
     for i in range(side.point_count):
         corner = point_at(points, side.first_point + i)
-        _put_corner(polygons, which, i, transformed(transform, corner))
+        put_corner(polygons, which, i, transformed(transform, corner))
     if side.point_count > 0:
         return side.point_count
     return _put_round_outline(points, polygons, which, piece, transform, side)
@@ -94,7 +94,7 @@ def _put_round_outline(
         for i in range(count):
             corner = ring_point(piece, low if 2 * i < count else high, side.outward)
             corner += aside if i == 1 or i == 2 else -aside
-            _put_corner(polygons, which, i, transformed(transform, corner))
+            put_corner(polygons, which, i, transformed(transform, corner))
         return count
     # A cap's corners keep their places, but for the one at the foremost point of its rim.
     u = perpendicular(axis)
@@ -104,7 +104,7 @@ def _put_round_outline(
     for i in range(_CAP_CORNERS):
         angle = (start + i) * step
         outward = u * math.cos(angle) + v * math.sin(angle) if i > 0 else side.outward
-        _put_corner(polygons, which, i, transformed(transform, outward * radius + axis * low.y))
+        put_corner(polygons, which, i, transformed(transform, outward * radius + axis * low.y))
     return _CAP_CORNERS
 
 
@@ -137,16 +137,16 @@ def clip(
         outward = cross(end - start, direction)
         # Flush edges, as in a neat stack, must not flicker in and out.
         limit = dot(outward, start + moved) + TOUCH * query.depth_unit * length(outward)
-        count = _cut(polygons, which, count, outward, limit)
+        count = cut(polygons, which, count, outward, limit)
         which, start = 1 - which, end
         query.work += count
     for i in range(count * which):
-        _put_corner(polygons, 0, i, corner_of(polygons, 1, i))
+        put_corner(polygons, 0, i, corner_of(polygons, 1, i))
     return count
 
 
 @inline
-def _cut(polygons: Any, which: int, count: int, outward: Vec, limit: float) -> int:
+def cut(polygons: Any, which: int, count: int, outward: Vec, limit: float) -> int:
     """Writes the part of one polygon that is not beyond a plane into the other."""
     kept, last = 0, corner_of(polygons, which, max(count - 1, 0))
     for i in range(count):
@@ -156,10 +156,10 @@ def _cut(polygons: Any, which: int, count: int, outward: Vec, limit: float) -> i
             break
         if (before > 0.0) != (after > 0.0):
             crossing = last + (corner - last) * (before / (before - after))
-            _put_corner(polygons, 1 - which, kept, crossing)
+            put_corner(polygons, 1 - which, kept, crossing)
             kept += 1
         if after <= 0.0:
-            _put_corner(polygons, 1 - which, kept, corner)
+            put_corner(polygons, 1 - which, kept, corner)
             kept += 1
         last = corner
     return kept

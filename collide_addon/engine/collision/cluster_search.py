@@ -50,6 +50,7 @@ def search_clusters(
     shift, turn = vec(query.shift), vec(query.turn)
     query.padding = query.first_margin + query.second_margin + SKIN * query.depth_unit
     query.lean, query.shielding = NEARLY_FACING + min(length(turn), TURN), False
+    query.on_tile = False
     set_view(scratch.views[0], transform, clear, 1.0)
     set_view(scratch.views[1], reverse, clear_reverse, transform.scale)
     if _suits(shapes, second, first):

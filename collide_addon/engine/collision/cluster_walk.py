@@ -18,6 +18,7 @@ from .discs import all_discs, could_meet, could_touch, move_discs, one_disc
 from .features import touch_features
 from .query import BATCH, MOST_CANDIDATES, QueryScratch
 
+_SHARP = 0.5  # spread of a tile's edge or corner, which must trip nothing; a terrain's is less
 _EVERY_LANE = (1 << LANES) - 1
 
 
@@ -33,6 +34,7 @@ def _measure(
     shapes: ShapeTables, scratch: QueryScratch, side: int, guest: Any, i: int, host: Any, met: int
 ) -> None:
     query, candidates = scratch.query[0], scratch.candidates
+    query.level = query.on_tile and guest.spread[i] > _SHARP
     while met:
         j, met = lowest_bit(met), met & (met - 1)
         query.work += 4

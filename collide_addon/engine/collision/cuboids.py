@@ -22,8 +22,8 @@ from ..maths.vector import Mat, Vec, cross, dot, unit, vec
 from ..world.bodies import Body
 from ..world.tolerances import FLUSH, TOUCH
 from .candidates import add_candidate
-from .clipping import _cut as cut
-from .clipping import _put_corner as put_corner
+from .clipping import cut as cut
+from .clipping import put_corner as put_corner
 from .clipping import corner_of
 
 _PARALLEL = 1e-6  # squared sine between two edges that give no axis

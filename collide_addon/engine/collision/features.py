@@ -154,7 +154,7 @@ def touch_features(
     if depth > shallow:
         clear = Transform(mat(view.clear_basis), vec(view.clear_origin), view.scale)
         was = transformed(clear, untransformed(transform, point))
-        is_doubtful = dot(foot - was, normal) * view.size > shallow
+        is_doubtful = dot(foot - was, normal) * view.size > min(shallow + 1.5 * query.sunk, halfway)
         if is_doubtful and (depth > halfway or beside > 0.0):
             return
         query.crossed = query.crossed or not is_doubtful

@@ -152,7 +152,7 @@ def walk_polygons(
         )
     moved = length(transform.origin - vec(view.clear_origin))
     moved += query.past_chord * curved.model.radius / other.model.scale
-    around = max(query.margin + query.padding, query.sunk + moved * view.size) / view.size
+    around = max(query.margin + query.padding, query.least_behind * scratch.views[1 - side].size + moved * view.size) / view.size
     stack[0, 0], stack[0, 1], depth = polygon_root(nodes, other), root * LANES, 1
     while depth > 0:
         depth -= 1
@@ -172,7 +172,7 @@ def walk_polygons(
                     )
                     lowest = lowest * view.scale + dot(transform.origin, up)
                 height = (lowest - dot(farthest(shapes.points, piece, up), up)) * view.size
-                query.level = abs(height - query.padding) < FLUSH * query.depth_unit
+                query.on_tile = abs(height - query.padding) < FLUSH * query.depth_unit
             _touch_polygon(shapes, scratch, side, other, piece, entry, middle, radius + around)
         elif _SMALLER * node.radius > radius or below.kind[0] != GROUP:
             stack[depth, 0], stack[depth + 1, 0], stack[depth + 1, 1] = (

@@ -15,6 +15,7 @@ from ..world.bodies import MESH, SPHERES, Body, body_at
 from ..world.pairs import World, contacts_of, is_thin
 from .candidates import add_candidate, reduce_candidates
 from .cluster_search import has_clusters, search_clusters
+from .cuboids import touch_cuboids
 from .descent import descend
 from .manifold import (
     adopt_candidates,
@@ -36,11 +37,11 @@ def is_thin_in_pile(pair: Any, first: Body, second: Body) -> bool:
 
 
 @inline
-def _note_floor(query: Any, pair: Any, first: Body, second: Body) -> None:
+def _note_floor(query: Any, pair: Any, first: Body, second: Body, is_curved: bool) -> None:
     """What a body stands on may go on in other objects, or in loose parts of the same one."""
     floor, is_loaded = ZERO, length(vec(pair.load)) > 0.0
     has_parts = second.model.kind == MESH and not second.model.simulated
-    if (has_parts or not is_loaded) and (first.state.supported or second.state.supported):
+    if (has_parts or is_curved or not is_loaded) and (first.state.supported or second.state.supported):
         offset, support = (
             vec(first.state.position) - vec(second.state.position),
             vec(first.state.support),
@@ -52,7 +53,7 @@ def _note_floor(query: Any, pair: Any, first: Body, second: Body) -> None:
             mat(second.state.basis), unit(support if on_top else -vec(second.state.support))
         )
     put(query.floor, floor)
-    query.trip_cosine = 0.5 if is_loaded else 1.0 - 0.5 * tolerances.LEAN**2
+    query.trip_cosine = 0.5 if is_loaded and not is_curved else 1.0 - 0.5 * tolerances.LEAN**2
 
 
 @routine
@@ -74,7 +75,6 @@ def _aim(
     put(query.turn, into(basis, spin) * horizon)
     query.longest_lever = 2.0 * min(first.model.sweep_radius, second.model.radius) * shrink
     put(query.centre, centre)
-    _note_floor(query, pair, first, second)
     query.level = query.on_first = False
     deepest = tolerances.LOOK_AHEAD * pair.depth_scale if pair.settled else math.inf
     query.known_depth = min(max(-pair.least_gap, 0.0), deepest) * shrink
@@ -134,11 +134,13 @@ def _gather(
 ) -> None:
     query, candidates = scratch.query[0], scratch.candidates
     is_curved, margin = has_clusters(shapes, first, second), query.margin
-    query.sunk = tolerances.LOOK_AHEAD * query.unit + 2.0 * query.known_depth
+    _note_floor(query, pair, first, second, is_curved)
     if query.parting or not is_curved:
         # Only polygons can tell whether curved surfaces pass through each other.
         query.margin = 0.0 if is_curved else margin
-        descend(shapes, query, candidates, first, second, transform, clear)
+        are_cuboids = first.model.is_cuboid and second.model.is_cuboid
+        if not (are_cuboids and touch_cuboids(query, candidates, first, second, transform)):
+            descend(shapes, query, candidates, first, second, transform, clear)
         query.margin = margin
         if query.parting:
             if has_swallowed(shapes, first, second, inverted(transform)) or has_swallowed(
@@ -148,7 +150,7 @@ def _gather(
                 add_candidate(query, candidates, centre, unit(centre), -query.unit, 0.0, 0.0)
             untangle(pair, query, candidates, first, second)
     if is_curved and not pair.tangled:
-        query.sunk = query.unit if query.crossed else query.sunk
+        query.sunk = query.unit if query.crossed else max(-pair.least_gap, 0.0) / second.model.scale
         query.candidate_count, query.crossed, query.level = 0, False, False
         query.clearance = math.inf
         put(query.way_back, ZERO)
