@@ -22,9 +22,7 @@ from ..maths.vector import Mat, Vec, cross, dot, unit, vec
 from ..world.bodies import Body
 from ..world.tolerances import FLUSH, TOUCH
 from .candidates import add_candidate
-from .clipping import cut as cut
-from .clipping import put_corner as put_corner
-from .clipping import corner_of
+from .clipping import corner_of, cut, put_corner
 
 _PARALLEL = 1e-6  # squared sine between two edges that give no axis
 

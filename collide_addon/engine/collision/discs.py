@@ -21,7 +21,7 @@ from ..maths.lanes import (
 from ..maths.transforms import Transform, mat, put_mat, times
 from ..maths.vector import Mat, Vec, cross, dot, length, put, vec
 from ..shapes.tables import FACET, RIDGE
-from ..world.tolerances import DEFLECTION, LOOK_AHEAD, OVERLAP, TOUCH
+from ..world.tolerances import DEFLECTION, OVERLAP, TOUCH
 
 _ROUNDING = 1e-6  # share of a coordinate that 32 bits may lose
 _PARALLEL = 1e-7  # squared sine
@@ -72,7 +72,7 @@ def set_approach(
     query.most_ahead = (query.margin + query.padding) / size
     query.spill = OVERLAP * query.depth_unit / size
     query.tiny = TOUCH * query.depth_unit / size + _ROUNDING * length(now.origin)
-    query.least_behind = (LOOK_AHEAD * query.unit + 2.0 * query.sunk) / size
+    query.least_behind = query.deepest / size
 
 
 @inline

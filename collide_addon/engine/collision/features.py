@@ -41,7 +41,7 @@ class _Meeting(NamedTuple):
     point: Vec  # of the guest
     normal: Vec  # towards the guest
     apart: float  # infinite if they do not meet
-    beside: float  # how far the point is past the edge of either feature
+    beside: float  # how far the point is past the edge of either feature; negative within
 
 
 _APART = _Meeting(ZERO, ZERO, math.inf, 0.0)
@@ -63,13 +63,11 @@ def transform_of(view: Any) -> Transform:
 
 @inline
 def _over_facet(points: Any, face: Any, axis: Vec, point: Vec) -> _Meeting:
-    own, beside = vec(face.normal), 0.0
+    own, beside = vec(face.normal), -math.inf
     start = point_at(points, face.first_point + face.point_count - 1)
     for index in range(face.first_point, face.first_point + face.point_count):
         end = point_at(points, index)
-        past = dot(cross(point - start, end - start), own)
-        if past > 0.0:
-            beside = max(beside, past / length(end - start))
+        beside = max(beside, dot(cross(point - start, end - start), own) / length(end - start))
         start = end
     normal = own * math.copysign(1.0, dot(own, axis))
     return _Meeting(point, normal, dot(point - start, normal), beside)
@@ -155,7 +153,8 @@ def touch_features(
         clear = Transform(mat(view.clear_basis), vec(view.clear_origin), view.scale)
         was = transformed(clear, untransformed(transform, point))
         is_doubtful = dot(foot - was, normal) * view.size > min(shallow + 1.5 * query.sunk, halfway)
-        if is_doubtful and (depth > halfway or beside > 0.0):
+        is_grazing = beside > -TOUCH * query.depth_unit  # as flush sides are, all along
+        if is_doubtful and (depth > halfway or is_grazing):
             return
         query.crossed = query.crossed or not is_doubtful
         if depth > halfway:

@@ -18,7 +18,7 @@ from ..maths.transforms import transposed_times as into
 from ..maths.vector import Quat, Vec, cross, length, put, unit, vec
 from ..shapes.tables import ShapeTables
 from ..world import tolerances
-from ..world.bodies import BALL, CONVEX, Body, body_at
+from ..world.bodies import BALL, CONVEX, PLUMP, Body, body_at
 from ..world.pairs import World, is_thin
 from .boxes import touch_boxes
 from .manifold import (
@@ -31,6 +31,7 @@ from .search import find_contacts, is_thin_in_pile
 _DEAR_SEARCH = 20_000  # sphere tests
 # A pair that needs a short span makes its whole pile take it, so there pairs look and turn farther.
 _LATITUDE_IN_PILE = 2.0
+_LATITUDE_OF_PLUMP = 1.4  # their ears and snouts come round sooner
 
 
 class LookAhead(NamedTuple):
@@ -165,7 +166,9 @@ def update_contacts(
         )
         is_piled = first.state.in_pile or second.state.in_pile
         is_plain = second.model.kind <= CONVEX and not is_thin(pair) and precise_horizon == math.inf
-        latitude = _LATITUDE_IN_PILE if is_piled and is_plain else 1.0
+        is_plump = first.model.kind == PLUMP or second.model.kind == PLUMP
+        latitude = _LATITUDE_OF_PLUMP if is_plump else _LATITUDE_IN_PILE
+        latitude = latitude if is_piled and is_plain else 1.0
         farthest = math.inf if look_ahead.at_once else farthest * size * latitude
         if precise_horizon < math.inf:
             farthest /= max(pair.economy, 1.0)

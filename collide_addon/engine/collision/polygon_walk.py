@@ -152,7 +152,7 @@ def walk_polygons(
         )
     moved = length(transform.origin - vec(view.clear_origin))
     moved += query.past_chord * curved.model.radius / other.model.scale
-    around = max(query.margin + query.padding, query.least_behind * scratch.views[1 - side].size + moved * view.size) / view.size
+    around = max(query.margin + query.padding, query.deepest + moved * view.size) / view.size
     stack[0, 0], stack[0, 1], depth = polygon_root(nodes, other), root * LANES, 1
     while depth > 0:
         depth -= 1

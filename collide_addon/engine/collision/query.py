@@ -78,7 +78,8 @@ QUERY = record(
     shield_turns=(REAL, MOST_SHIELDS),
     padding=REAL,  # the distance at which features touch
     lean=REAL,  # radians by which they may miss facing each other
-    sunk=REAL,  # how deep they may have been last time
+    sunk=REAL,  # how deep they were last time
+    deepest=REAL,  # that they are looked for, besides how far they have come since
     on_tile=FLAG,  # the polygon at hand is flush with the floor
     # How the guest stands and moves in the host's frame, in the 32 bits that lanes take.
     basis=("f4", 9),

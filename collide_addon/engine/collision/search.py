@@ -41,7 +41,9 @@ def _note_floor(query: Any, pair: Any, first: Body, second: Body, is_curved: boo
     """What a body stands on may go on in other objects, or in loose parts of the same one."""
     floor, is_loaded = ZERO, length(vec(pair.load)) > 0.0
     has_parts = second.model.kind == MESH and not second.model.simulated
-    if (has_parts or is_curved or not is_loaded) and (first.state.supported or second.state.supported):
+    if (has_parts or is_curved or not is_loaded) and (
+        first.state.supported or second.state.supported
+    ):
         offset, support = (
             vec(first.state.position) - vec(second.state.position),
             vec(first.state.support),
@@ -150,7 +152,11 @@ def _gather(
                 add_candidate(query, candidates, centre, unit(centre), -query.unit, 0.0, 0.0)
             untangle(pair, query, candidates, first, second)
     if is_curved and not pair.tangled:
-        query.sunk = query.unit if query.crossed else max(-pair.least_gap, 0.0) / second.model.scale
+        query.sunk = max(-pair.least_gap, 0.0) / second.model.scale
+        query.deepest = tolerances.OVERLAP * query.unit + 2.0 * query.sunk
+        for i in range(query.candidate_count):
+            if candidates[i].gap < -tolerances.FLUSH * query.depth_unit:
+                query.deepest = query.unit  # small polygons show little of a deep overlap
         query.candidate_count, query.crossed, query.level = 0, False, False
         query.clearance = math.inf
         put(query.way_back, ZERO)

@@ -29,7 +29,6 @@ from .building import (
 from .tables import MOST_CORNERS
 
 _MOST_EXACT_POLYGONS = 2048  # a dynamic true surface with more is simplified
-_WIDE_POLYGON = 0.02  # share of its area; a surface with so large a polygon is not curved
 _SHEET = 0.02  # radii; the thickness that a surface with none is given in tolerances
 _THINNEST = 1e-5  # radii; anything thinner is such a surface
 _ON_AXIS = 1e-3  # radii by which a round shape's centre of mass may miss its axis
@@ -141,12 +140,9 @@ def _true_surface(
     vertices = vertices - centre
     surface = surface_shape(vertices, triangles, polygons, use.hollow)
     if may_cluster and not surface.solids:
-        fans, owner = polygons.fans()
-        areas = np.bincount(owner, lengths(area_vectors(vertices, fans)))
-        if areas.max() < _WIDE_POLYGON * areas.sum():
-            solid = solid_of(vertices, triangles)
-            if solid.is_solid.all():
-                return with_clusters(surface, vertices, polygons, solid)
+        solid = solid_of(vertices, triangles)
+        if solid.is_solid.all():
+            return with_clusters(surface, vertices, polygons, solid)
     return surface
 
 
