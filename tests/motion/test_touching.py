@@ -8,11 +8,12 @@ import pytest
 from pytest import approx
 
 from benchmarks.overlap import clearances_of
+from collide_addon import api
 from collide_addon.scenes import meshes, piles
 from collide_addon.scenes.recording import record, sample
 
 SUZANNE = meshes.suzanne(1.0)
-DIAGONAL = np.linalg.norm(np.ptp(SUZANNE.vertices, axis=0))
+DIAGONAL = float(np.linalg.norm(np.ptp(SUZANNE.vertices, axis=0)))
 TURN = (0.4, 0.9, 0.2)
 
 
@@ -45,8 +46,11 @@ def test_a_margin_keeps_the_surface_that_far_off(stage):
 
 
 @pytest.mark.parametrize("settings", [{"shape": "SPHERES"}, {"radius_scale": 1.1}], ids=str)
-def test_leaves_that_are_asked_for_hold_the_surface_off(stage, settings):
-    assert gap_to_floor(stage, SUZANNE, **settings) > 0.002 * DIAGONAL
+def test_leaves_that_are_asked_for_are_what_touches(stage, settings):
+    gap_to_floor(stage, SUZANNE, **settings)
+    bpy.context.scene.frame_set(round(stage.frame_at(6.0)))
+    leaves = api.spheres(stage.bodies[0])
+    assert (leaves[:, 2] - leaves[:, 3]).min() == approx(0.0, abs=0.001 * DIAGONAL)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Finds the contacts of a curved surface, by its clusters, with any other true surface."""
+"""Finds the contacts of a surface that has clusters, called curved here, with any other."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ from .features import drop_doubtful, set_view
 from .polygon_walk import polygon_root, walk_polygons
 from .query import QueryScratch
 
-_ROOMY = 1.5  # times its greatest depth: no body of a larger radius is inside a closed mesh
+# A body inside a closed mesh has a radius under this many of the mesh's greatest depth,
+_ROOMY = 1.5
+_SLENDER = 2.0  # or else is this many times thinner
 
 
 @routine
@@ -24,8 +26,9 @@ def _suits(shapes: ShapeTables, body: Body, other: Body) -> bool:
     if cluster == NO_CLUSTER or other.model.kind < PLUMP:
         return False
     # Clusters hold the outside alone, and a closed mesh is a room for what starts in it.
-    room = min(_ROOMY * shapes.clusters[cluster].depth[0] * body.model.scale, body.model.radius)
-    if body.model.kind == MESH and other.model.radius < 0.99 * room:
+    room = _ROOMY * shapes.clusters[cluster].depth[0] * body.model.scale
+    fits = other.model.radius < room or _SLENDER * other.model.thickness < body.model.thickness
+    if body.model.kind == MESH and fits and other.model.radius < 0.99 * body.model.radius:
         return False
     return polygon_root(shapes.nodes, other) != NO_NODE
 

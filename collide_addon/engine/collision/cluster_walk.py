@@ -34,6 +34,8 @@ def _measure(
     shapes: ShapeTables, scratch: QueryScratch, side: int, guest: Any, i: int, host: Any, met: int
 ) -> None:
     query, candidates = scratch.query[0], scratch.candidates
+    points, faces = shapes.points, shapes.faces
+    view, reverse = scratch.views[side], scratch.views[1 - side]
     query.level = query.on_tile and guest.spread[i] > _SHARP
     while met:
         j, met = lowest_bit(met), met & (met - 1)
@@ -41,29 +43,9 @@ def _measure(
         if query.candidate_count > MOST_CANDIDATES // 2:
             reduce_candidates(query, candidates, MOST_CONTACTS)
         if guest.kind[i] <= host.kind[j]:
-            touch_features(
-                shapes.points,
-                shapes.faces,
-                query,
-                candidates,
-                scratch.views[side],
-                guest,
-                i,
-                host,
-                j,
-            )
+            touch_features(points, faces, query, candidates, view, guest, i, host, j)
         else:
-            touch_features(
-                shapes.points,
-                shapes.faces,
-                query,
-                candidates,
-                scratch.views[1 - side],
-                host,
-                j,
-                guest,
-                i,
-            )
+            touch_features(points, faces, query, candidates, reverse, host, j, guest, i)
 
 
 @routine
@@ -79,7 +61,9 @@ def walk_clusters(
     depth = _note(pending, as_int(0), top, as_int(0), row, met)
     while depth > 0:
         slot = count = found = as_int(0)
-        while depth > 0 and slot < BATCH:
+        batch = BATCH if 2 * depth < len(pending) else 1  # one at a time needs little room
+        # Open the guest's discs, and test what is in them against each disc that they met.
+        while depth > 0 and slot < batch:
             depth -= 1
             index, i = as_int(pending[depth, 0]), as_int(pending[depth, 1])
             row, met = as_int(pending[depth, 2]), as_int(pending[depth, 3])
@@ -99,12 +83,10 @@ def walk_clusters(
                 count = _note(opened, count, index, slot, row * LANES + j, near)
             slot += 1
         query.work += 2 * slot + 2 * count
+        # Open the host's discs, and test what is in them against each that passed.
         for k in range(count):
-            index, moved, near = (
-                as_int(opened[k, 0]),
-                scratch.moved[opened[k, 1]],
-                as_int(opened[k, 3]),
-            )
+            index, near = as_int(opened[k, 0]), as_int(opened[k, 3])
+            moved = scratch.moved[opened[k, 1]]
             row, j = as_int(opened[k, 2]) // LANES, opened[k, 2] & (LANES - 1)
             allowed = 1 << j
             if hosts[row].kind[0] == GROUP:
@@ -123,6 +105,7 @@ def walk_clusters(
                     close[found, 4] = opened[k, 1]
                     found = _note(close, found, index, i, row, met)
         query.work += 2 * found
+        # Look closer where both are features.
         for k in range(found):
             index, i, row = as_int(close[k, 0]), as_int(close[k, 1]), as_int(close[k, 2])
             met = close[k, 3] & could_touch(

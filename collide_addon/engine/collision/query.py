@@ -13,7 +13,7 @@ from ..world.pairs import CONTACT, MOST_CONTACTS
 
 MOST_SHIELDS = 4
 BATCH = 16  # clusters that are opened together
-_MOST_LEVELS = 8  # of a tree of clusters
+_MOST_PENDING = 4 * BATCH * LANES**2
 MOST_CANDIDATES = 320  # they are thinned out whenever half this room is taken
 
 
@@ -87,12 +87,10 @@ QUERY = record(
     **dict.fromkeys(("origin", "past_shift", "next_shift", "next_turn"), ("f4", 3)),
     **dict.fromkeys(("scale", "past_chord", "next_chord"), "f4"),
     **dict.fromkeys(("least_ahead", "most_ahead", "least_behind", "spill", "tiny"), "f4"),
-    pending=(
-        INDEX,
-        (_MOST_LEVELS * BATCH * LANES**2, 4),
-    ),  # a guest's disc, and the host's that it meets
-    close=(INDEX, (BATCH * LANES**2 + 1, 5)),
-    opened=(INDEX, (BATCH * LANES + 1, 4)),  # a host's disc, and the guest's that meet it
+    # Rows of a guest's cluster, its lane or slot, a host's cluster or disc, and the lanes met.
+    pending=(INDEX, (_MOST_PENDING, 4)),
+    opened=(INDEX, (BATCH * LANES + 1, 4)),
+    close=(INDEX, (BATCH * LANES**2 + 1, 5)),  # of features; the guest's slot comes last
     stack=(INDEX, (256, 2)),
     simplex=(REAL, (4, 3)),
     simplex_origin=(REAL, (4, 3)),

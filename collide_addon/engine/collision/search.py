@@ -41,9 +41,8 @@ def _note_floor(query: Any, pair: Any, first: Body, second: Body, is_curved: boo
     """What a body stands on may go on in other objects, or in loose parts of the same one."""
     floor, is_loaded = ZERO, length(vec(pair.load)) > 0.0
     has_parts = second.model.kind == MESH and not second.model.simulated
-    if (has_parts or is_curved or not is_loaded) and (
-        first.state.supported or second.state.supported
-    ):
+    may_trip = has_parts or is_curved or not is_loaded
+    if may_trip and (first.state.supported or second.state.supported):
         offset, support = (
             vec(first.state.position) - vec(second.state.position),
             vec(first.state.support),
@@ -134,6 +133,7 @@ def _gather(
     transform: Transform,
     clear: Transform,
 ) -> None:
+    """Fills the candidates, by the search that suits the two shapes."""
     query, candidates = scratch.query[0], scratch.candidates
     is_curved, margin = has_clusters(shapes, first, second), query.margin
     _note_floor(query, pair, first, second, is_curved)
@@ -145,9 +145,8 @@ def _gather(
             descend(shapes, query, candidates, first, second, transform, clear)
         query.margin = margin
         if query.parting:
-            if has_swallowed(shapes, first, second, inverted(transform)) or has_swallowed(
-                shapes, second, first, transform
-            ):
+            holds_second = has_swallowed(shapes, first, second, inverted(transform))
+            if holds_second or has_swallowed(shapes, second, first, transform):
                 query.candidate_count, centre = 0, transform.origin
                 add_candidate(query, candidates, centre, unit(centre), -query.unit, 0.0, 0.0)
             untangle(pair, query, candidates, first, second)

@@ -38,11 +38,7 @@ def has_swallowed(shapes: ShapeTables, body: Body, other: Body, transform: Trans
     point, angle = transformed(transform, own), 0.0
     if length(point - vec(root.centre)) > root.radius:
         return False
-    index = root.cluster
-    while shapes.clusters[index].kind[0] == GROUP:
-        index = shapes.clusters[index].link[0]
-    while index > 0 and shapes.clusters[index - 1].kind[0] != GROUP:
-        index -= 1  # a shape's features come first, after the root of the shape before
+    index = shapes.clusters[root.cluster].end[0]  # the features' clusters come first
     while shapes.clusters[index].kind[0] != GROUP:
         cluster, index = shapes.clusters[index], index + 1
         for lane in range(LANES):

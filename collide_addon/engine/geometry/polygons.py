@@ -84,7 +84,7 @@ def polygons_of(vertices: np.ndarray, triangles: np.ndarray, most_corners: int) 
     areas = np.bincount(face_of, lengths(surface.vectors), len(triangles))
     notched = np.flatnonzero(is_face & ~is_whole & (counts <= _MOST_NOTCHED_CORNERS))
     notched = notched[np.argsort(-areas[notched].astype(np.float32), kind="stable")]
-    normals, parts = directions(_sums(face_of, surface.vectors)), {}
+    normals, parts = directions(sums_by(face_of, surface.vectors)), {}
     for face in notched[np.cumsum(counts[notched]) <= _MOST_NOTCHED_CORNERS].tolist():
         own = np.arange(counts[face]) + np.searchsorted(face_of_corner, face)
         if part := _partition(surface, outline, own, normals[face], most_corners):
@@ -184,8 +184,8 @@ def _assemble(
         np.concatenate(faces).astype(np.int64) << 32 | numbers, return_inverse=True
     )
     points, counts = surface.vertices[corners], np.bincount(owner)
-    centres = _sums(owner, points) / counts[:, None]
-    normals = directions(_sums(face_of, surface.vectors))[keys >> 32]
+    centres = sums_by(owner, points) / counts[:, None]
+    normals = directions(sums_by(face_of, surface.vectors))[keys >> 32]
     across, spokes = directions(np.cross(normals, _ANY_WAY))[owner], points - centres[owner]
     angles = np.arctan2(dots(spokes, np.cross(normals[owner], across)), dots(spokes, across))
     by_place = np.lexsort(centres.astype(np.float32).T)
@@ -208,5 +208,6 @@ def _fits(surface: _Surface, polygons: Polygons) -> np.ndarray:
     return is_flat & (np.abs(areas - true_areas) <= _SAME_AREA * true_areas)
 
 
-def _sums(owner: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def sums_by(owner: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """The sum of each owner's vectors."""
     return np.stack([np.bincount(owner, column) for column in vectors.T], axis=1)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.polygons import Polygons
+from ..geometry.polygons import Polygons, sums_by
 from ..maths.arrays import directions, dots, lengths
 from ..maths.lanes import LANES
 from .tables import ANY_WAY, CLUSTER, CORNER, FACET, FLAT_BEND, GROUP, RIDGE
@@ -134,7 +134,7 @@ def _corner_cones(
     corner_of: np.ndarray, edges: np.ndarray, normals: np.ndarray, is_open: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The axis and spread of the directions in which each vertex is foremost; negative if none."""
-    axes, valences = directions(_sums(corner_of, normals)), np.bincount(corner_of)
+    axes, valences = directions(sums_by(corner_of, normals)), np.bincount(corner_of)
     spreads = _greatest(corner_of, np.where(is_open, ANY_WAY, lengths(normals - axes[corner_of])))
     by_vertex, starts = np.argsort(corner_of, kind="stable"), np.cumsum(valences) - valences
     for valence in range(3, _MOST_EDGES + 1):
@@ -150,9 +150,9 @@ def _corner_cones(
 
 
 def _grouped(items: _Items, groups: np.ndarray, first_cluster: int) -> _Items:
-    axes = directions(_sums(groups, items.axes))
+    axes = directions(sums_by(groups, items.axes))
     spreads = _greatest(groups, lengths(items.axes - axes[groups]) + items.spreads)
-    links = np.repeat(first_cluster + np.arange(len(axes))[:, None], 2, axis=1)
+    links = np.outer(first_cluster + np.arange(len(axes)), (1, 0))
     return _Items(
         np.full(len(axes), GROUP),
         links,
@@ -190,10 +190,6 @@ def _neighbourhoods(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sizes = np.column_stack([left, sizes - left]).ravel()
         sizes = sizes[sizes > 0]
     return order, sizes
-
-
-def _sums(owner: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    return np.stack([np.bincount(owner, column) for column in vectors.T], axis=1)
 
 
 def _greatest(owner: np.ndarray, values: np.ndarray) -> np.ndarray:

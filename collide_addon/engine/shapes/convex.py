@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.clean import area_vectors, diagonal
+from ..geometry.polygons import sums_by
 from ..geometry.topology import components, sides_of
 from ..maths.arrays import lengths
 from ..world.tolerances import SIMPLIFY
@@ -50,7 +51,7 @@ def convex_solid(vertices: np.ndarray, triangles: np.ndarray) -> Solid | None:
     one, other = sides.pairs.T // 3
     flat = np.einsum("ij,ij->i", normals[one], normals[other]) > _COPLANAR
     face_of = np.unique(components(len(triangles), one[flat], other[flat]), return_inverse=True)[1]
-    face_normals = np.stack([np.bincount(face_of, column) for column in vectors.T], axis=1)
+    face_normals = sums_by(face_of, vectors)
     face_normals = face_normals / lengths(face_normals)[:, None]
     rim = sides.pairs[face_of[one] != face_of[other]].ravel()
     keys = np.tile(face_of[rim // 3].astype(np.int64) << 32, 2)

@@ -133,6 +133,7 @@ def _true_surface(
     use: Use,
     may_cluster: bool,
 ) -> CollisionShape:
+    """With `may_cluster`, a closed mesh that has no convex parts gets clusters."""
     polygons = polygons_of(vertices, triangles, MOST_CORNERS)
     if use.dynamic and len(polygons.counts) > _MOST_EXACT_POLYGONS:
         vertices, triangles = _simplified(vertices, triangles, SIMPLIFY, wall)

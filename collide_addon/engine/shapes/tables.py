@@ -49,7 +49,7 @@ CLUSTER = record(
     way=VECTORS,  # the direction of a ridge; zero for the others
     depth=REALS,  # of the matter behind a feature; the greatest in a group
     link=INDICES,  # a corner's or ridge's point, a facet's face, a group's cluster
-    end=INDICES,  # a ridge's other point
+    end=INDICES,  # a ridge's other point; for a group, its shape's first cluster
     kind=("u1", LANES),
     meets=(INDEX, 12),  # for each kind, a bit for each disc that it can touch; fills a cache line
 )

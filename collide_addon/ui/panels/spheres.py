@@ -78,6 +78,10 @@ class COLLIDE_PT_spheres(BodySection, bpy.types.Panel):
             draw_message(layout, context, "Edited by hand. Fit Spheres starts afresh", "INFO")
         if obj.collide.shape == "MESH":
             draw_message(layout, context, "With the Mesh shape, spheres do not touch", "INFO")
+        elif obj.collide.shape == "AUTO" and not found.fit.is_ball:
+            is_changed = found.edited or obj.collide.radius_scale != 1
+            if not is_changed or obj.collide.role == "COLLIDER":
+                draw_message(layout, context, "Under Auto, the true surface touches", "INFO")
 
         column = layout.column(align=True)
         column.operator("collide.spheres_to_objects", icon="SPHERE")
