@@ -72,6 +72,14 @@ def test_a_fast_suzanne_is_stopped_by_a_plane(stage, speed):
     assert record(stage, 0.25)[body].points()[..., 2].min() > -0.01 * DIAGONAL
 
 
+def test_suzannes_that_bounce_off_a_plane_are_not_caught_by_its_underside(stage):
+    stage.floor(200.0)
+    turns = enumerate(piles.random_turns(40))
+    bodies = [stage.body(SUZANNE, (4 * i - 80, 0, 1.5 + 0.1 * i), turn) for i, turn in turns]
+    paths = record(stage, 2.0, per_frame=1)
+    assert min(paths[body].points()[..., 2].min() for body in bodies) > -0.005 * DIAGONAL
+
+
 @pytest.mark.parametrize("inner", [meshes.ball(0.05), meshes.suzanne(0.15)], ids=["ball", "head"])
 def test_what_starts_inside_suzanne_is_pushed_out(stage, inner):
     stage.weightless()

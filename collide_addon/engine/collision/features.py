@@ -25,7 +25,7 @@ from ..maths.transforms import (
 )
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, vec
 from ..shapes.tables import CORNER, FACET, RIDGE
-from ..world.tolerances import OVERLAP, TOUCH
+from ..world.tolerances import OVERLAP, TOUCH, TURN
 from .candidates import add_candidate
 from .polygons import is_summit
 from .query import MOST_CANDIDATES
@@ -151,8 +151,13 @@ def touch_features(
     shallow, is_doubtful = min(shallow, halfway), False
     if depth > shallow:
         clear = Transform(mat(view.clear_basis), vec(view.clear_origin), view.scale)
-        was = transformed(clear, untransformed(transform, point))
-        is_doubtful = dot(foot - was, normal) * view.size > min(shallow + 1.5 * query.sunk, halfway)
+        was = transformed(clear, untransformed(transform, point)) - foot
+        was_deep, slid = -dot(was, normal) * view.size, length(cross(was, normal)) * view.size
+        if was_deep > query.deepest + _SPILL * slid:
+            return  # it has been behind all along, as a body's top is behind a floor's underside
+        is_doubtful = was_deep > min(shallow + 1.5 * query.sunk, halfway) or not _faces(
+            points, guest, i, transposed_times(clear.basis, -normal), query.lean + TURN
+        )
         is_grazing = beside > -TOUCH * query.depth_unit  # as flush sides are, all along
         if is_doubtful and (depth > halfway or is_grazing):
             return
@@ -168,17 +173,16 @@ def touch_features(
 
 @routine
 def drop_doubtful(query: Any, candidates: Any) -> None:
-    """A point that has sunk into a top, close to its edge, is not deep in the side as well."""
+    """What rests on a top is not deep in the side or the underside as well."""
     kept = 0
     for i in range(query.candidate_count):
         candidate, is_real = candidates[i], True
         for k in range(query.candidate_count * candidate.is_doubtful):
             other = candidates[k]
-            if (
-                other.gap > 0.5 * candidate.gap
-                and dot(vec(other.normal), vec(candidate.normal)) < _SAME_WAY
-                and length(vec(other.anchor) - vec(candidate.anchor)) < -2.0 * candidate.gap
-            ):
+            alike = dot(vec(other.normal), vec(candidate.normal))
+            is_near = length(vec(other.anchor) - vec(candidate.anchor)) < -2.0 * candidate.gap
+            is_opposed = alike < -_SAME_WAY and other.gap < -candidate.gap
+            if other.gap > 0.5 * candidate.gap and (is_opposed or (is_near and alike < _SAME_WAY)):
                 is_real = False
         candidate.weight = is_real
     for i in range(query.candidate_count):

@@ -153,6 +153,7 @@ def adopt_candidates(
         contact.second_radius = candidate.second_radius * scale
         contact.curved = candidate.second_radius > query.second_margin
         contact.normal_force, contact.is_impact, contact.speed = 0.0, False, 0.0
+        contact.impact_threshold = contact.time_to_contact = 0.0
         put(contact.friction_force, ZERO)
         put(contact.rolling_torque, ZERO)
         pair.least_gap = min(pair.least_gap, candidate.gap * scale)
