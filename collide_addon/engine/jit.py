@@ -122,7 +122,10 @@ def inline(function: Function) -> Function:
 
 
 def expand(function: Function) -> Function:
-    """A routine that is pasted into its callers, since a compiled one cannot return records."""
+    """A routine that is pasted into its callers, since a compiled one cannot return records.
+
+    Numba may then drop a caller's write to one element of a record's array, so use `put` there.
+    """
     return _register(function, inline="always")
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import operator
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -18,7 +19,19 @@ from numba.core import cgutils, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.typing.templates import infer, infer_global, make_overload_template
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin
+
+
+@lower_builtin(operator.setitem, types.Array, types.Integer, types.Record)
+def _copy_record(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Numba's own copies a byte at a time, which is slow to run and slower to compile."""
+    (kind, index_kind, _), (table, index, source) = signature.args, values
+    array = context.make_array(kind)(context, builder, table)
+    row = context.cast(builder, index, index_kind, types.intp)
+    checks = {"wraparound": True, "boundscheck": context.enable_boundscheck}
+    target = cgutils.get_item_pointer(context, builder, kind, array, [row], **checks)
+    cgutils.raw_memcpy(builder, target, source, cgutils.intp_t(kind.dtype.size), 1)
+    return context.get_dummy_value()
 
 
 class _RoutineLibrary(JITCodeLibrary):
@@ -97,7 +110,8 @@ def call_by_address(kernel: Any, options: dict[str, Any]) -> Callable[..., Any]:
     @functools.wraps(kernel.py_func)
     def entry(*arguments: Any) -> Any:
         result = kernel(*arguments)
-        compiled()
+        if not cell.value:
+            compiled()
         return result
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
