@@ -7,6 +7,7 @@ BENCHMARKS = (
     "peers",
     "replay",
     "triangles",
+    "joints",
     "crowds",
     "bake",
     "overlay",

@@ -33,6 +33,10 @@ def replace(words: Any, index: int, expected: int, value: int) -> bool:
     return True
 
 
+def pause() -> None:
+    """Between two polls, leaves the core to a thread that shares it."""
+
+
 def give_way() -> None:
     """Lets another thread have this core, if one is waiting for it."""
 
@@ -61,6 +65,11 @@ def _implement() -> None:
     define(add, types.none, 1, lambda b, place, more: b.atomic_rmw("add", place, more, "seq_cst"))
     define(replace, types.boolean, 2, exchange)
 
+    def emit_pause(_context: Any, builder: Any, _kinds: Any) -> None:
+        if llvmlite.binding.get_process_triple().startswith("x86"):
+            call(builder, "llvm.x86.sse2.pause", ir.VoidType())
+
+    implement_natively(pause, types.none, [()], emit_pause)
     if sys.platform == "win32":
         yielding = ctypes.windll.kernel32.SwitchToThread
     else:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -132,11 +133,12 @@ def _store(context: Any, builder: Any, kinds: Any, array: Any, index: Any, value
     builder.store(_as_lanes(context, builder, kinds[2], value), place, align=4)
 
 
-def _prefetch(context: Any, builder: Any, kinds: Any, table: Any, row: Any, offset: Any) -> None:
+def _prefetch(writes: bool, context: Any, builder: Any, kinds: Any, *values: Any) -> None:
+    table, row, offset = values
     record = ir.ArrayType(cgutils.int8_t, kinds[0].dtype.size)
     start = address_of(context, builder, kinds[0], table, record, row)
     place = builder.gep(start, [_INT(0), offset])
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), place, _INT(0), _INT(3), _INT(1))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), place, _INT(int(writes)), _INT(3), _INT(1))
 
 
 def _bits(builder: Any, mask: Any) -> Any:
@@ -175,7 +177,8 @@ def implement_lanes(functions: dict[str, Any]) -> None:
         ("put_lanes_at", types.none, [(array, index, vector), (array, index, number)], _store),
         ("gather", types.UniTuple(_LANES_TYPE, _WIDTH), [(array, array)], _gather),
         ("scatter", types.none, [(array, array, types.UniTuple)], _scatter),
-        ("_prefetch_line", types.none, [(array, index, index)], _prefetch),
+        ("_fetch_line", types.none, [(array, index, index)], partial(_prefetch, False)),
+        ("_claim_line", types.none, [(array, index, index)], partial(_prefetch, True)),
         ("bit_count", types.intp, [(index,)], lambda _c, builder, _k, bits: builder.ctpop(bits)),
         ("lowest_bit", types.intp, [(index,)], _lowest_bit),
     ):

@@ -32,7 +32,7 @@ from ..maths.vector import Vec, dot, vec
 from ..threads import Threads
 
 _UPDATES_PER_ORDER = 12  # refitting keeps the tree right, but ever looser
-_LEAVES_PER_THREAD = 64  # fewer aren't worth waking a thread for
+_LEAVES_PER_THREAD = 128  # fewer aren't worth waking a thread for
 _CELL_BITS = 19  # along each axis of the Morton curve
 _ROUNDING = 2e-7  # share of a coordinate that 32 bits can lose
 _EVERYWHERE = Vec(math.inf, math.inf, math.inf)

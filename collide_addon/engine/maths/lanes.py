@@ -7,11 +7,12 @@ each operation means; `simd.py` has the instructions for them.
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
-from ..jit import COMPILED, inline
+from ..jit import COMPILED, implement, inline
 from .vector import Vec
 
 LANES = 16
@@ -60,6 +61,9 @@ def spread(value: float) -> Lanes:
 
 
 def where(mask: Mask, chosen: Lanes, other: Lanes) -> Lanes:
+    """Like all that follows from it, this takes one truth and plain numbers too."""
+    if np.ndim(mask) == 0:
+        return _where_plain(mask, chosen, other)
     return np.where(mask, np.float32(chosen), np.float32(other))
 
 
@@ -80,21 +84,42 @@ def bit_count(bits: int) -> int:
     return int(bits).bit_count()
 
 
-def _prefetch_line(table: Any, row: int, offset: int) -> None:
+def _fetch_line(table: Any, row: int, offset: int) -> None:
     """Only a hint, so the row need not exist."""
+
+
+def _claim_line(table: Any, row: int, offset: int) -> None:
+    """Likewise."""
+
+
+def _where_plain(mask: bool, chosen: float, other: float) -> float:
+    return chosen if mask else other
+
+
+def _root_plain(value: float) -> float:
+    return math.sqrt(value)
 
 
 if COMPILED:
     from .. import simd
 
     simd.implement_lanes(globals())
+    implement(where, _where_plain, lambda mask, *_: str(mask) == "bool", forceinline=True)
+    implement(root, _root_plain, lambda value: str(value) == "float64", forceinline=True)
 
 
 @inline
 def prefetch(table: Any, row: int, size: int) -> None:
     """Has the processor start to fetch that many bytes of a record, which are needed soon."""
     for offset in range(0, size, _CACHE_LINE):
-        _prefetch_line(table, row, offset)
+        _fetch_line(table, row, offset)
+
+
+@inline
+def prefetch_to_write(table: Any, row: int, size: int) -> None:
+    """The same, and takes them from any other core that holds them."""
+    for offset in range(0, size, _CACHE_LINE):
+        _claim_line(table, row, offset)
 
 
 @inline
@@ -127,6 +152,11 @@ def vector_in(field: Any, lane: int) -> Vec:
 @inline
 def put_vector_in(field: Any, lane: int, v: Vec) -> None:
     field[0, lane], field[1, lane], field[2, lane] = v
+
+
+@inline
+def choose(mask: Mask, a: Vec, b: Vec) -> Vec:
+    return Vec(where(mask, a.x, b.x), where(mask, a.y, b.y), where(mask, a.z, b.z))
 
 
 @inline

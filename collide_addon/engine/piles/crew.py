@@ -18,7 +18,7 @@ from ..maths.lanes import aligned_zeros
 _APART = 16  # words, so that no two share a pair of cache lines
 _FINISHED, _DISMISSED, _FIRST_SHARE = 0, _APART, 2 * _APART
 _END = 32  # a share's next block is in its low bits, and its end in these
-_PATIENCE = 4096  # polls before a waiting thread offers its core
+_PATIENCE = 256  # polls before a waiting thread offers its core
 NO_BLOCK = -1
 
 
@@ -76,6 +76,7 @@ def report(crew: Any, blocks: int) -> None:
 
 @inline
 def _wait(polls: int) -> int:
+    atomics.pause()
     if polls > _PATIENCE:
         atomics.give_way()
     return polls + 1

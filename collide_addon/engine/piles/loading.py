@@ -7,9 +7,11 @@ from typing import Any
 from ..jit import inline, routine
 from ..maths.lanes import (
     LANES,
+    choose,
     greater,
     lanes,
     prefetch,
+    prefetch_to_write,
     put_lanes,
     put_vector_in,
     put_vectors,
@@ -29,10 +31,12 @@ from ..world.pairs import CONTACT, World
 from ..world.tolerances import LOOK_AHEAD, TOUCH
 from .sweeps import POINT_SIZE, fetch_ahead, points_of
 from .tables import (
+    BUNDLE,
     BUNDLE_EXTRAS,
     LINK,
     LINKS_PER_BLOCK,
     POINT_EXTRAS,
+    SIDES,
     SPARE_SLOTS,
     Bundles,
     Colours,
@@ -45,6 +49,7 @@ _ALIKE = 0.1  # share by which the spins of two bodies that turn together may di
 _LEAST_GIVE = 1e-6  # locked axes can leave a contact with next to none, and so a huge impulse
 
 CONTACT_SIZE, _LINK_SIZE = size_through(CONTACT, "is_impact"), size_through(LINK, "easing")
+_SIDES_SIZE, _HEAD_SIZE = SIDES.itemsize, size_through(BUNDLE, "links")
 _EXTRAS_SIZE, _POINT_EXTRAS_SIZE = BUNDLE_EXTRAS.itemsize, POINT_EXTRAS.itemsize
 
 
@@ -62,7 +67,7 @@ def load_motions(
     for i in range(len(members)):
         body, source, slot = body_at(bodies, members[i]), solver_bodies[i + 1], start + i + 1
         linear, angular = damping_of(body)
-        coast = decayed_time(linear, span.substep)
+        coast = decayed_time(linear, span.substep) if slot <= span.member_count else 0.0
         turning = 1.0 - angular * decayed_time(angular, span.substep)
         _put_twist(motions.velocities, slot, vec(source.velocity), vec(source.spin))
         _put_twist(motions.unaided, slot, vec(source.velocity), vec(source.spin))
@@ -79,7 +84,13 @@ def load_motions(
 
 @routine
 def list_links(
-    world: World, pair_ids: Any, slots: Any, colours: Colours, block: int, context: StepContext
+    world: World,
+    pair_ids: Any,
+    slots: Any,
+    colours: Colours,
+    block: int,
+    context: StepContext,
+    span: Any,
 ) -> None:
     """Of the block's pairs that have contacts."""
     start = index = block * LINKS_PER_BLOCK
@@ -101,9 +112,9 @@ def list_links(
         trace += TOUCH * pair.scale_length / context.duration**2
         link.least_force = trace / body.model.inverse_mass
         link.sleeper = -1
-        if link.first == 0 and first.state.motion == DYNAMIC:
+        if link.first > span.member_count:
             link.sleeper = pair.first
-        elif link.second == 0 and second.state.motion == DYNAMIC:
+        elif link.second > span.member_count:
             link.sleeper = pair.second
         ends = colours.ends[index]
         ends.first, ends.second, ends.contact_count = link.first, link.second, link.contact_count
@@ -153,10 +164,10 @@ def _load_lane(
         side.slots[lane] = slot
         side.written[lane] = slot if 0 < slot <= span.free_count else side.written[lane]
     sides.friction[lane], extras.bounce[lane] = link.friction, link.bounce
-    extras.lever[lane], extras.easing[lane] = link.lever, link.easing
+    extras.lever[lane], extras.easing[lane] = link.lever, link.easing | span.eases_all
     extras.least_force[lane], extras.depth_scale[lane] = link.least_force, link.depth_scale
     head.has_sleepers |= link.sleeper >= 0
-    head.eases |= link.easing
+    head.eases |= link.easing | span.eases_all
     head.resists_rolling |= link.lever > 0.0
     share = span.substep / span.mass_unit
     for rank in range(link.contact_count):
@@ -177,11 +188,6 @@ def _response(sides: Any, point: Any, impulse: Vec) -> Vec:
     still = Twist(no_vectors(), no_vectors())
     first = kicked(still, sides.first, point.first_arm, impulse)
     return relative(point, first, kicked(still, sides.second, point.second_arm, -impulse))
-
-
-@inline
-def _kept(mask: Any, v: Vec) -> Vec:
-    return Vec(where(mask, v.x, 0.0), where(mask, v.y, 0.0), where(mask, v.z, 0.0))
 
 
 @inline
@@ -219,10 +225,13 @@ def _weigh(bundles: Bundles, bundle: int, motions: Motions) -> None:
         )
         put_lanes(point.normal_impulse, where(is_warm, lanes(point.normal_impulse), 0.0))
         put_vectors(
-            point.friction_impulse, _kept(is_warm, friction - normal * dot(friction, normal))
+            point.friction_impulse,
+            choose(is_warm, friction - normal * dot(friction, normal), no_vectors()),
         )
         is_resisted = is_warm & (lanes(extras.lever) > 0.0)
-        put_vectors(more.rolling_impulse, _kept(is_resisted, vectors(more.rolling_impulse)))
+        put_vectors(
+            more.rolling_impulse, choose(is_resisted, vectors(more.rolling_impulse), no_vectors())
+        )
 
 
 @routine
@@ -230,13 +239,13 @@ def fetch_contacts(world: World, links: Any, bundles: Bundles, bundle: int) -> N
     """Prefetches the next bundle with its contacts, and the links of the one after."""
     fetch_ahead(bundles, bundle, POINT_SIZE)
     coming, later = bundles.heads[bundle + 1], bundles.heads[bundle + 2]
-    prefetch(bundles.extras, bundle + 1, _EXTRAS_SIZE)
+    prefetch_to_write(bundles.extras, bundle + 1, _EXTRAS_SIZE)
     for index in points_of(coming):
-        prefetch(bundles.point_extras, index, _POINT_EXTRAS_SIZE)
+        prefetch_to_write(bundles.point_extras, index, _POINT_EXTRAS_SIZE)
     for lane in range(coming.pair_count):
         link = links[coming.links[lane]]
         for rank in range(link.contact_count):
-            prefetch(world.contacts, link.first_contact + rank, CONTACT_SIZE)
+            prefetch_to_write(world.contacts, link.first_contact + rank, CONTACT_SIZE)
         prefetch(links, later.links[lane], _LINK_SIZE)
 
 
@@ -246,6 +255,8 @@ def load_bundles(
 ) -> None:
     for bundle in range(first, last):
         head = bundles.heads[bundle]
+        prefetch_to_write(bundles.sides, bundle + 2, _SIDES_SIZE)
+        prefetch_to_write(bundles.heads, bundle + 3, _HEAD_SIZE)
         fetch_contacts(world, links, bundles, bundle)
         _clear(bundles, bundle, len(motions.velocities) - 1 - bundle % SPARE_SLOTS)
         for lane in range(head.pair_count):

@@ -28,7 +28,8 @@ _LONGER = 1.5  # times, for another axis to be cut across instead
 _AHEAD, _STATE_SIZE = 16, size_through(BODY_STATE, "position")
 
 COUNTS = record(
-    awake=INDEX,  # members; the stand-ins follow them
+    awake=INDEX,  # members
+    listed=INDEX,  # with the stand-ins after them, and then the sleepers that they could touch
     pairs=INDEX,
     strips=INDEX,
     stiffening=REAL,  # the mean of those awake
@@ -151,11 +152,19 @@ def call_roll(
     counts.pairs = _sort(roster, island.pair_ids, island.pair_keys, roster.pair_ids)
     for i in range(len(stand_ins)):
         roster.members[counts.awake + i] = stand_ins[i]
-    for i in range(counts.awake + len(stand_ins)):
+    counts.listed = counts.awake + len(stand_ins)
+    for i in range(counts.listed):
         roster.slots[roster.members[i]] = i + 1
+    for key in island.pair_keys[: len(island.pair_keys) * has_sleepers]:
+        low, high = bodies_of(key)
+        other = high if roster.strips[low] >= 0 else low
+        is_touched = max(roster.strips[low], roster.strips[high]) >= 0
+        if is_touched and island.can_sleep[other] > 0 and roster.slots[other] == 0:
+            roster.members[counts.listed] = other
+            roster.slots[other] = counts.listed = counts.listed + 1
 
 
 @inline
-def clear_roll(roster: Roster, stand_ins: int) -> None:
-    for member in roster.members[: roster.counts[0].awake + stand_ins]:
+def clear_roll(roster: Roster) -> None:
+    for member in roster.members[: roster.counts[0].listed]:
         roster.slots[member], roster.strips[member] = 0, -1

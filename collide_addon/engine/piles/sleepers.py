@@ -41,7 +41,7 @@ def wake_disturbed(world: World, links: Any, bundles: Bundles, count: int, span:
                 blow += normal * point.total[lane] * (span.mass_unit / span.length) - last
                 if contact.normal_force > 0.0:
                     change -= normal * contact.normal_force + vec(contact.friction_force)
-            state, sign = states[link.sleeper], 1.0 if link.first == 0 else -1.0
+            state, sign = states[link.sleeper], 1.0 if link.first > span.member_count else -1.0
             put(state.unbalanced, vec(state.unbalanced) + change * sign)
             weight = vec(state.applied_acceleration) * (1.0 / models[link.sleeper].inverse_mass)
             if _is_too_much(vec(state.unbalanced) + blow * sign, weight):

@@ -12,6 +12,7 @@ from ..maths.lanes import (
     lanes_at,
     lesser,
     prefetch,
+    prefetch_to_write,
     put_lanes,
     put_lanes_at,
     put_vectors,
@@ -42,7 +43,9 @@ def fetch_ahead(bundles: Bundles, bundle: int, point_size: int) -> None:
     """A large pile's bundles outgrow the caches, and are read in no order that those foresee."""
     prefetch(bundles.sides, bundle + _AHEAD, _SIDES_SIZE)
     for index in points_of(bundles.heads[bundle]):
-        prefetch(bundles.points, index + _AHEAD * bundles.heads[bundle].point_count, point_size)
+        prefetch_to_write(
+            bundles.points, index + _AHEAD * bundles.heads[bundle].point_count, point_size
+        )
 
 
 @inline

@@ -103,9 +103,10 @@ SPAN = record(
     ease_apart=REAL,  # m/s
     eased=REAL,  # m by the end of this substep
     carried_for=REAL,  # s in this substep
-    member_count=INDEX,
-    free_count=INDEX,  # the members before the stand-ins
+    free_count=INDEX,  # the slots that contacts move
+    member_count=INDEX,  # with the stand-ins; any later slot is a sleeper, which lends its mass
     is_driven=FLAG,
+    eases_all=FLAG,  # so many pairs are eased that they would drive the others' springs
     is_rebounding=FLAG,
 )
 

@@ -37,8 +37,9 @@ def new_islands(bodies: int, pairs: int) -> Islands:
     starts = [np.zeros(bodies + 2, np.int32) for _ in range(2)]
     members, parent, number = (np.zeros(bodies, np.int32) for _ in range(3))
     pair_ids, near = (np.zeros(pairs + 1, np.int32) for _ in range(2))
-    keys, kinds = np.zeros(pairs, np.int64), np.zeros((2, bodies), np.int8)
-    return Islands(starts[0], members, starts[1], pair_ids, keys, parent, number, *kinds, near)
+    motions, can_sleep = (np.zeros(bodies, np.int8) for _ in range(2))
+    listed = starts[0], members, starts[1], pair_ids, np.zeros(pairs, np.int64)
+    return Islands(*listed, parent, number, motions, can_sleep, near)
 
 
 @inline
@@ -68,7 +69,8 @@ def _join_near_pairs(keys: Any, bounds: Any, islands: Islands, count: int, again
     for index in islands.near[:count]:
         low, high = bodies_of(keys[index])
         if min(motions[low], motions[high]) >= DORMANT:
-            unite(islands.parent, low, high)
+            if islands.parent[low] != islands.parent[high]:  # which is rare within a pile
+                unite(islands.parent, low, high)
         elif min(motions[low], motions[high]) == KINEMATIC and not again:
             bounds[low if motions[low] >= DORMANT else high].pending = True
 

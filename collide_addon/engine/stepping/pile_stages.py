@@ -10,20 +10,21 @@ import numpy as np
 from ..collision.narrow import LookAhead, update_contacts
 from ..collision.query import QueryScratch
 from ..jit import inline, routine
-from ..maths.lanes import prefetch, size_through
+from ..maths.lanes import prefetch, prefetch_to_write, size_through
 from ..maths.structs import FLAG, INDEX, REAL, as_int, record
 from ..maths.vector import ZERO, Vec, put
 from ..piles import crew, sweeps
+from ..piles.cuboid_pairs import CuboidScratch, update_cuboids
 from ..piles.loading import CONTACT_SIZE, list_links, load_bundles, load_motions
 from ..piles.roster import Roster
-from ..piles.tables import LINKS_PER_BLOCK, SPAN, Bundles, Colours, Motions
+from ..piles.tables import ENDS, LINK, LINKS_PER_BLOCK, SPAN, Bundles, Colours, Motions
 from ..piles.unloading import keep_forces
 from ..shapes.tables import ShapeTables
 from ..solver.forecast import forecast
 from ..solver.rows import load_solver_bodies
 from ..solver.sleep import note_rest
 from ..solver.tables import StepContext
-from ..world.bodies import BODY_STATE, MODEL, Bodies, body_at
+from ..world.bodies import BODY_SCRATCH, BODY_STATE, MODEL, Bodies, body_at
 from ..world.pairs import PAIR, World, contacts_of
 from .island_step import note_travel
 from .spans import Span, move_bodies
@@ -34,7 +35,12 @@ _BLOCK_SIZES = (1, 64, 2, 2, 64, 128, 6, 6, 6, 128, 6)  # items, for each stage
 _FEWEST_BLOCKS = 3  # that are worth sharing
 _PAIR_SIZE, _MODEL_SIZE = size_through(PAIR, "room"), size_through(MODEL, "multiplies")
 _STATE_SIZE = size_through(BODY_STATE, "spin")
-_WHOLE_MODEL, _WHOLE_STATE = MODEL.itemsize, BODY_STATE.itemsize
+_BLOCK_OF_LINKS, _BLOCK_OF_ENDS = (LINKS_PER_BLOCK * each.itemsize for each in (LINK, ENDS))
+_POSE_SIZE, _WHOLE_STATE = (size_through(BODY_STATE, each) for each in ("basis", "unbalanced"))
+_MASS_SIZE, _WHOLE_SCRATCH = (
+    size_through(MODEL, "inverse_inertia"),
+    size_through(BODY_SCRATCH, "turned"),
+)
 
 # What the leader has posted, and how far the pile has come.
 PLAN = record(
@@ -58,7 +64,12 @@ PLAN = record(
 
 # The forecast of one block of pairs.
 OUTLOOK = record(
-    valid_for=REAL, next_waking=REAL, bounce=REAL, impacts_ahead=INDEX, persistent=INDEX
+    valid_for=REAL,
+    next_waking=REAL,
+    bounce=REAL,
+    impacts_ahead=INDEX,
+    persistent=INDEX,
+    overlapping=FLAG,
 )
 
 
@@ -84,6 +95,7 @@ class Site(NamedTuple):
     context: StepContext
     pile: Pile
     query: QueryScratch
+    cuboids: CuboidScratch
     solver_bodies: np.ndarray
     thread: int
 
@@ -92,11 +104,11 @@ class Site(NamedTuple):
 def _fetch_pairs(world: World, pair_ids: Any) -> None:
     """Asking for them all at once takes little longer than waiting for one."""
     for pair_id in pair_ids:
-        prefetch(world.pairs, pair_id, _PAIR_SIZE)
+        prefetch_to_write(world.pairs, pair_id, _PAIR_SIZE)
     for pair_id in pair_ids:
         pair = world.pairs[pair_id]
         for index in contacts_of(pair):
-            prefetch(world.contacts, index, CONTACT_SIZE)
+            prefetch_to_write(world.contacts, index, CONTACT_SIZE)
         _fetch_body(world.bodies, pair.first)
         _fetch_body(world.bodies, pair.second)
 
@@ -117,14 +129,17 @@ def _survey(site: Site, block: int) -> None:
         start : min(start + LINKS_PER_BLOCK, pile.roster.counts[0].pairs)
     ]
     _fetch_pairs(world, pair_ids)
+    prefetch_to_write(pile.colours.links, start, _BLOCK_OF_LINKS)
+    prefetch_to_write(pile.colours.ends, start, _BLOCK_OF_ENDS)
     if not plan.is_current:
         look_ahead = LookAhead(remaining, False, bool(plan.at_once))
-        update_contacts(site.shapes, world, site.query, pair_ids, look_ahead)
+        left = site.cuboids.left[: update_cuboids(world, site.cuboids, pair_ids, remaining)]
+        update_contacts(site.shapes, world, site.query, left, look_ahead)
     ahead, outlook = forecast(world, pair_ids, context, remaining, False), pile.outlooks[block]
     outlook.valid_for, outlook.next_waking = ahead.valid_for, ahead.next_waking
     outlook.impacts_ahead, outlook.persistent = ahead.impacts_ahead, ahead.persistent
-    outlook.bounce = ahead.bounce * ahead.impacts_ahead
-    list_links(world, pair_ids, pile.roster.slots, pile.colours, block, context)
+    outlook.bounce, outlook.overlapping = ahead.bounce * ahead.impacts_ahead, ahead.overlapping
+    list_links(world, pair_ids, pile.roster.slots, pile.colours, block, context, plan.span)
 
 
 @inline
@@ -138,9 +153,10 @@ def _move(site: Site, first: int, last: int) -> None:
     bodies, motions, plan = site.world.bodies, site.pile.motions, site.pile.plan[0]
     members, context, seconds = site.pile.roster.members[first:last], site.context, plan.span.length
     for member in members:
-        prefetch(bodies.states, member, _WHOLE_STATE)
+        prefetch_to_write(bodies.states, member, _WHOLE_STATE)
+        prefetch_to_write(bodies.scratch, member, _WHOLE_SCRATCH)
+        prefetch(bodies.models, member, _MODEL_SIZE)
         prefetch(site.bounds, member, 1)
-        _fetch_body(bodies, member)
     for i in range(len(members)):
         solved, slot = site.solver_bodies[i + 1], first + i + 1
         put(solved.velocity, _three(motions.velocities, slot, 0))
@@ -188,8 +204,9 @@ def _work(site: Site, stage: int, first: int, last: int) -> None:
     elif stage == LOAD_BODIES:
         members = pile.roster.members[first:last]
         for member in members:
-            prefetch(world.bodies.models, member, _WHOLE_MODEL)
-            prefetch(world.bodies.states, member, _WHOLE_STATE)
+            prefetch(world.bodies.models, member, _MASS_SIZE)
+            prefetch(world.bodies.states, member, _POSE_SIZE)
+            prefetch_to_write(world.bodies.scratch, member, _WHOLE_SCRATCH)
         load_solver_bodies(world.bodies, members, site.solver_bodies, site.context)
         load_motions(world.bodies, members, site.solver_bodies, motions, first, span)
     elif stage == MOVE:

@@ -29,7 +29,8 @@ from .spans import drop_precise_forces
 from .stand_ins import aim_stand_ins, bring_stand_ins, dismiss_stand_ins, start_span
 
 _REBOUND_SWEEPS = 3
-_FEWEST_SHARED_POINTS = 800  # bundles of them; a shorter sweep is over before threads have met
+_MANY_UNSETTLED = 0.25  # share of the blocks of pairs, that hold an overlap yet to be eased
+_FEWEST_SHARED_POINTS = 1200  # bundles of them; a shorter sweep is over before threads have met
 
 
 class Desk(NamedTuple):
@@ -68,14 +69,15 @@ def _enrol(site: Site, task: _Task, may_sleep: bool) -> None:
 def _look_ahead(site: Site, task: _Task) -> Forecast:
     run(site, stages.SURVEY, _blocks_of(site), 0)
     valid_for = waking = math.inf
-    bounce, impacts = 0.0, 0
+    bounce, impacts, unsettled = 0.0, 0, 0
     persistent = len(task.island.pair_ids) - site.pile.roster.counts[0].pairs  # asleep
     for outlook in site.pile.outlooks[: _blocks_of(site)]:
         valid_for, waking = min(valid_for, outlook.valid_for), min(waking, outlook.next_waking)
         bounce, impacts = bounce + outlook.bounce, impacts + outlook.impacts_ahead
-        persistent += outlook.persistent
+        persistent, unsettled = persistent + outlook.persistent, unsettled + outlook.overlapping
     bounce /= max(impacts, 1)
-    return Forecast(valid_for, 0.0, 0.0, 0, impacts, bounce, persistent, False, waking)
+    overlapping = unsettled > _MANY_UNSETTLED * _blocks_of(site)
+    return Forecast(valid_for, 0.0, 0.0, 0, impacts, bounce, persistent, overlapping, waking)
 
 
 @inline
@@ -95,6 +97,7 @@ def _plan_span(site: Site, task: _Task, ends: Any, ahead: Forecast, until: float
     span.length, span.usual_substep = seconds, pile_substep(effort, plan.stiffening)
     span.substep = seconds / max(1, math.ceil(seconds / span.usual_substep - 1e-6))
     span.ease_apart, span.is_driven = effort.ease_apart, effort.is_driven
+    span.eases_all = ahead.overlapping
     plan.impacts += ahead.impacts_ahead
     plan.spans += 1
     plan.at_once = plan.spans >= tuning.SAFE_SPLITS * effort.stretch
@@ -108,7 +111,7 @@ def _solve(site: Site, layout: Layout) -> None:
     plan, (colours, bundles, points) = site.pile.plan[0], layout
     span, members = plan.span, as_int(plan.span.member_count)
     span.is_rebounding, plan.shares_sweeps = False, points >= _FEWEST_SHARED_POINTS
-    run(site, stages.LOAD_BODIES, members, 0)
+    run(site, stages.LOAD_BODIES, as_int(site.pile.roster.counts[0].listed), 0)
     run(site, stages.LOAD_BUNDLES, bundles, colours)
     for done in range(round(span.length / span.substep)):
         span.eased = span.ease_apart * span.substep * (done + 1)
@@ -128,10 +131,9 @@ def _finish_span(site: Site, desk: Desk, layout: Layout) -> None:
     pile, plan, (colours, bundles, _) = site.pile, site.pile.plan[0], layout
     span, heads = plan.span, pile.bundles.heads[:bundles]
     run(site, stages.KEEP_FORCES, bundles, colours)
-    if is_last(plan.elapsed + span.length, site.context):
-        after = stiffening_after(heads, plan.stiffening, as_int(plan.impacts))
-        # What is awake would sink where it was softer than what sleeps.
-        plan.stiffening = max(after, plan.stiffening) if plan.has_sleepers else after
+    # A change in only the part that is awake would shift its loads, and wake the rest.
+    if is_last(plan.elapsed + span.length, site.context) and not plan.has_sleepers:
+        plan.stiffening = stiffening_after(heads, plan.stiffening, as_int(plan.impacts))
     for head in heads:
         span.is_rebounding |= head.is_struck
     for _ in range(_REBOUND_SWEEPS * span.is_rebounding):
@@ -224,7 +226,7 @@ def step_piles(site: Site, desk: Desk, islands: Islands, chosen: Any, declined: 
         declined[at] = not _step_pile(site, desk, task)
         if plan.lacks_room:
             return done
-        clear_roll(site.pile.roster, len(stand_ins))
+        clear_roll(site.pile.roster)
         if len(stand_ins) > 0:
             dismiss_stand_ins(site.world, island)
     return len(chosen)

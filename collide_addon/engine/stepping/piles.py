@@ -10,6 +10,7 @@ from ..jit import RUNS_COMPILED
 from ..maths.lanes import LANES
 from ..model import IMPACT
 from ..piles import crew
+from ..piles.cuboid_pairs import new_cuboid_scratch
 from ..piles.roster import new_roster
 from ..piles.tables import LINKS_PER_BLOCK, new_bundles, new_colours, new_motions
 from ..shapes.tables import ShapeTables
@@ -32,9 +33,9 @@ class PileStep(NamedTuple):
 
 
 def _new_pile(rows: int, pairs: int) -> Pile:
-    tables = new_roster(rows, pairs), np.zeros(pairs // LINKS_PER_BLOCK + 1, OUTLOOK)
+    roster, outlooks = new_roster(rows, pairs), np.zeros(pairs // LINKS_PER_BLOCK + 1, OUTLOOK)
     solver = new_colours(rows, pairs), new_bundles(0, 0), new_motions(rows)
-    return Pile(np.zeros(1, PLAN), crew.new_crew(1), *tables, *solver)
+    return Pile(np.zeros(1, PLAN), crew.new_crew(1), roster, outlooks, *solver)
 
 
 class Piles:
@@ -45,6 +46,7 @@ class Piles:
     ) -> None:
         self._shapes, self._bounds, self._arcs, self._threads = shapes, bounds, arcs, threads
         self._tables: dict[int, Pile] = {}
+        self._cuboids = [new_cuboid_scratch() for _ in range(threads.count)]
         self._declined = np.zeros(len(bounds), bool)
 
     def step(self, step: PileStep, chosen: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
@@ -77,7 +79,8 @@ class Piles:
 
         def call(thread: int, place: int, part: np.ndarray) -> int:
             own, tables = step.scratch[thread], (self._shapes, step.world, self._bounds, self._arcs)
-            site = Site(*tables, step.context, pile, own.query, own.solver.bodies, place)
+            rooms = own.query, self._cuboids[thread], own.solver.bodies
+            site = Site(*tables, step.context, pile, *rooms, place)
             desk = Desk(own.log, own.solver.rows, own.precise.ends, own.members, own.first_spare)
             return step_piles(site, desk, step.islands, part, self._declined)
 

@@ -7,17 +7,31 @@ from typing import Any
 
 from ..collision.boxes import fit_box
 from ..jit import inline, kernel, routine
+from ..maths.lanes import prefetch, prefetch_to_write, size_through
 from ..maths.transforms import largest, mat, times, turned_box
 from ..maths.vector import ZERO, Vec, length, put, vec
 from ..shapes.tables import ShapeTables
 from ..solver import tuning
 from ..solver.sleep import is_restless
 from ..solver.tables import StepContext
-from ..world.bodies import BALL, DORMANT, DYNAMIC, KINEMATIC, Bodies, Body, body_at
+from ..world.bodies import (
+    BALL,
+    BODY_SCRATCH,
+    BODY_STATE,
+    BOUNDS,
+    DORMANT,
+    DYNAMIC,
+    KINEMATIC,
+    Bodies,
+    Body,
+    body_at,
+)
 from ..world.tolerances import LOOK_AHEAD
 from .arcs import follow
 
 _ONES = Vec(1.0, 1.0, 1.0)
+_AHEAD, _STATE_SIZE, _BOUNDS_SIZE = 12, BODY_STATE.itemsize, BOUNDS.itemsize  # bodies, and bytes
+_POSE_SIZE, _SCRATCH_SIZE = size_through(BODY_STATE, "rotation"), BODY_SCRATCH.itemsize
 _ROOM = 0.1  # radii around the reach, so that slow bodies keep their pairs for many steps
 _ROUNDING = 1e-9  # radii, so that a body that cannot move never seems to have left its room
 
@@ -79,6 +93,8 @@ def plan_step(
 ) -> None:
     """Bounds the motion of those that take the step or are colliders, and keeps how they begin."""
     for index in range(first, last):
+        prefetch(bodies.states, index + _AHEAD, _STATE_SIZE)
+        prefetch_to_write(bounds, index + _AHEAD, _BOUNDS_SIZE)
         body, box = body_at(bodies, index), bounds[index]
         state, scratch = body.state, body.scratch
         box.motion = state.motion
@@ -113,12 +129,24 @@ def plan_step(
         before.states[index], before.scratch[index] = state, scratch
 
 
+@inline
+def _is_stray(body: Body) -> bool:
+    """Whether it has gone NaN or is leaving the world."""
+    state, radius = body.state, body.model.radius
+    extent = length(vec(state.position)) + length(vec(state.velocity))
+    extent += (length(vec(state.spin)) + state.rotation[0]) * radius
+    return bool(state.motion == DYNAMIC and not extent < tuning.EDGE_OF_WORLD * radius)
+
+
 @kernel
 def widen_reach(bodies: Bodies, bounds: Any, members: Any, giving_up: bool) -> int:
     """Allows for bodies that were knocked farther than planned. Returns how many were."""
     escaped = 0
-    for member in members:
-        body, box = body_at(bodies, member), bounds[member]
+    for i in range(len(members)):
+        coming = members[min(i + _AHEAD, len(members) - 1)]
+        prefetch_to_write(bodies.scratch, coming, _SCRATCH_SIZE)  # as the next step will
+        prefetch(bodies.states, coming, _POSE_SIZE)
+        body, box = body_at(bodies, members[i]), bounds[members[i]]
         # In a pile a brief overlap is harmless, and taking the step again is dear.
         if body.scratch.travel > box.reach + (body.model.thickness if body.state.in_pile else 0.0):
             box.reach = 1.5 * body.scratch.travel
@@ -131,12 +159,9 @@ def widen_reach(bodies: Bodies, bounds: Any, members: Any, giving_up: bool) -> i
 
 @kernel
 def find_strays(bodies: Bodies, strays: Any) -> int:
-    """Lists the bodies that have gone NaN or are leaving the world. Returns how many."""
     count = 0
     for index in range(len(strays)):
-        state, radius = bodies.states[index], bodies.models[index].radius
-        extent = length(vec(state.position)) + length(vec(state.velocity))
-        extent += (length(vec(state.spin)) + state.rotation[0]) * radius
-        if state.motion == DYNAMIC and not extent < tuning.EDGE_OF_WORLD * radius:
+        prefetch(bodies.states, index + _AHEAD, _POSE_SIZE)
+        if _is_stray(body_at(bodies, index)):
             strays[count], count = index, count + 1
     return count
