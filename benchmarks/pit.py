@@ -48,17 +48,17 @@ def run(options: Options) -> None:
 
 
 def _lines(row: Row, options: Options) -> Iterator[list[object]]:
-    bare = bare_cost(row.geometry, row.count)
     title = f"{row.count:,} {row.name}, {row.frames} frames"
-    speed_up = ""
+    # The machine's speed drifts, so the bare cost is taken on both sides of Collide's run.
+    before = bare_cost(row.geometry, row.count)
+    ours, our_quality = _measure(row, builtin=False)
+    bare, speed_up = (before + bare_cost(row.geometry, row.count)) / 2, ""
     if options.builtin:
         theirs, quality = _measure(row, builtin=True)
         engine = f"Built-in, {row.builtin_shape.replace('_', ' ').title()}"
         yield [title, engine, ms(theirs), "", f"{theirs / bare:.1f}×", *quality]
-    ours, quality = _measure(row, builtin=False)
-    if options.builtin:
         speed_up = f"{theirs / ours:.1f}×"
-    yield [title, "Collide", ms(ours), speed_up, f"{ours / bare:.1f}× of {ms(bare)}", *quality]
+    yield [title, "Collide", ms(ours), speed_up, f"{ours / bare:.2f}× of {ms(bare)}", *our_quality]
 
 
 def _measure(row: Row, builtin: bool) -> tuple[float, list[object]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 import time
 from collections.abc import Iterable
 
@@ -67,7 +68,7 @@ def bare_cost(geometry: meshes.Geometry, count: int, frames: int = 30) -> float:
 
     bpy.app.handlers.frame_change_pre.append(move)
     try:
-        return min(play(range(1, frames + 1)) for _ in range(3))
+        return statistics.median(play(range(1, frames + 1)) for _ in range(3))
     finally:
         bpy.app.handlers.frame_change_pre.remove(move)
 

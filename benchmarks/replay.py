@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Iterator
 
 import collide_addon
@@ -26,7 +27,7 @@ def run(options: Options) -> None:
 
 
 def _best(first: int = 1) -> float:
-    return min(play(range(first, first + FRAMES)) for _ in range(3))
+    return statistics.median(play(range(first, first + FRAMES)) for _ in range(3))
 
 
 def _measurements(count: int) -> Iterator[tuple[str, float, str, float]]:

@@ -17,7 +17,7 @@ from ..solver.effort import Effort
 from .sweeps import points_of
 from .tables import Bundles
 
-_SINKING = 4e-3  # depth scales, which all but a few pairs keep to
+_SINKING = 5e-3  # depth scales, which all but a few pairs keep to
 _FEW = 0.01  # share of the loaded pairs
 _CRUSHING = 8.0  # times as deep, which no pair may be
 _SLACK = 0.6  # share of both, under which the pile may soften

@@ -12,6 +12,7 @@ from ..world.state import WorldState
 from .edits import last_shared_frame
 
 _LEAST_INTERVAL = 8  # frames
+_LARGE, _LEAST_INTERVAL_IF_LARGE = 2**20, 32  # bytes; copying more takes as long as a frame
 _MOST_CHECKPOINTS = 256
 
 
@@ -43,8 +44,11 @@ class Checkpoints:
         if frame % self._interval:
             return
         kept = [*self.kept, make()]
+        least = _LEAST_INTERVAL_IF_LARGE if kept[-1].state.nbytes > _LARGE else _LEAST_INTERVAL
         while (
-            len(kept) > _MOST_CHECKPOINTS or sum(each.state.nbytes for each in kept) > self._memory
+            self._interval < least
+            or len(kept) > _MOST_CHECKPOINTS
+            or sum(each.state.nbytes for each in kept) > self._memory
         ):
             self._interval *= 2
             kept = [each for each in kept if each.state.frame % self._interval == 0]

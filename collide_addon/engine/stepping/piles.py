@@ -22,8 +22,6 @@ from .pile_stages import OUTLOOK, PLAN, Pile, Site
 from .pile_step import Desk, step_piles
 from .spans import Scratch
 
-_PAIRS_PER_THREAD = 192  # fewer aren't worth waking a thread for
-
 
 class PileStep(NamedTuple):
     world: World
@@ -42,8 +40,14 @@ class Piles:
     """Each thread has the tables for one pile at a time, which grow as they need to."""
 
     def __init__(
-        self, shapes: ShapeTables, bounds: np.ndarray, arcs: np.ndarray, threads: Threads
+        self,
+        shapes: ShapeTables,
+        bounds: np.ndarray,
+        arcs: np.ndarray,
+        threads: Threads,
+        pairs_per_thread: int,
     ) -> None:
+        self._pairs_per_thread = pairs_per_thread
         self._shapes, self._bounds, self._arcs, self._threads = shapes, bounds, arcs, threads
         self._tables: dict[int, Pile] = {}
         self._cuboids = [new_cuboid_scratch() for _ in range(threads.count)]
@@ -53,7 +57,7 @@ class Piles:
         """Returns their impacts, and the islands that it has left to `step_islands`."""
         sizes = step.islands.pair_starts[chosen + 1] - step.islands.pair_starts[chosen]
         total = int(sizes.sum())
-        threads = self._threads.worth(total, _PAIRS_PER_THREAD) if RUNS_COMPILED else 1
+        threads = self._threads.worth(total, self._pairs_per_thread) if RUNS_COMPILED else 1
         is_large = (sizes * 2 * threads > total) | (threads == 1)
         impacts = self._lead(step, 0, chosen[is_large], threads)
         if not is_large.all():

@@ -14,6 +14,7 @@ from ..maths.structs import copy_of, raw
 from ..model import IMPACT, KNOT
 from ..solver.tables import StepContext
 from ..threads import Threads
+from ..world.bodies import BALL
 from ..world.pairs import World
 from ..world.state import WorldState
 from .island_step import step_islands
@@ -26,7 +27,8 @@ from .spans import Scratch, new_scratch
 
 _FEWEST_IN_PILE = 64  # bodies; a smaller island would leave most lanes empty
 _MOST_ATTEMPTS = 12  # at one step, each with room for the bodies that the last one flung away
-_PAIRS_PER_THREAD, _BODIES_PER_THREAD = 256, 2048  # fewer aren't worth waking a thread for
+# Fewer aren't worth waking a thread for. Pairs of meshes take far longer than balls or boxes.
+_PAIRS_PER_THREAD, _MESH_PAIRS_PER_THREAD, _BODIES_PER_THREAD = 256, 32, 2048
 
 Events = tuple[np.ndarray, np.ndarray]  # knots and impacts, in no order
 
@@ -38,7 +40,10 @@ class Stepper:
         self._shapes, self._bodies, self._bounds = setup.shapes, setup.bodies, setup.bounds
         self._arcs, self._threads, count = arcs, threads, len(setup.bounds)
         self._broad = BroadPhase(setup.bodies, count, setup.rooms, use_boxes, joints.admit, threads)
-        self._piles = Piles(setup.shapes, setup.bounds, arcs, threads)
+        models = setup.bodies.models[setup.bodies.models["simulated"]]
+        are_plain = ((models["kind"] == BALL) | models["is_cuboid"]).all()
+        self._fewest_pairs = _PAIRS_PER_THREAD if are_plain else _MESH_PAIRS_PER_THREAD
+        self._piles = Piles(setup.shapes, setup.bounds, arcs, threads, self._fewest_pairs)
         self.joints, self._links = joints, joints.links()
         states, scratch = map(copy_of, self._bodies[1:])
         self._before = self._bodies._replace(states=states, scratch=scratch)
@@ -147,7 +152,7 @@ class Stepper:
         def work(thread: int, part: np.ndarray) -> None:
             update_contacts(self._shapes, self.world, self._scratch[thread].query, part, look_ahead)
 
-        self._threads.deal(work, pair_ids, self._threads.worth(len(pair_ids), _PAIRS_PER_THREAD))
+        self._threads.deal(work, pair_ids, self._threads.worth(len(pair_ids), self._fewest_pairs))
 
     def _take_step(self, count: int, pair_ids: np.ndarray, context: StepContext) -> list[Events]:
         """Piles find their own contacts."""
@@ -186,6 +191,6 @@ class Stepper:
                     )
                     tally[0] = 0
 
-        threads = self._threads.worth(pairs + len(chosen), _PAIRS_PER_THREAD)
+        threads = self._threads.worth(pairs + len(chosen), self._fewest_pairs)
         self._threads.deal(work, chosen, min(threads, len(chosen)))
         return events

@@ -211,8 +211,11 @@ def stop_all() -> None:
 
 
 def pause(since: float) -> None:
-    """Sleeps between polls: briefly at first, as most answers come quickly."""
-    time.sleep(min(0.0002 + (time.monotonic() - since) / 20, 0.02))
+    """Sleeps between polls: briefly at first, as most answers come quickly.
+
+    A worker runs ahead meanwhile, and each poll may take a core from it.
+    """
+    time.sleep(min(0.0005 + (time.monotonic() - since) / 2, 0.02))
 
 
 def _cannot_write(folder: Path, reason: object) -> NoWorker:
