@@ -16,6 +16,7 @@ from ..world.tolerances import THICKNESSES_PER_RADIUS
 NO_ROW = -1
 _BOX_FACES = 6
 _PAIRS_PER_BODY, _CONTACTS_PER_PAIR = 5, 4  # in most piles
+_MOST_FORESEEN = 2**17  # pairs; Windows counts memory that is never used
 
 # Contacts kept for a pair, by the kinds of its bodies.
 _CAPACITY = np.full((MESH + 1, MESH + 1), MOST_CONTACTS)
@@ -123,7 +124,7 @@ def unpacked(
 
 def with_room(world: World, store: PairStore, pairs: int, contacts: int) -> tuple[World, PairStore]:
     """For that many more. Memory costs nothing until it is used, and moving a table does."""
-    usual = _PAIRS_PER_BODY * len(world.bodies.models)
+    usual = min(_PAIRS_PER_BODY * len(world.bodies.models), _MOST_FORESEEN)
     used_pairs, used_contacts = int(store.ledger["pairs"][0]), int(store.ledger["contacts"][0])
     if used_pairs + pairs > len(world.pairs):
         size = max(2 * (used_pairs + pairs), usual)

@@ -89,11 +89,8 @@ def _find_sleepers(rings: Any, island: Candidates, may_sleep: bool) -> bool:
 
 @inline
 def _assign_strips(roster: Roster, bodies: Bodies, members: Any, has_sleepers: bool) -> None:
-    counts, low, high = (
-        roster.counts[0],
-        Vec(math.inf, math.inf, math.inf),
-        -Vec(math.inf, math.inf, math.inf),
-    )
+    counts = roster.counts[0]
+    low = high = vec(bodies.states[members[0]].position)
     counts.awake, counts.stiffening, counts.was_precise = 0, 0.0, False
     for i in range(len(members)):
         prefetch(bodies.states, members[min(i + _AHEAD, len(members) - 1)], _STATE_SIZE)

@@ -73,6 +73,7 @@ BUNDLE_EXTRAS = record(
     carriers=INDICES,  # the slot whose spin carries both bodies round, if any
     carried=VECTORS,  # their relative velocity from that
     drift=VECTORS,  # added to the relative velocity, as they go round
+    load=VECTORS,  # N
 )
 
 POINT = record(

@@ -32,7 +32,7 @@ from .twists import Twist, no_vectors, read, relative, write
 
 @inline
 def _add_up_supports(bundles: Bundles, bundle: int, supports: Any, rate: float) -> None:
-    """Leaves each pair's load in `carried`."""
+    """Also gives each pair its load."""
     sides, extras = bundles.sides[bundle], bundles.extras[bundle]
     load, touched = no_vectors(), spread(0.0)
     for index in points_of(bundles.heads[bundle]):
@@ -40,7 +40,7 @@ def _add_up_supports(bundles: Bundles, bundle: int, supports: Any, rate: float) 
         force = lanes(point.normal_impulse) * rate
         load += vectors(point.normal) * where(force > lanes(extras.least_force), force, 0.0)
         touched += where((lanes(point.total) > 0.0) | (lanes(point.gap) < 0.0), 1.0, 0.0)
-    put_vectors(extras.carried, load)
+    put_vectors(extras.load, load)
     for side, force in ((sides.first, load), (sides.second, -load)):
         support = read(supports, side.slots)
         touches = support.angular + Vec(touched, touched, touched)
@@ -86,7 +86,7 @@ def keep_forces(
         _owe_bounces(bundles, bundle, motions.velocities, span)
         for lane in range(head.pair_count):
             link = links[head.links[lane]]
-            put(world.pairs[link.pair].load, vector_in(bundles.extras[bundle].carried, lane))
+            put(world.pairs[link.pair].load, vector_in(bundles.extras[bundle].load, lane))
             for rank in range(link.contact_count):
                 contact, index = world.contacts[link.first_contact + rank], head.first_point + rank
                 point, kept = bundles.points[index], old * (contact.normal_force > 0.0)

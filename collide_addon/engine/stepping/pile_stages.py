@@ -33,14 +33,13 @@ SURVEY, LOAD_BODIES, LOAD_BUNDLES, KEEP_FORCES, MOVE = range(5)
 ACCELERATE, WARM_START, CARRY, SPRINGS, ADVANCE, RIGID = range(5, 11)  # those of a substep
 _BLOCK_SIZES = (1, 64, 2, 2, 64, 128, 6, 6, 6, 128, 6)  # items, for each stage
 _FEWEST_BLOCKS = 3  # that are worth sharing
+# Bytes to prefetch.
 _PAIR_SIZE, _MODEL_SIZE = size_through(PAIR, "room"), size_through(MODEL, "multiplies")
 _STATE_SIZE = size_through(BODY_STATE, "spin")
 _BLOCK_OF_LINKS, _BLOCK_OF_ENDS = (LINKS_PER_BLOCK * each.itemsize for each in (LINK, ENDS))
 _POSE_SIZE, _WHOLE_STATE = (size_through(BODY_STATE, each) for each in ("basis", "unbalanced"))
-_MASS_SIZE, _WHOLE_SCRATCH = (
-    size_through(MODEL, "inverse_inertia"),
-    size_through(BODY_SCRATCH, "turned"),
-)
+_MASS_SIZE = size_through(MODEL, "inverse_inertia")
+_WHOLE_SCRATCH = size_through(BODY_SCRATCH, "turned")
 
 # What the leader has posted, and how far the pile has come.
 PLAN = record(
@@ -122,7 +121,7 @@ def _fetch_body(bodies: Bodies, row: int) -> None:
 
 @inline
 def _survey(site: Site, block: int) -> None:
-    """Three passes over so few pairs that they stay in the nearest cache."""
+    """Several passes over so few pairs that they stay in the nearest cache."""
     world, context, pile, plan = site.world, site.context, site.pile, site.pile.plan[0]
     start, remaining = block * LINKS_PER_BLOCK, context.duration - plan.elapsed
     pair_ids = pile.roster.pair_ids[
@@ -219,10 +218,8 @@ def _work(site: Site, stage: int, first: int, last: int) -> None:
 def take_part(site: Site, alone: int) -> None:
     """Does blocks of the posted stage until none is left, or that many of them by itself."""
     plan, team, done = site.pile.plan[0], site.pile.crew, 0
-    while True:
-        block = (
-            (done if done < alone else crew.NO_BLOCK) if alone else crew.claim(team, site.thread)
-        )
+    while done < alone or not alone:
+        block = done if alone else crew.claim(team, site.thread)
         if block == crew.NO_BLOCK:
             break
         size = _BLOCK_SIZES[plan.stage]

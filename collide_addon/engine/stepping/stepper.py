@@ -1,7 +1,7 @@
 """One step of the whole world: pairs, islands, and their work shared among threads.
 
-Islands and pairs never write to each other, and the log is sorted afterwards, so the result is the
-same on any number of threads.
+Islands, pairs and the blocks of a pile never write to each other, and the log is sorted afterwards,
+so the result is the same on any number of threads.
 """
 
 from __future__ import annotations
