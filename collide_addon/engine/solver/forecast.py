@@ -164,6 +164,8 @@ def forecast(
     impacts_now = impacts_ahead = persistent = 0
     for pair_id in pair_ids:
         pair = pairs[pair_id]
+        if pair.joined:
+            continue  # it stays as new, so that any overlap is eased out once its joint breaks
         first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
         valid_for = min(valid_for, pair.valid_for)
         soonest, least_gap = math.inf, math.inf

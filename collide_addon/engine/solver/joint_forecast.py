@@ -6,7 +6,6 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, routine
-from ..maths.structs import as_int
 from ..maths.transforms import row_of
 from ..maths.vector import cross, length, put, vec
 from ..model import DISTANCE
@@ -19,6 +18,7 @@ from .joint_parts import gap_of, is_limit, is_shut, outward
 from .joint_rows import rate_of
 from .joint_tables import LOCK, MOTOR, SPRING, STAY, Linkage
 from .joint_travel import rows_of
+from .motors import top_speed
 from .tables import StepContext
 
 _JERK = 20.0  # times the slowest impact, at which bodies part too fast for it to be an error
@@ -96,17 +96,6 @@ def forecast_joints(
     )
 
 
-@inline
-def _motor_speed(model: Any, row: Any, context: StepContext) -> float:
-    """The fastest that it may get to in this step."""
-    axis, speed = as_int(row.axis), abs(model.motor_speed[row.axis])
-    for piece in range(model.pieces * model.has_target[axis]):
-        change = model.targets[axis, piece + 1] - model.targets[axis, piece]
-        speed = max(speed * (piece > 0), abs(change) * model.pieces * context.frames_per_second)
-    gain = min(model.motor_force[axis], 1e300) * row.give * context.duration
-    return float(min(speed, abs(row.arrival) + gain))
-
-
 @routine
 def choose_pace(linkage: Linkage, bodies: Bodies, context: StepContext, burden: int) -> Pace:
     """After the forecast. `burden` counts the bodies and contacts that each span must solve.
@@ -136,7 +125,7 @@ def choose_pace(linkage: Linkage, bodies: Bodies, context: StepContext, burden: 
                 spring = max(spring, math.sqrt(model.stiffness[row.axis] * row.give))
                 drag = max(drag, model.damping[row.axis] * row.give)
             elif row.part == MOTOR and row.is_turn:
-                spin = max(spin, _motor_speed(model, row, context))
+                spin = max(spin, top_speed(model, row, context))
             elif row.part == STAY:
                 swing = max(swing, abs(row.arrival) / rod_length(model, link))
                 wobble = max(wobble, math.sqrt(state.tension * row.give / rod_length(model, link)))

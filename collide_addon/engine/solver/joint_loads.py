@@ -15,7 +15,7 @@ from ..maths.transforms import row_of
 from ..maths.vector import ZERO, length, put, vec
 from ..model import BLOW_TIME
 from ..world.bodies import DYNAMIC, Bodies
-from ..world.pairs import World, forget
+from ..world.pairs import World
 from .joint_parts import is_limit, switch_off
 from .joint_tables import GONE, HOLDS, MOTOR, STAY, Linkage
 from .joint_travel import rows_of
@@ -134,5 +134,3 @@ def let_broken_collide(world: World, pair_ids: Any, linkage: Linkage) -> None:
             if model.keeps_apart and models[model.bodies[1 - side]].id == other.id:
                 pair.joined = pair.joined or not linkage.states[joint].broken
             end = as_int(model.earlier_end[side])
-        if not pair.joined:
-            forget(pair, world.contacts)

@@ -11,17 +11,15 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
-from ..maths.structs import as_int
-from ..maths.transforms import row_of
-from ..maths.vector import cross, dot, vec
 from ..model import BLOW_TIME, TURN_X
-from ..world.bodies import DYNAMIC, Bodies
+from ..world.bodies import Bodies
 from ..world.tolerances import TOUCH
 from . import tuning
 from .bracing import stay_needed
 from .joint_rows import rate_of
 from .joint_tables import AT_HIGH, AT_LOW, HOLDS, LOCK, LOWER, MOTOR, SPRING, STAY, UPPER, Linkage
 from .joint_travel import measure, rows_of, wrapped
+from .motors import motor_force, motor_rate
 from .tables import StepContext
 
 _OVERLOAD = 1.05  # times the impulse that breaks a joint, which is the most that a row gives
@@ -103,59 +101,6 @@ def _set_spring(model: Any, link: Any, row: Any, span: float, acting: float) -> 
     row.push, row.stiffness = -acting * spring * stretch, acting * damping
 
 
-@routine
-def target_of(model: Any, axis: int, share: float) -> float:
-    """At that share of the frame."""
-    sample = min(max(share, 0.0), 1.0) * model.pieces
-    piece = min(int(sample), model.pieces - 1)
-    before, after = model.targets[axis, piece], model.targets[axis, piece + 1]
-    return float(before + (after - before) * (sample - piece))
-
-
-@inline
-def _give_about_pivot(link: Any, row: Any, bodies: Bodies) -> float:
-    """A body that turns about a pivot carries its centre round, too."""
-    inertia = 1.0 / max(row.give, 1e-300)
-    least = math.inf
-    for end in range(2 if row.is_turn else 0):
-        if bodies.states[link.bodies[end]].motion == DYNAMIC:
-            lever = cross(row_of(link.arms, end), vec(row.direction))
-            least = min(least, dot(lever, lever) / bodies.models[link.bodies[end]].inverse_mass)
-    return 1.0 / (inertia + (least if least < math.inf else 0.0))
-
-
-@routine
-def _motor_rate(
-    model: Any, link: Any, row: Any, tally: Any, bodies: Bodies, is_after: bool
-) -> float:
-    """One that is behind its target catches up no faster than it could stop again."""
-    axis, seconds, travel = as_int(row.axis), tally.seconds, link.travel[row.axis]
-    rate = model.motor_speed[axis]
-    if model.has_target[axis]:
-        share = tally.start - math.floor(tally.start + 1e-9)
-        before, after = target_of(model, axis, share), target_of(model, axis, share + tally.frames)
-        behind = (after if is_after else before) - travel
-        closing = abs(behind) / max(seconds, tuning.CATCH_UP)
-        braking = model.motor_force[axis] * _give_about_pivot(link, row, bodies) * abs(behind)
-        if braking < closing * closing:
-            closing = math.sqrt(braking)
-        rate = (after - before) / seconds + math.copysign(closing, behind)
-    # However strong it is, it stops at a limit.
-    lowest, highest = min(model.low[axis] - travel, 0.0), max(model.high[axis] - travel, 0.0)
-    return float(min(max(rate, lowest / seconds), highest / seconds))
-
-
-@routine
-def motor_force(model: Any, row: Any, tally: Any, rate: float) -> float:
-    """One with no limit has far more than its island can need, but a wall still stops it."""
-    if model.motor_force[row.axis] < math.inf:
-        return float(model.motor_force[row.axis])
-    lever = model.reach if row.is_turn else 1.0
-    pull = tally.pull + (abs(rate) + abs(row.arrival)) * lever / tuning.CATCH_UP
-    pull = max(pull, model.size / tuning.REST_TIME**2)
-    return float(tuning.STRONGEST_MOTOR * tally.mass * pull * lever)
-
-
 @inline
 def plan_span(
     linkage: Linkage, context: StepContext, start: float, seconds: float, first_share: float
@@ -192,7 +137,7 @@ def begin_first_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> No
             elif row.part == SPRING:
                 _set_spring(model, link, row, span, acting)
             elif row.part == MOTOR:
-                rate = _motor_rate(model, link, row, tally, bodies, False)
+                rate = motor_rate(model, link, row, tally, bodies, False)
                 most = min(most, motor_force(model, row, tally, rate) * acting)
                 set_law(row, row.rigidity, -rate, -most, most, row.last_regime)
             elif row.part == STAY:
@@ -273,7 +218,7 @@ def begin_second_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> N
                 set_law(row, 0.0, 0.0, -most - used, most - used, HOLDS)
                 _set_spring(model, link, row, span, acting)
             elif row.part == MOTOR:
-                rate = _motor_rate(model, link, row, tally, bodies, True)
+                rate = motor_rate(model, link, row, tally, bodies, True)
                 most = min(most, max(motor_force(model, row, tally, rate) * span, abs(used)))
                 set_law(row, row.rigidity, -rate, -most - used, most - used, row.last_regime)
 

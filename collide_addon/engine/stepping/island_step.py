@@ -24,7 +24,7 @@ from ..world.bodies import DYNAMIC, KINEMATIC, Bodies, body_at
 from ..world.pairs import World
 from .islands import Islands
 from .precise_spans import take_precise_span
-from .spans import Scratch, Span, drop_precise_forces, take_soft_span
+from .spans import Scratch, Span, Task, drop_precise_forces, take_soft_span
 from .stand_ins import bring_joined_stand_ins, bring_stand_ins, dismiss_stand_ins, start_span
 
 _RETRIES_AT_ONE_INSTANT = 4  # an impact that outlasts these is left to persistent contact
@@ -104,20 +104,13 @@ def _begin(progress: Any, effort: Effort) -> None:
 
 
 @inline
-def _look_ahead(
-    shapes: ShapeTables,
-    world: World,
-    arcs: Any,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-) -> Forecast:
-    progress, (members, pair_ids) = scratch.progress[0], island
+def _look_ahead(task: Task) -> Forecast:
+    _, world, _, _, scratch, context, effort = task
+    progress, (members, pair_ids) = scratch.progress[0], task.island
     remaining = progress.until = context.duration - progress.elapsed
     if effort.is_driven:
         progress.until = min(
-            remaining, start_span(world.bodies, arcs, members, context, progress.elapsed)
+            remaining, start_span(world.bodies, task.arcs, members, context, progress.elapsed)
         )
     linkage = scratch.precise.linkage
     if linkage.tally[0].has_broken:
@@ -125,7 +118,7 @@ def _look_ahead(
         progress.is_current = False
     if not progress.is_current or (effort.is_driven and progress.elapsed > 0.0):
         look_ahead = LookAhead(remaining, context.use_boxes, bool(progress.at_once))
-        update_contacts(shapes, world, scratch.query, pair_ids, look_ahead)
+        update_contacts(task.shapes, world, scratch.query, pair_ids, look_ahead)
     progress.is_current = False
     careful = progress.times_impacts and len(pair_ids) <= tuning.CAREFUL_PAIRS
     ahead = forecast(world, pair_ids, context, remaining, careful)
@@ -153,15 +146,9 @@ def _weigh_impacts(
 
 
 @inline
-def _resolve_now(
-    world: World,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-    ahead: Forecast,
-) -> bool:
+def _resolve_now(task: Task, ahead: Forecast) -> bool:
     """Wakes the dormant bodies that are hit, or else resolves impacts. False if there are none."""
+    _, world, _, island, scratch, context, _ = task
     progress = scratch.progress[0]
     soon = 0.0 if progress.times_impacts else context.duration - progress.elapsed
     linkage = scratch.precise.linkage
@@ -182,22 +169,15 @@ def _resolve_now(
         context,
         progress.is_precise,
         progress.elapsed,
-        max(progress.budget, effort.impact_work),
+        max(progress.budget, task.effort.impact_work),
     )
     progress.retries += 1
     return True
 
 
 @inline
-def _choose_span(
-    world: World,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-    ahead: Forecast,
-    cost: int,
-) -> _Choice:
+def _choose_span(task: Task, ahead: Forecast, cost: int) -> _Choice:
+    _, world, _, island, scratch, context, effort = task
     progress, linkage = scratch.progress[0], scratch.precise.linkage
     timed = progress.times_impacts
     absorbs = not timed or ahead.impacts_now > 0
@@ -225,20 +205,12 @@ def _choose_span(
 
 
 @inline
-def _advance_precisely(
-    shapes: ShapeTables,
-    world: World,
-    arcs: Any,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-    choice: _Choice,
-) -> float:
+def _advance_precisely(task: Task, choice: _Choice) -> float:
+    world, island, scratch = task.world, task.island, task.scratch
     progress, query, span = scratch.progress[0], scratch.query.query[0], choice.span
-    set_horizons(world.bodies, island.members, min(2.0 * choice.usual, context.duration))
+    set_horizons(world.bodies, island.members, min(2.0 * choice.usual, task.context.duration))
     usual = min(choice.usual, progress.until)
-    taken = take_precise_span(shapes, world, arcs, island, scratch, context, effort, span, usual)
+    taken = take_precise_span(task, span, usual)
     progress.is_current, progress.has_just_failed = taken > 0.0, taken == 0.0
     if taken == 0.0:
         progress.caution, progress.failures = tuning.RETAKE**3 * span.length, progress.failures + 1
@@ -246,7 +218,7 @@ def _advance_precisely(
         progress.caution = 2.0 * (taken if taken < span.length else progress.caution)
     if (
         progress.failures >= tuning.MOST_FAILURES
-        or query.work >= tuning.SAFE_PRECISE_WORK * effort.stretch
+        or query.work >= tuning.SAFE_PRECISE_WORK * task.effort.stretch
     ):
         if len(island.pair_ids) > 0:
             _name_most_loaded(world, island.pair_ids)
@@ -256,23 +228,15 @@ def _advance_precisely(
 
 
 @inline
-def _advance_softly(
-    shapes: ShapeTables,
-    world: World,
-    arcs: Any,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-    span: Span,
-) -> None:
+def _advance_softly(task: Task, span: Span) -> None:
+    world, island, scratch = task.world, task.island, task.scratch
     progress = scratch.progress[0]
     drop_precise_forces(world, island)
     set_horizons(world.bodies, island.members, math.inf)
-    take_soft_span(shapes.points, world, arcs, island, scratch, context, effort, span)
+    take_soft_span(task, span)
     progress.soft_spans += 1
     progress.caution, progress.has_just_failed = 2.0 * progress.caution, False
-    is_long = progress.soft_spans >= tuning.SAFE_SPLITS * effort.stretch
+    is_long = progress.soft_spans >= tuning.SAFE_SPLITS * task.effort.stretch
     if is_long and scratch.query.query[0].work > tuning.SAFE_WORK:
         progress.times_impacts, progress.at_once = False, True
 
@@ -289,23 +253,22 @@ def _step_island(
 ) -> None:
     progress, query = scratch.progress[0], scratch.query.query[0]
     effort, query.work = choose_effort(world, island, context), 0
+    task = Task(shapes, world, arcs, island, scratch, context, effort)
     _begin(progress, effort)
     while progress.elapsed < context.duration * (1.0 - 1e-12):
         work_before = query.work
-        ahead = _look_ahead(shapes, world, arcs, island, scratch, context, effort)
+        ahead = _look_ahead(task)
         cost = cost_of(island, ahead)
         _weigh_impacts(progress, query, context, effort, ahead, cost)
-        if _resolve_now(world, island, scratch, context, effort, ahead):
+        if _resolve_now(task, ahead):
             continue
-        choice = _choose_span(world, island, scratch, context, effort, ahead, cost)
+        choice = _choose_span(task, ahead, cost)
         taken = choice.span.length
         if choice.is_precise:
-            taken = _advance_precisely(
-                shapes, world, arcs, island, scratch, context, effort, choice
-            )
+            taken = _advance_precisely(task, choice)
             progress.routine_work += max(query.work - work_before, 0) * choice.is_routine
         else:
-            _advance_softly(shapes, world, arcs, island, scratch, context, effort, choice.span)
+            _advance_softly(task, choice.span)
         note_travel(world.bodies, bounds, island.members, taken)
         progress.elapsed, progress.retries = progress.elapsed + taken, 0
     for member in island.members:

@@ -9,20 +9,18 @@ from ..collision.narrow import LookAhead, closing_bound, update_contacts
 from ..jit import inline, routine
 from ..maths.copying import copy_record
 from ..maths.vector import dot, put, vec
-from ..shapes.tables import ShapeTables
 from ..solver import tuning
-from ..solver.effort import Effort
 from ..solver.forces import ALL, NO_IMPACTS
 from ..solver.forecast import contact_velocity
 from ..solver.joint_loads import feel_loads
 from ..solver.joint_parts import work_done
 from ..solver.precise_step import energy_gained, first_half, second_half
 from ..solver.sleep import calm_rocking
-from ..solver.tables import Island, StepContext
+from ..solver.tables import Island
 from ..world.bodies import body_at
 from ..world.pairs import World, contacts_of, is_thin
 from ..world.tolerances import OVERLAP, SINKING, THICKNESSES_PER_RADIUS
-from .spans import Backup, Scratch, Span, begin_joint_span, move_bodies, unload
+from .spans import Backup, Span, Task, begin_joint_span, move_bodies, unload
 from .stand_ins import aim_stand_ins
 
 _NO_TIME = 1e-3  # share of a precise step, in which contacts can give nothing worth solving for
@@ -89,19 +87,10 @@ def _outruns_contacts(world: World, pair_ids: Any, span: float) -> bool:
 
 @inline
 def _try_precise_span(
-    shapes: ShapeTables,
-    world: World,
-    arcs: Any,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-    span: Span,
-    usual: float,
-    is_wary: bool,
-    last_sinking: float,
+    task: Task, span: Span, usual: float, is_wary: bool, last_sinking: float
 ) -> float:
     """Returns 0 if it came out right, how far a pair sank if one did, or else infinity."""
+    shapes, world, arcs, island, scratch, context, effort = task
     bodies, solver, backup, (members, pair_ids) = (
         world.bodies,
         scratch.solver,
@@ -171,39 +160,18 @@ def _try_precise_span(
 
 
 @routine
-def take_precise_span(
-    shapes: ShapeTables,
-    world: World,
-    arcs: Any,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-    span: Span,
-    usual: float,
-) -> float:
+def take_precise_span(task: Task, span: Span, usual: float) -> float:
     """Takes as much of the span as comes out right, and brings the contacts up to date.
 
     Returns its length, or 0 with nothing changed if the contacts contradict each other.
     """
+    world, island, scratch = task.world, task.island, task.scratch
     tally = scratch.log.tally[0]
     logged, is_wary, fault = tally.impacts, False, math.inf
     _back_up(world, island, scratch.backup, False)
     for retake in range(tuning.MOST_RETAKES + 1):
         last_sinking = fault if retake < tuning.MOST_RETAKES else 0.0
-        fault = _try_precise_span(
-            shapes,
-            world,
-            arcs,
-            island,
-            scratch,
-            context,
-            effort,
-            span,
-            usual,
-            is_wary,
-            last_sinking,
-        )
+        fault = _try_precise_span(task, span, usual, is_wary, last_sinking)
         if fault == 0.0:
             return span.length
         _back_up(world, island, scratch.backup, True)

@@ -12,6 +12,7 @@ from ..collision.query import QueryScratch, new_query_scratch
 from ..jit import routine
 from ..maths.structs import FLAG, INDEX, REAL, record
 from ..maths.vector import ZERO, put
+from ..shapes.tables import ShapeTables
 from ..solver.bracing import resume_bracing, spill_snap
 from ..solver.effort import Effort
 from ..solver.flight import fly
@@ -72,6 +73,18 @@ class Scratch(NamedTuple):
     progress: np.ndarray  # one PROGRESS
     members: np.ndarray  # of an island with stand-ins
     first_spare: int  # row of the body tables
+
+
+class Task(NamedTuple):
+    """One island's step."""
+
+    shapes: ShapeTables
+    world: World
+    arcs: np.ndarray
+    island: Island
+    scratch: Scratch
+    context: StepContext
+    effort: Effort
 
 
 class Span(NamedTuple):
@@ -173,16 +186,8 @@ def begin_joint_span(
 
 
 @routine
-def take_soft_span(
-    points: Any,
-    world: World,
-    arcs: Any,
-    island: Island,
-    scratch: Scratch,
-    context: StepContext,
-    effort: Effort,
-    span: Span,
-) -> None:
+def take_soft_span(task: Task, span: Span) -> None:
+    _, world, arcs, island, scratch, context, effort = task
     bodies, solver, (members, pair_ids) = world.bodies, scratch.solver, island
     linkage, joints = scratch.precise.linkage, scratch.precise.linkage.tally[0]
     if span.has_contact:
@@ -224,14 +229,14 @@ def take_soft_span(
                 if joints.links > 0:
                     solve_joints(linkage, bodies, solver.bodies)
             if joints.links > 0:
-                joints.frames = 0.0
+                joints.frames = 0.0  # the bounces are blows at the span's end
                 feel_loads(linkage, bodies, 0.0)
             log_impacts(scratch.log, world, solver.rows, count, context, span.start)
         joints.has_moved = True
     else:
         unload(world, island)
     move_bodies(
-        points,
+        task.shapes.points,
         bodies,
         arcs,
         members,

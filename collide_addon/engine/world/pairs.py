@@ -8,7 +8,6 @@ import numpy as np
 
 from ..jit import inline
 from ..maths.structs import FLAG, INDEX, QUATERNION, REAL, VECTOR, record
-from ..maths.vector import ZERO, put
 from .bodies import Bodies
 
 MOST_CONTACTS = 12  # of one pair
@@ -69,18 +68,6 @@ class World(NamedTuple):
     bodies: Bodies
     pairs: np.ndarray
     contacts: np.ndarray
-
-
-@inline
-def forget(pair: Any, contacts: Any) -> None:
-    """Makes a pair as new, so that it does not matter how long the broad phase has kept it."""
-    pair.met = pair.known = pair.cleared = pair.settled = pair.stale = pair.tangled = False
-    pair.clearance = pair.least_gap = pair.allowed_overlap = pair.economy = 0.0
-    put(pair.load, ZERO)
-    put(pair.last_load, ZERO)
-    for index in contacts_of(pair):
-        contacts[index].normal_force = 0.0
-    pair.contact_count = 0
 
 
 @inline

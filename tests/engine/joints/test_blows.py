@@ -18,14 +18,17 @@ from tests.engine.joints.rigs import (
     ball,
     box,
     chain,
+    gear,
     hinge,
     joint,
     rig,
     rod,
+    sample_times,
     slider,
     socket,
+    track_of,
 )
-from tests.engine.worlds import FPS, body, run
+from tests.engine.worlds import FPS, body, collider, run
 
 ELASTIC = {"bounce": 1.0, "friction": 0.0}
 
@@ -185,3 +188,16 @@ def test_a_body_that_is_yet_to_be_released_is_an_anchor():
     played = Played(rig(items, [socket(0, 1, ORIGIN)]), 2)
     fall = G / 2 * np.maximum(played.times - 1, 0) ** 2
     assert played.positions[:, 1, 2] == pytest.approx(-1 - fall, abs=1e-4)
+
+
+def test_a_collider_that_starts_to_move_wakes_the_dormant_body_that_it_holds():
+    lift = track_of(np.outer(np.maximum(sample_times(2) - 1, 0), Z))
+    items = [ball(-Z, dormant=True), collider(box(0.1, 0.1, 0.1), track=0)]
+    played = Played(rig(items, [socket(1, 0, ORIGIN)], **lift), 2)
+    assert played.positions[:, 0, 2] == pytest.approx(played.positions[:, 1, 2] - 1, abs=1e-4)
+
+
+def test_a_gear_goes_with_the_hinge_that_bears_it():
+    joints = [hinge(WORLD, 0, ORIGIN, break_force=0.5 * G), hinge(WORLD, 1, X)]
+    played = Played(rig([ball(ORIGIN), ball(X)], [*joints, gear(0, 1, ORIGIN, X, -1.0)]), 0.5)
+    assert played.breaks["joint"].tolist() == [0, 2]

@@ -159,3 +159,13 @@ def test_an_animated_gear_drives_a_free_one_from_its_release():
         rig(items, [hinge(WORLD, 1, 2 * X), gear(0, 1, ORIGIN, 2 * X, -0.5)], **track), 2.5
     )
     assert played.angles(1) == pytest.approx(-4.5 * np.maximum(played.times - 1, 0), abs=1e-3)
+
+
+def test_a_crank_drives_a_piston_round_a_closed_loop():
+    items = [ball(x * X) for x in (0.2, 0.9, 1.4)]
+    joints = [hinge(WORLD, 0, ORIGIN, motor_speed=60.0, motor_force=np.inf), hinge(0, 1, 0.4 * X)]
+    played = Played(rig(items, [*joints, hinge(1, 2, 1.4 * X), slider(WORLD, 2, 1.4 * X, X)]), 2)
+    turns = 60 * played.times
+    stroke = 0.4 * np.cos(turns) + np.sqrt(1 - (0.4 * np.sin(turns)) ** 2)
+    assert played.positions[:, 2, 0] == pytest.approx(stroke, abs=1e-3)
+    assert played.loads["torque"][:, 1:].max() < 1e-3

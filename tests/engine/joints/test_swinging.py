@@ -96,12 +96,13 @@ def test_twenty_links_hold_a_ball_thousands_of_times_their_mass(make, load):
     assert played.energies().max() < 1e-3 * load * G * 2.2
 
 
-def test_so_do_rods_between_beads():
+@pytest.mark.parametrize("slack", [0.0, -np.inf])
+def test_so_do_rods_and_ropes_between_beads(slack):
     items = [ball(X * 0.2 * (i + 1), 0.02, mass=5000 if i == 9 else 1) for i in range(10)]
-    joints = [rod(i - 1, i, X * 0.2 * i, X * 0.2 * (i + 1)) for i in range(10)]
+    joints = [rod(i - 1, i, X * 0.2 * i, X * 0.2 * (i + 1), (slack, 0)) for i in range(10)]
     played = Played(rig(items, joints), 2.2)
     lengths = np.linalg.norm(np.diff(played.positions, axis=1, prepend=0), axis=2).sum(axis=1)
-    assert np.abs(lengths - 2).max() < 0.002
+    assert lengths.max() < 2.002 and lengths.min() > 1.998 + slack
     assert played.positions[24:, -1, 2].max() > -0.04
 
 
