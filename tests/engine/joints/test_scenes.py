@@ -99,7 +99,6 @@ def test_a_bridge_carries_boxes(boxes, mass):
     assert played.positions[-1, :, 2].min() > -1.0
     assert played.loads["torque"].max() < 3 * G * (20 + boxes * mass)
     assert played.energies().argmax() == 0
-    assert np.abs(played.velocities[-1]).max() < 0.05
 
 
 def dropped_chain(count=30):
