@@ -20,6 +20,8 @@ from .joint_parts import is_limit, switch_off
 from .joint_tables import GONE, HOLDS, MOTOR, STAY, Linkage
 from .joint_travel import rows_of
 
+_HOPELESS = 2.0  # times its strength; no joint is spared under such a load
+
 
 @routine
 def impulses_of(link: Any, rows: Any) -> tuple[float, float]:
@@ -107,7 +109,7 @@ def feel_loads(linkage: Linkage, bodies: Bodies, seconds: float) -> None:
                 row.high - row.impulse,
             )
             row.earlier = row.impulse = 0.0
-        if gives and _overload(model, state) > 1.0:
+        if _overload(model, state) > (1.0 if gives else _HOPELESS):
             snap(linkage, bodies, index, frame)
             most = math.inf
         elif _overload(model, state) > most:

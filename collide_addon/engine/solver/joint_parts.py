@@ -89,7 +89,7 @@ def _strength(model: Any, state: Any, row: Any, seconds: float) -> float:
     if most == math.inf:
         return math.inf
     gained = -math.expm1(-seconds / BLOW_TIME)
-    return float(_OVERLOAD * (most - felt * (1.0 - gained)) * seconds / gained)
+    return float(_OVERLOAD * (most - min(felt, most) * (1.0 - gained)) * seconds / gained)
 
 
 @routine
@@ -127,8 +127,10 @@ def begin_first_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> No
             set_law(row, row.rigidity, 0.0, -most, most, HOLDS)
             if row.part == LOCK:
                 row.bias = _closing(model, row, tally, link.travel[row.axis] - model.low[row.axis])
-            elif is_limit(row) and (tally.absorbs or not row.is_impact):
+            elif is_limit(row):
                 gap = gap_of(model, link, row)
+                if row.is_impact and not tally.absorbs:  # it acts only if it comes before its time
+                    gap += tuning.JOINT_MISS * model.size / row.lever
                 row.is_eased = gap < 0.0
                 rate = -gap / span if gap > 0.0 else _closing(model, row, tally, -gap)
                 set_limit(
@@ -198,7 +200,7 @@ def work_done(linkage: Linkage, solver_bodies: Any) -> float:
 def begin_second_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> None:
     tally = linkage.tally[0]
     span, acting = tally.seconds, tally.seconds * (1.0 - tally.first_share)
-    tally.needs_relief = True
+    tally.needs_relief, may_bounce = True, tally.rebounds or not tally.absorbs
     for rank in range(tally.nodes):
         solver_bodies[linkage.nodes[rank].slot].touched = True
     for index in range(tally.links):
@@ -210,7 +212,7 @@ def begin_second_half(linkage: Linkage, bodies: Bodies, solver_bodies: Any) -> N
             if row.part == LOCK:
                 set_law(row, row.rigidity, 0.0, -most - used, most - used, HOLDS)
             elif is_limit(row) and used != 0.0:
-                rate = model.bounce * abs(row.arrival) * (row.is_impact and tally.rebounds)
+                rate = model.bounce * abs(row.arrival) * (row.is_impact and may_bounce)
                 # What only eased it back inside its limit is taken back.
                 is_eased = row.is_eased or acting == 0.0
                 set_limit(row, rate, -abs(used) * is_eased, most - abs(used), True)

@@ -139,7 +139,7 @@ def _change_regimes(linkage: Linkage, solver_bodies: Any, tries: int) -> None:
     tally, worst = linkage.tally[0], 0.0
     for index in range(tally.rows):
         row = linkage.rows[index]
-        rate = rate_of(row, solver_bodies) if row.low < row.high else 0.0
+        rate = rate_of(row, solver_bodies) if row.stiffness > 0.0 else 0.0
         row.impulse = impulse_at(row, rate)
         regime = _next_regime(row, rate, tries < _free_tries(tally))
         if regime != row.regime:

@@ -19,6 +19,7 @@ _PER_AXIS = ("low", "high", "stiffness", "damping", "rest")
 _PER_AXIS_OF_MOTOR = ("motor_force", "motor_speed", "motor_target")
 _ALONG = 0.99  # cosine between a gear's axis and that of the joint that holds it
 _NO_LENGTH = 1e-6  # share of a joint's size
+_LEAST_STRENGTH = 1e-9  # for each kg
 _Z = np.array([0.0, 0.0, 1.0])
 
 
@@ -142,8 +143,10 @@ def _copy_settings(models: np.ndarray, given: np.ndarray, pieces: int) -> None:
     given["motor_target"][given["motor_force"] <= 0.0] = NO_TRACK
 
     copied = ("kind", "bounce", "stiffness", "damping", "rest", "motor_force", "motor_speed")
-    for name in (*copied, "ratio", "break_force", "break_torque"):
+    for name in (*copied, "ratio"):
         models[name] = given[name]
+    for name in ("break_force", "break_torque"):  # with no strength it could feel no load
+        models[name] = np.maximum(given[name], _LEAST_STRENGTH * models["least_mass"])
     low, high = models["low"], models["high"]
     low[:, :SWING], high[:, :SWING] = given["low"], np.maximum(given["low"], given["high"])
     low[:, SWING] = -np.inf

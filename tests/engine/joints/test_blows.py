@@ -201,3 +201,24 @@ def test_a_gear_goes_with_the_hinge_that_bears_it():
     joints = [hinge(WORLD, 0, ORIGIN, break_force=0.5 * G), hinge(WORLD, 1, X)]
     played = Played(rig([ball(ORIGIN), ball(X)], [*joints, gear(0, 1, ORIGIN, X, -1.0)]), 0.5)
     assert played.breaks["joint"].tolist() == [0, 2]
+
+
+def test_a_joint_with_no_strength_breaks_at_once():
+    played = Played(rig([ball(ORIGIN)], [joint(WORLD, 0, ORIGIN, break_force=0)]), 1)
+    assert played.breaks["time"] < 1
+    assert played.positions[-1, 0, 2] == pytest.approx(-G / 2, rel=1e-3)
+
+
+@pytest.mark.parametrize(("speed", "strength"), [(15, 4e3), (40, 2e4), (8, 1.5e3)])
+def test_a_welded_wall_stands_until_it_is_shot_and_then_gains_no_energy(speed, strength):
+    brick, weld = box(0.4, 0.2, 0.2), {"break_force": strength, "break_torque": strength / 5}
+    items, joints = [], []
+    for index, (x, z) in enumerate(np.ndindex(7, 7)):
+        items.append(body(brick, (0.4 * x, 0, 0.1 + 0.2 * z), mass=10, bounce=0.1))
+        joints.append(joint(index - 1 if z else WORLD, index, (0.4 * x, 0, 0.2 * z), **weld))
+        if x:
+            joints.append(joint(index - 7, index, (0.4 * x - 0.2, 0, 0.1 + 0.2 * z), **weld))
+    shot = ball((1.4, -0.35 - 0.2 * speed, 1.05), 0.25, mass=100, velocity=speed * Y)
+    played = Played(rig([*items, shot, FLOOR], joints), 1)
+    assert played.breaks["time"].min() == pytest.approx(0.2 * FPS, abs=0.01)
+    assert np.diff(played.energies()).max() < 1e-3 * played.energies()[0]
