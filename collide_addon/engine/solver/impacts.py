@@ -220,15 +220,20 @@ def resolve_impacts(
     load_solver_bodies(bodies, island.members, solver.bodies, context)
     count = _load_touching(world, island.pair_ids, solver)
     work, joints, frame = 0, linkage.tally[0], context.start + elapsed * context.frames_per_second
-    for _ in range(tuning.MOST_REFLECTIONS + count):
-        products = joints.products
+    breaking = 0  # work; each joint breaks only once, so it has a far larger budget
+    for _ in range(tuning.MOST_REFLECTIONS + count + joints.links):
+        products, breaks = joints.products, joints.breaks
         if context.reflect_only:
             spent = _mirror_fastest(world, solver, count)
         else:
             spent = _reflect_together(
                 world, island.members, solver, count, newton, linkage, is_precise, frame
             )
-        work += spent + WORK_PER_PRODUCT * (joints.products - products)
+        cost = spent + WORK_PER_PRODUCT * (joints.products - products)
+        if joints.breaks > breaks and breaking < tuning.SAFE_PRECISE_WORK:
+            breaking += cost
+        else:
+            work += cost
         if spent == 0 or work > budget:
             break
     log_impacts(log, world, solver.rows, count, context, elapsed)

@@ -14,8 +14,8 @@ from ..world.tolerances import TOUCH
 from . import tuning
 from .bracing import rod_length
 from .forecast import Forecast
-from .joint_parts import gap_of, is_limit, is_shut, outward
-from .joint_rows import rate_of
+from .joint_parts import gap_of, is_shut, outward
+from .joint_rows import is_limit, rate_of
 from .joint_tables import LOCK, MOTOR, SPRING, STAY, Linkage
 from .joint_travel import rows_of
 from .motors import top_speed

@@ -26,7 +26,7 @@ def list_links(linkage: Linkage, bodies: Bodies, members: Any) -> None:
     """The joints of these bodies that still hold."""
     tally = linkage.tally[0]
     tally.links = tally.rows = tally.nodes = tally.dormant = 0
-    tally.has_broken, tally.usual = False, math.inf
+    tally.breaks, tally.usual = 0, math.inf
     for member in members[: len(members) * (len(linkage.models) > 0)]:
         end, bodies.states[member].yank = as_int(bodies.models[member].last_joint_end), 0.0
         while end > 0:

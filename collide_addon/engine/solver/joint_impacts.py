@@ -10,8 +10,8 @@ from ..model import BLOW_TIME
 from ..world.bodies import Bodies
 from . import tuning
 from .joint_loads import impulses_of, snap
-from .joint_parts import gap_of, is_limit, is_shut, outward, set_law, set_limit, switch_off
-from .joint_rows import apply_row, rate_of
+from .joint_parts import gap_of, is_shut, outward, set_law, set_limit, switch_off
+from .joint_rows import apply_row, is_limit, rate_of
 from .joint_system import solve_joints
 from .joint_tables import HOLDS, LOCK, MOTOR, Linkage
 from .joint_travel import rows_of

@@ -16,7 +16,8 @@ from ..maths.vector import ZERO, length, put, vec
 from ..model import BLOW_TIME
 from ..world.bodies import DYNAMIC, Bodies
 from ..world.pairs import World
-from .joint_parts import is_limit, switch_off
+from .joint_parts import switch_off
+from .joint_rows import is_limit
 from .joint_tables import GONE, HOLDS, MOTOR, STAY, Linkage
 from .joint_travel import rows_of
 
@@ -60,7 +61,7 @@ def snap(linkage: Linkage, bodies: Bodies, index: int, frame: float) -> None:
             row = linkage.rows[at]
             switch_off(row)
             row.part, row.earlier, row.is_impact = GONE, 0.0, False
-    tally.has_broken = True
+    tally.breaks += 1
 
 
 @inline
@@ -122,7 +123,7 @@ def feel_loads(linkage: Linkage, bodies: Bodies, seconds: float) -> None:
 def let_broken_collide(world: World, pair_ids: Any, linkage: Linkage) -> None:
     """Frees the pairs that no joint keeps apart any more."""
     models = world.bodies.models
-    linkage.tally[0].has_broken = False
+    linkage.tally[0].breaks = 0
     for pair_id in pair_ids:
         pair = world.pairs[pair_id]
         if not pair.joined:

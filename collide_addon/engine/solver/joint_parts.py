@@ -16,8 +16,8 @@ from ..world.bodies import Bodies
 from ..world.tolerances import TOUCH
 from . import tuning
 from .bracing import stay_needed
-from .joint_rows import rate_of
-from .joint_tables import AT_HIGH, AT_LOW, HOLDS, LOCK, LOWER, MOTOR, SPRING, STAY, UPPER, Linkage
+from .joint_rows import is_limit, rate_of
+from .joint_tables import AT_HIGH, AT_LOW, HOLDS, LOCK, LOWER, MOTOR, SPRING, STAY, Linkage
 from .joint_travel import measure, rows_of, wrapped
 from .motors import motor_force, motor_rate
 from .tables import StepContext
@@ -34,11 +34,6 @@ def set_law(row: Any, stiffness: float, bias: float, low: float, high: float, re
 @inline
 def switch_off(row: Any) -> None:
     set_law(row, 0.0, 0.0, 0.0, 0.0, AT_LOW)
-
-
-@inline
-def is_limit(row: Any) -> bool:
-    return bool(row.part == LOWER or row.part == UPPER)
 
 
 @inline

@@ -7,7 +7,7 @@ from typing import Any
 from ..jit import inline, routine
 from ..maths.transforms import each_times, mat, row_of, times
 from ..maths.vector import Vec, dot, put, vec
-from .joint_tables import AT_LOW, HOLDS
+from .joint_tables import AT_LOW, HOLDS, LOWER, UPPER
 from .newton_tables import NO_RANK
 from .skyline import Six
 
@@ -35,6 +35,11 @@ def rate_of(row: Any, solver_bodies: Any) -> float:
         body = solver_bodies[row.slots[end]]
         rate += dot(_linear(row, end), vec(body.velocity)) + dot(_angular(row, end), vec(body.spin))
     return rate
+
+
+@inline
+def is_limit(row: Any) -> bool:
+    return bool(row.part == LOWER or row.part == UPPER)
 
 
 @inline

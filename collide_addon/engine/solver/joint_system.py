@@ -19,6 +19,7 @@ from .joint_rows import (
     add_impulse,
     add_stiffnesses,
     impulse_at,
+    is_limit,
     missing_impulse,
     rate_of,
     stiffness_in_play,
@@ -123,7 +124,10 @@ def _next_regime(row: Any, rate: float, may_hold: bool) -> int:
 
 @inline
 def _free_tries(tally: Any) -> int:
-    """A rope goes taut piece by piece. After these, rows may only let go, which has an end."""
+    """A rope goes taut piece by piece. After these, limits may only let go and other rows only hold.
+
+    That has an end, and leaves none that drives its bodies on.
+    """
     return min(_FEWEST_TRIES + as_int(tally.links), _MOST_TRIES)
 
 
@@ -141,7 +145,10 @@ def _change_regimes(linkage: Linkage, solver_bodies: Any, tries: int) -> None:
         row = linkage.rows[index]
         rate = rate_of(row, solver_bodies) if row.stiffness > 0.0 else 0.0
         row.impulse = impulse_at(row, rate)
-        regime = _next_regime(row, rate, tries < _free_tries(tally))
+        is_late = tries >= _free_tries(tally)
+        regime = _next_regime(row, rate, not is_late or not is_limit(row))
+        if is_late and row.regime == HOLDS and not is_limit(row):
+            regime = HOLDS
         if regime != row.regime:
             tally.is_stale = True
             if row.part == LOCK and row.regime == HOLDS and tries < _SINGLE_TRIES:

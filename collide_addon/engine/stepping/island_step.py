@@ -113,7 +113,7 @@ def _look_ahead(task: Task) -> Forecast:
             remaining, start_span(world.bodies, task.arcs, members, context, progress.elapsed)
         )
     linkage = scratch.precise.linkage
-    if linkage.tally[0].has_broken:
+    if linkage.tally[0].breaks > 0:
         let_broken_collide(world, pair_ids, linkage)
         progress.is_current = False
     if not progress.is_current or (effort.is_driven and progress.elapsed > 0.0):
