@@ -26,7 +26,7 @@ def list_links(linkage: Linkage, bodies: Bodies, members: Any) -> None:
     """The joints of these bodies that still hold."""
     tally = linkage.tally[0]
     tally.links = tally.rows = tally.nodes = tally.dormant = 0
-    tally.breaks, tally.usual = 0, math.inf
+    tally.breaks, tally.can_break, tally.usual = 0, False, math.inf
     for member in members[: len(members) * (len(linkage.models) > 0)]:
         end, bodies.states[member].yank = as_int(bodies.models[member].last_joint_end), 0.0
         while end > 0:
@@ -129,6 +129,7 @@ def gather_parts(linkage: Linkage, bodies: Bodies, members: Any, ends: Any) -> N
             measure(model, state, link, bodies.states, ends, False, False)
             state.gear_offset += link.travel[SLIDE_Z]
         state.is_idle = False
+        tally.can_break = tally.can_break or min(model.break_force, model.break_torque) < math.inf
         anchored += (
             min(bodies.states[link.bodies[0]].motion, bodies.states[link.bodies[1]].motion)
             < DYNAMIC

@@ -124,9 +124,9 @@ def _next_regime(row: Any, rate: float, may_hold: bool) -> int:
 
 @inline
 def _free_tries(tally: Any) -> int:
-    """A rope goes taut piece by piece. After these, limits may only let go and other rows only hold.
+    """Enough for a rope to go taut piece by piece.
 
-    That has an end, and leaves none that drives its bodies on.
+    Then limits may only let go and other rows only hold, which ends with none driving its bodies.
     """
     return min(_FEWEST_TRIES + as_int(tally.links), _MOST_TRIES)
 

@@ -96,6 +96,7 @@ JOINT_TALLY = record(
     is_measured=FLAG,  # a precise span has left the links up to date
     is_stale=FLAG,  # the factors are
     breaks=INDEX,  # since the pairs were told
+    can_break=FLAG,
     is_looped=FLAG,  # some rows may be redundant
     needs_relief=FLAG,  # from stress, since the laws have changed
     mass=REAL,  # of the island

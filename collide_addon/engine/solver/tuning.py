@@ -88,6 +88,7 @@ EXACT_WORK_PER_BODY = 30_000  # an island may spend this in a step on timing its
 EXACT_WORK = 150_000  # but no more than this
 ELASTIC_BONUS = 30.0  # times as much again at bounce 1, falling off as bounce⁴
 CONCAVE_BONUS = 4.0  # times as much for a few concave bodies, whose searches are dear
+BREAKING_BONUS = 10.0  # times as much where joints can break, which timed blows do most exactly
 CAREFUL_PAIRS = 64  # a smaller island also shortens its steps where turning bodies nearly touch
 SAFE_WORK = 4_000_000  # past this and SAFE_SPLITS, even fast pairs finish the step in one go
 SAFE_SPLITS = 16

@@ -134,12 +134,13 @@ def _look_ahead(task: Task) -> Forecast:
 
 
 @inline
-def _weigh_impacts(
-    progress: Any, query: Any, context: StepContext, effort: Effort, ahead: Forecast, cost: int
-) -> None:
+def _weigh_impacts(task: Task, ahead: Forecast, cost: int) -> None:
     """Gives up timing impacts once those ahead would take more work than is left."""
+    _, _, _, _, scratch, context, effort = task
+    progress, query = scratch.progress[0], scratch.query.query[0]
     query.work += cost
     bonus = tuning.ELASTIC_BONUS * (1.0 if context.reflect_only else ahead.bounce) ** 4
+    bonus += tuning.BREAKING_BONUS * scratch.precise.linkage.tally[0].can_break
     progress.budget = effort.impact_work * (1.0 + bonus) - (query.work - progress.routine_work)
     if ahead.impacts_ahead > 0 and 2 * cost * ahead.impacts_ahead > progress.budget:
         progress.times_impacts = False
@@ -259,7 +260,7 @@ def _step_island(
         work_before = query.work
         ahead = _look_ahead(task)
         cost = cost_of(island, ahead)
-        _weigh_impacts(progress, query, context, effort, ahead, cost)
+        _weigh_impacts(task, ahead, cost)
         if _resolve_now(task, ahead):
             continue
         choice = _choose_span(task, ahead, cost)

@@ -227,6 +227,7 @@ def take_soft_span(task: Task, span: Span) -> None:
             for _ in range(2 if rebound(world, solver, count) else 0):
                 sweep(solver, count, 1.0 / substep)
                 if joints.links > 0:
+                    joints.needs_relief = True
                     solve_joints(linkage, bodies, solver.bodies)
             if joints.links > 0:
                 joints.frames = 0.0  # the bounces are blows at the span's end

@@ -102,7 +102,10 @@ def test_a_bridge_carries_boxes(boxes, mass):
 
 
 def dropped_chain(count=30):
-    items, joints = chain(count, start=0.3 * Z, way=np.array([0.6, 0.0, 0.8]), first=None)
+    """It is damped, since a link that hovers between two others could twist for ever."""
+    items, joints = chain(
+        count, start=0.3 * Z, way=np.array([0.6, 0.0, 0.8]), first=None, angular_damping=2.0
+    )
     return rig([*items, FLOOR], joints)
 
 
