@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..geometry.topology import components
 from ..maths.structs import copy_of, raw
 from ..model import BREAK, JOINT_LOAD, NO_TRACK, Snapshot
 from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC
+from ..world.joints import SWING
 from .setup import Setup
 
 
@@ -27,6 +29,8 @@ class Joints:
         can_break |= (can_break[models["bearings"]] & (models["bearings"] >= 0)).any(axis=1)
         self._never_meet = np.unique(self._keys[models["keeps_apart"] & ~can_break])
         self._may_meet = models["keeps_apart"] & can_break
+        is_fixed = ~(models["low"][:, :SWING].any(axis=1) | models["high"][:, :SWING].any(axis=1))
+        self._is_weld = models["keeps_apart"] & is_fixed
         self._no_links = np.zeros((0, 2), np.int32)
 
     def links(self) -> np.ndarray:
@@ -44,11 +48,21 @@ class Joints:
         return keys[self._never_meet.take(self._never_meet.searchsorted(own), mode="clip") != own]
 
     def mark_joined(self, pairs: np.ndarray, pair_ids: np.ndarray) -> None:
-        """Pairs that will collide once a joint breaks are kept, so that they can do so at once."""
-        if self._may_meet.any():
-            own = self._keys_of(pairs["first"][pair_ids], pairs["second"][pair_ids])
-            held = self._keys[self._may_meet & ~self.states["broken"]]
-            pairs["joined"][pair_ids] = np.isin(own, held)
+        """Pairs that will collide once a joint breaks are kept, so that they can do so at once.
+
+        Bodies of one welded whole cannot meet either, and contacts there would only strain it.
+        """
+        if not (self._may_meet.any() or self._is_weld.any()):
+            return
+        first, second, holds = (
+            pairs["first"][pair_ids],
+            pairs["second"][pair_ids],
+            ~self.states["broken"],
+        )
+        wholes = components(len(self._bodies.models), *self._ends[self._is_weld & holds].T)
+        joined = np.isin(self._keys_of(first, second), self._keys[self._may_meet & holds])
+        pairs["joined"][pair_ids] = joined = joined | (wholes[first] == wholes[second])
+        pairs["known"][pair_ids[joined]] = False
 
     def begin_frame(self, frame: int) -> None:
         """Gives keyed motors their targets."""
