@@ -9,9 +9,12 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from collide_addon.scenes import piles
 
-from .playing import fit_and_play, ms, new_stage, play, warm_up
+from .pile_overlap import ball_overlaps
+from .playing import fit_and_play, instance_poses, ms, new_stage, play, warm_up
 from .support import Options, print_table
 
 PILE_FRAMES = 100
@@ -22,6 +25,7 @@ class Cost(NamedTuple):
     first: float  # seconds a frame, simulating
     replay: float
     memory: float  # MB: the peaks of Blender and its workers, added
+    overlap: float  # widths, that 99 touching pairs in 100 stay under
 
 
 def run(options: Options) -> None:
@@ -35,10 +39,11 @@ def run(options: Options) -> None:
             growth[0] = f"{cost.first / last.first:.1f}×"
             if last.memory - base > LEAST_MEGABYTES:
                 growth[1] = f"{(cost.memory - base) / (last.memory - base):.1f}×"
-        rows.append([f"{count:,}", *_times(cost), f"{cost.memory - base:,.0f} MB", *growth])
+        memory = f"{cost.memory - base:,.0f} MB"
+        rows.append([f"{count:,}", *_times(cost), memory, *growth, f"{cost.overlap:.2%}"])
         last = cost
     header = ["Balls", "First play", "Replay", f"Memory above {base:,.0f} MB"]
-    print_table("A crowd in the pit", [*header, "Time growth", "Memory growth"], rows)
+    print_table("A crowd in the pit", [*header, "Time growth", "Memory growth", "Overlap"], rows)
 
     frames = 100 if options.quick else 1000
     cost = _in_fresh_process(counts[-1], frames, falling=False)
@@ -65,7 +70,8 @@ def _measure(count: int, frames: int, falling: bool) -> Cost:
         crowd.collide.velocity, crowd.collide.spin = (0.0, 0.0, 1.0), (1.0, 2.0, 3.0)
     first = fit_and_play(stage)
     replay = play(range(1, frames + 1))
-    return Cost(first, replay, _peak_megabytes())
+    memory, overlaps = _peak_megabytes(), ball_overlaps(instance_poses()[0], 1.0)
+    return Cost(first, replay, memory, float(np.percentile(overlaps, 99)) if len(overlaps) else 0.0)
 
 
 def _peak_megabytes() -> float:

@@ -16,7 +16,7 @@ from collide_addon.scenes import meshes, piles
 
 from .peer_engines import PEERS, Drop, Outcome
 from .pile_overlap import ball_overlaps, cube_overlaps
-from .playing import fit_and_play, ms, new_stage, warm_up
+from .playing import fit_and_play, instance_poses, ms, new_stage, warm_up
 from .support import Options, print_table
 
 FRAMES, FPS, FRICTION = 96, 24, 0.5
@@ -85,9 +85,7 @@ def _in_collide(row: Row, threads: int) -> Outcome:
     crowd.collide.bounce, crowd.collide.friction = row.bounce, FRICTION
     bpy.context.view_layer.update()  # building the scene is no part of the wait
     seconds = fit_and_play(stage) * (FRAMES + 1)
-    instances = bpy.context.evaluated_depsgraph_get().object_instances
-    poses = [each.matrix_world.decompose()[:2] for each in instances if each.is_instance]
-    return Outcome(seconds, *map(np.array, zip(*poses)))
+    return Outcome(seconds, *instance_poses())
 
 
 def _overlap(row: Row, outcome: Outcome) -> float:

@@ -18,7 +18,7 @@ def _neighbours(positions: np.ndarray, distance: float) -> np.ndarray:
         for one, position in enumerate(positions)
         for _, other, _ in tree.find_range(position, distance)
     )
-    return np.array([(one, other) for one, other in near if one < other]).reshape(-1, 2).T
+    return np.array([(one, other) for one, other in near if one < other], int).reshape(-1, 2).T
 
 
 def ball_overlaps(positions: np.ndarray, width: float) -> np.ndarray:

@@ -52,6 +52,14 @@ def fit_and_play(stage: Stage) -> float:
     return (time.perf_counter() - start) / stage.scene.frame_end
 
 
+def instance_poses() -> tuple[np.ndarray, np.ndarray]:
+    """The positions and rotations of the scene's instances, as they are shown."""
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    poses = [each.matrix_world.decompose()[:2] for each in instances if each.is_instance]
+    positions, rotations = map(np.array, zip(*poses))
+    return positions, rotations
+
+
 def bare_cost(geometry: meshes.Geometry, count: int, frames: int = 30) -> float:
     """Seconds a frame for a handler that does nothing but write ready poses to the objects."""
     stage = new_stage(frames)

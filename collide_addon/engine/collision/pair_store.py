@@ -9,9 +9,8 @@ import numpy as np
 
 from ..jit import inline, routine
 from ..maths.structs import INDEX, raw, record
-from ..world.bodies import BALL, CONVEX, MESH, PLUMP, SPHERES
+from ..world.bodies import BALL, CONVEX, MESH, PLUMP, SPHERES, depth_scale_of
 from ..world.pairs import CONTACT, MOST_CONTACTS, PAIR, World
-from ..world.tolerances import THICKNESSES_PER_RADIUS
 
 NO_ROW = -1
 _BOX_FACES = 6
@@ -63,7 +62,7 @@ def terms_of(models: Any, low: int, high: int, use_boxes: bool) -> _Terms:
     for model in (a, b):
         if model.simulated:
             size = min(size, model.radius)
-            depth = min(depth, model.radius, THICKNESSES_PER_RADIUS * model.thickness)
+            depth = min(depth, depth_scale_of(model))
     capacity = _CAPACITY[a.kind, b.kind]
     # Between the corners that are kept, a thin or round face can sink too far.
     if a.kind == b.kind == CONVEX and (2.0 * depth < size or a.is_round or b.is_round):

@@ -136,7 +136,7 @@ def spring_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last
     """Contacts as stiff, damped springs."""
     velocities, substep = motions.velocities, span.substep
     stiffness = tuning.SPRING_TURN / span.usual_substep  # rad/s
-    drag = 2.0 * tuning.DAMPING_RATIO + substep * stiffness
+    drag = 2.0 * span.damping_ratio + substep * stiffness
     kept = spread(1.0 - 1.0 / (1.0 + substep * stiffness * drag))
     closing_rate, parting_rate = spread(1.0 / substep), spread(stiffness / drag)
     for bundle in range(first, last):

@@ -100,6 +100,7 @@ SPAN = record(
     length=REAL,  # s
     substep=REAL,
     usual_substep=REAL,
+    damping_ratio=REAL,
     mass_unit=REAL,  # kg
     ease_apart=REAL,  # m/s
     eased=REAL,  # m by the end of this substep

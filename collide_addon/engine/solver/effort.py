@@ -8,9 +8,19 @@ from typing import Any, NamedTuple
 from ..jit import inline, routine
 from ..maths.transforms import mat, times, transposed_times
 from ..maths.vector import Vec, dot, length, vec
-from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, MESH, SPHERES, STATIC, Bodies, Body, body_at
+from ..world.bodies import (
+    DORMANT,
+    DYNAMIC,
+    KINEMATIC,
+    MESH,
+    STATIC,
+    Bodies,
+    Body,
+    body_at,
+    depth_scale_of,
+)
 from ..world.pairs import World, contacts_of
-from ..world.tolerances import FLUSH, LOOK_AHEAD, THICKNESSES_PER_RADIUS, TOUCH
+from ..world.tolerances import FLUSH, LOOK_AHEAD, TOUCH
 from . import tuning
 from .tables import Island, StepContext
 
@@ -40,7 +50,6 @@ class _Census(NamedTuple):
     resting: int
     in_pile: int  # had too many impacts to time, in the last step
     concave: int  # touch by a true surface that is not convex
-    leafy: int  # touch by their leaf spheres
     jointed: int
     smallest: float  # radius
     mean_radius: float
@@ -57,7 +66,7 @@ class _Census(NamedTuple):
 
 @inline
 def _take_census(bodies: Bodies, members: Any) -> _Census:
-    count = resting = in_pile = concave = leafy = jointed = 0
+    count = resting = in_pile = concave = jointed = 0
     smallest = least_depth = lightest = math.inf
     radii = pull = mass = heaviest = thinness = sweep_speed = collider_spin = 0.0
     for member in members:
@@ -66,12 +75,8 @@ def _take_census(bodies: Bodies, members: Any) -> _Census:
         if state.motion == KINEMATIC:
             collider_spin = max(collider_spin, length(vec(state.spin)))
         else:
-            depth = min(model.radius, THICKNESSES_PER_RADIUS * model.thickness)
-            count, resting, leafy = (
-                count + 1,
-                resting + state.supported,
-                leafy + (model.kind == SPHERES),
-            )
+            depth = depth_scale_of(model)
+            count, resting = count + 1, resting + state.supported
             in_pile, concave = in_pile + state.in_pile, concave + (model.kind == MESH)
             jointed += model.last_joint_end > 0
             smallest, radii = min(smallest, model.radius), radii + model.radius
@@ -83,7 +88,6 @@ def _take_census(bodies: Bodies, members: Any) -> _Census:
         resting,
         in_pile,
         concave,
-        leafy,
         jointed,
         smallest,
         radii / count,
@@ -166,9 +170,7 @@ def choose_effort(world: World, island: Island, context: StepContext) -> Effort:
     wanted = max(tuning.FEWEST_SUBSTEPS, natural_times / tuning.SUBSTEP)
     if not context.reflect_only:
         wanted *= tuning.STIFFENING * math.sqrt(census.mass / census.lightest * census.thinness)
-    affordable = max(tuning.FEWEST_SUBSTEPS, tuning.SUBSTEP_BUDGET / math.sqrt(census.bodies))
-    if 2 * census.leafy < census.bodies:  # leaves stand proud of their mesh, and hide its sinking
-        affordable = max(affordable, tuning.PILE_SUBSTEPS)
+    affordable = max(tuning.PILE_SUBSTEPS, tuning.SUBSTEP_BUDGET / math.sqrt(census.bodies))
     spans = (
         affordable
         / tuning.FEWEST_SUBSTEPS

@@ -60,7 +60,7 @@ FEWEST_SUBSTEPS = 4  # in a step
 # A light body under a heavy load needs stiffer contacts, and stiffness goes with substeps squared.
 STIFFENING = 1.6  # times the substeps, per √(island's mass / its lightest body's)
 SUBSTEP_BUDGET = 250.0  # substeps × √bodies that one island may spend in a step
-PILE_SUBSTEPS = 16.0  # or this many, where sinking shows
+PILE_SUBSTEPS = 16.0  # or this many, if that is more
 
 # Persistent contacts are well damped springs. To a tall stack's slow sway, a substep's two sweeps
 # feel like a spring that turns √2 radians; the sway only dies down if the real spring is softer.

@@ -131,7 +131,7 @@ def _survey(site: Site, block: int) -> None:
     prefetch_to_write(pile.colours.links, start, _BLOCK_OF_LINKS)
     prefetch_to_write(pile.colours.ends, start, _BLOCK_OF_ENDS)
     if not plan.is_current:
-        look_ahead = LookAhead(remaining, False, bool(plan.at_once))
+        look_ahead = LookAhead(remaining, context.use_boxes, bool(plan.at_once))
         left = site.cuboids.left[: update_cuboids(world, site.cuboids, pair_ids, remaining)]
         update_contacts(site.shapes, world, site.query, left, look_ahead)
     ahead, outlook = forecast(world, pair_ids, context, remaining, False), pile.outlooks[block]

@@ -97,6 +97,7 @@ def _plan_span(site: Site, task: _Task, ends: Any, ahead: Forecast, until: float
     span.length, span.usual_substep = seconds, pile_substep(effort, plan.stiffening)
     span.substep = seconds / max(1, math.ceil(seconds / span.usual_substep - 1e-6))
     span.ease_apart, span.is_driven = effort.ease_apart, effort.is_driven
+    span.damping_ratio = tuning.BRISK_DAMPING_RATIO if context.use_boxes else tuning.DAMPING_RATIO
     span.eases_all = ahead.overlapping
     plan.impacts += ahead.impacts_ahead
     plan.spans += 1

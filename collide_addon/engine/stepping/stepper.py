@@ -158,11 +158,10 @@ class Stepper:
         """Piles find their own contacts."""
         islands, everything = self._islands, np.arange(count)
         self.joints.mark_joined(self.world.pairs, pair_ids)
-        is_physical = not (context.reflect_only or context.use_boxes)
         is_pile = np.diff(islands.member_starts[: count + 1]) >= _FEWEST_IN_PILE
         jointed = islands.number[self._jointed]
         is_pile[jointed[jointed >= 0]] = False
-        if not (is_physical and is_pile.any()):
+        if context.reflect_only or not is_pile.any():
             self._update_contacts(pair_ids, context)
             return self._step_islands(everything, len(pair_ids), context)
         impacts, declined = self._piles.step(

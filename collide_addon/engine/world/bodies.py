@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import expand, routine
+from ..jit import expand, inline, routine
 from ..maths.structs import FLAG, INDEX, MATRIX, QUATERNION, REAL, VECTOR, record
 from ..maths.transforms import basis_of, normalized, put_mat, put_quat
 from ..maths.vector import Quat
+from .tolerances import THICKNESSES_PER_RADIUS
 
 # What a body's shape is made of. A pair's first body never has the larger kind.
 # A plump body has leaf spheres, and touches by the true surface under them.
@@ -133,6 +134,11 @@ def new_body_tables(count: int) -> Bodies:
 @expand
 def body_at(bodies: Bodies, index: int) -> Body:
     return Body(bodies.models[index], bodies.states[index], bodies.scratch[index])
+
+
+@inline
+def depth_scale_of(model: Any) -> float:
+    return float(min(model.radius, THICKNESSES_PER_RADIUS * model.thickness))
 
 
 @routine

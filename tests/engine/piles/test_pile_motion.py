@@ -147,6 +147,14 @@ def test_a_dormant_wall_wakes_where_it_is_hit():
     assert states["position"][-1, 0, 0] > 2
 
 
+def test_under_the_aabb_response_boxes_stack_in_layers_and_never_turn():
+    boxes = block(CUBE, (12, 12, 6), (1.02, 1.02, 1.1), (0, 0, 0.6), bounce=0.0)
+    states = paths(snapshot([*boxes, FLOOR], use_boxes=True), 2 * FPS)
+    assert states["position"][-1, :, 2] == approx(np.tile(np.arange(6) + 0.5, 144), abs=0.01)
+    assert np.array_equal(states["rotation"][-1], states["rotation"][0])
+    assert not states["velocity"][-1].any()
+
+
 def test_a_bullet_does_not_pass_through_a_pile():
     bullet = body(BALL, (-40, 5, 2.5), velocity=(500, 0, 0), scale=0.3, mass=0.1, bounce=0.0)
     states = paths(snapshot([bullet, *block(CUBE, (8, 11, 5), mass=100.0, bounce=0.0), FLOOR]), 6)

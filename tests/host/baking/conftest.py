@@ -2,8 +2,10 @@ import bpy
 import numpy as np
 import pytest
 
+from collide_addon.host.overrides.bake_record import is_baked
 from collide_addon.scenes import meshes
 from collide_addon.scenes.stage import Stage
+from tests.host.support import assert_same, at, drifter
 
 
 @pytest.fixture
@@ -41,3 +43,23 @@ def play():
         return np.array(matrices)
 
     return play
+
+
+@pytest.fixture
+def cube():
+    return drifter(location=(1, 2, 3), rotation=(0.3, 0.2, 0.1))
+
+
+@pytest.fixture(params=["clear", "bake again and clear"])
+def clear(request):
+    def clear(obj):
+        """Baking again must give what clearing and previewing gives."""
+        if request.param != "clear":
+            bpy.ops.collide.bake()
+            baked = [at(frame, obj) for frame in (1, 5, 25)]
+        assert bpy.ops.collide.clear_bake() == {"FINISHED"}
+        assert not is_baked(obj)
+        if request.param != "clear":
+            assert_same([at(frame, obj) for frame in (1, 5, 25)], baked, 2e-4)
+
+    return clear
