@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import inline, routine
-from ..maths.transforms import compose, mat, quat, rotation_by, times, transposed_times
+from ..maths.transforms import compose, quat, rotation_by
 from ..maths.vector import ZERO, dot, length, put, vec
 from ..world.bodies import DYNAMIC, Bodies, body_at, turn_to
 from ..world.pairs import World
@@ -39,7 +39,6 @@ _ASTRAY = 30.0  # times JOINT_MISS, by which the last of them may still miss
 _WILD_TURN = 1.0  # radians in a span; a jointed body that turns farther is not followed
 _MOST_LEVERAGE = 10.0  # times an overlap that easing it may move a body, in a wedge
 _WORK_PER_AIM = 20  # for each row
-_KINETIC_SHARE = 0.1  # of the energy in play; the rest is that of a fall by one radius
 _LOOSER = 10.0  # times the tolerance, where the next half step makes up for the error
 
 
@@ -209,26 +208,3 @@ def second_half(
         state = bodies.states[members[i]]
         state.supported = state.motion == DYNAMIC and solver.bodies[i + 1].touched
     return work + _WORK_PER_AIM * count // 2
-
-
-@routine
-def energy_gained(bodies: Bodies, members: Any, earlier: Any, given: float) -> float:
-    """Since those states, beyond the joules `given`, as a share of the energy that is in play."""
-    gain, scale = -given, 0.0
-    for i in range(len(members)):
-        body, before = body_at(bodies, members[i]), earlier[i]
-        pull, mass = vec(body.scratch.acceleration), 1.0 / body.model.inverse_mass
-        kinetic = _kinetic_energy(body.model, before)
-        fall = dot(pull, vec(body.state.position) - vec(before.position))
-        gain += mass * (_kinetic_energy(body.model, body.state) - kinetic - fall)
-        scale += mass * (_KINETIC_SHARE * kinetic + length(pull) * body.model.radius)
-    return gain / scale if scale > 0.0 else 0.0
-
-
-@inline
-def _kinetic_energy(model: Any, state: Any) -> float:
-    """Of each kilogram."""
-    spin = transposed_times(mat(state.basis), vec(state.spin))
-    return 0.5 * (
-        dot(vec(state.velocity), vec(state.velocity)) + dot(spin, times(mat(model.inertia), spin))
-    )

@@ -20,6 +20,7 @@ SHORTEST_PRECISE_STEP = 1 / 2048  # of a usual step, however heavy the load
 MOST_RETAKES, RETAKE = 5, 0.4
 MOST_FAILURES = 4  # of all those in one step; each is got past by a short soft one
 ENERGY_ERROR = 2e-3  # share of the energy in play
+STEP_ENERGY_ERROR = 1e-4  # the same for all those of one step; more is taken out of the motion
 # The error that one of the longest may leave, as a share of the island's least depth scale, over
 # all its bodies. On a moving collider errors add up, since nothing there ever sleeps.
 SOLVED, SOLVED_ON_COLLIDER = 8e-6, 2e-8

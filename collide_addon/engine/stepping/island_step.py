@@ -12,6 +12,7 @@ from ..shapes.tables import ShapeTables
 from ..solver import tuning
 from ..solver.bracing import resume_bracing
 from ..solver.effort import Effort, choose_effort, longest_precise_span
+from ..solver.energy import kinetic_energy, pay_for_lifting
 from ..solver.forecast import Forecast, forecast, note_passing
 from ..solver.impacts import resolve_impacts
 from ..solver.joint_forecast import choose_pace, forecast_joints
@@ -256,6 +257,7 @@ def _step_island(
     effort, query.work = choose_effort(world, island, context), 0
     task = Task(shapes, world, arcs, island, scratch, context, effort)
     _begin(progress, effort)
+    kinetic = kinetic_energy(world.bodies, island.members) if effort.is_precise else 0.0
     while progress.elapsed < context.duration * (1.0 - 1e-12):
         work_before = query.work
         ahead = _look_ahead(task)
@@ -272,6 +274,9 @@ def _step_island(
             _advance_softly(task, choice.span)
         note_travel(world.bodies, bounds, island.members, taken)
         progress.elapsed, progress.retries = progress.elapsed + taken, 0
+    is_worked_on = effort.is_driven or scratch.precise.linkage.tally[0].links > 0
+    if progress.is_precise and progress.soft_spans == 0 and not is_worked_on:
+        pay_for_lifting(world.bodies, bounds, island.members, kinetic)
     for member in island.members:
         world.bodies.states[member].in_pile = not progress.times_impacts
         note_rest(body_at(world.bodies, member), context.duration)

@@ -10,11 +10,12 @@ from ..jit import inline, routine
 from ..maths.copying import copy_record
 from ..maths.vector import dot, put, vec
 from ..solver import tuning
+from ..solver.energy import energy_gained
 from ..solver.forces import ALL, NO_IMPACTS
 from ..solver.forecast import contact_velocity
 from ..solver.joint_loads import feel_loads
 from ..solver.joint_parts import work_done
-from ..solver.precise_step import energy_gained, first_half, second_half
+from ..solver.precise_step import first_half, second_half
 from ..solver.sleep import calm_rocking
 from ..solver.tables import Island
 from ..world.bodies import body_at

@@ -3,7 +3,8 @@ import pytest
 from tests.engine.generated import jointed, scenes
 
 
-@pytest.mark.parametrize("seed", range(40))
+# In seed 746, easing the overlaps of a loaded chain used to lift the load for nothing.
+@pytest.mark.parametrize("seed", [*range(40), 746])
 def test_what_must_always_hold_does(seed):
     scenes.check(seed)
 
