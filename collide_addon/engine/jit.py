@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -33,16 +34,9 @@ except Exception as error:  # a library that is damaged, or made for another Pyt
 COMPILED = IMPORT_FAILURE is None
 RUNS_COMPILED = COMPILED and not numba.config.DISABLE_JIT
 
-_ENGINE = Path(__file__).parent
-# The folders and files that each folder's kernels may draw on.
-_COLLISION = ("maths", "geometry/nearest.py", "world", "shapes/tables.py", "collision")
-_CALLS_INTO = {
-    "geometry": ("maths", "geometry"),
-    "fitting": ("maths", "geometry", "fitting"),
-    "collision": _COLLISION,
-    "stepping": (*_COLLISION, "solver", "piles", "stepping"),
-}
-_SHARED_SOURCES = ("jit.py", "linking.py", "simd.py", "atomics.py", "model.py")
+_THIS = Path(__file__)
+_ENGINE = _THIS.parent
+_RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 _OPTIONS = {
     "fastmath": {"contract"},  # fused multiply-add only: the other licences would hide NaN
@@ -58,14 +52,27 @@ def source_key(folder: str) -> str:
     """Hash of all that can change a folder's machine code: Numba misses edits to callees."""
     import numpy
 
-    sources = [_ENGINE / name for name in _SHARED_SOURCES]
-    for callee in _CALLS_INTO[folder]:
-        sources += sorted(_ENGINE.glob(callee if callee.endswith(".py") else f"{callee}/*.py"))
+    pending = [path for path in _ENGINE.glob(f"{folder}/*.py") if _THIS in _imports_of(path)]
+    sources = set()
+    while pending:
+        if (source := pending.pop()) not in sources:
+            sources.add(source)
+            pending += _imports_of(source)
     build = (__name__, sys.version, numba.__version__, numpy.__version__, numba.config.BOUNDSCHECK)
     digest = hashlib.sha256(repr(build).encode())
-    for source in sources:
+    for source in sorted(sources):
         digest.update(source.read_bytes())
     return f"{folder}-{digest.hexdigest()[:16]}"
+
+
+@functools.cache
+def _imports_of(source: Path) -> list[Path]:
+    """The engine's own modules that one of them imports."""
+    found = []
+    for dots, module, names in _RELATIVE_IMPORT.findall(source.read_text("utf-8")):
+        place = source.parents[len(dots) - 1].joinpath(*module.split("."))
+        found += [place, *(place / name for name in re.findall(r"\w+", names) if place.is_dir())]
+    return [path for path in (each.with_suffix(".py") for each in found) if path.is_file()]
 
 
 class _CacheLocator:

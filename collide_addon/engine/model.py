@@ -1,8 +1,9 @@
 """What goes into a simulation and what comes out. Plain NumPy, so Blender may import it.
 
 Lengths are Blender units, quaternions are (w, x, y, z), and vectors are in world axes unless said
-otherwise. Time is counted in frames from the simulation's start. A body's own frame has the
-object's origin and rotation; scale, shear and mirroring are already applied to its shape.
+otherwise. Time is counted in the engine's frames from the simulation's start; these are the scene's
+unless its time is scaled. A body's own frame has the object's origin and rotation; scale, shear and
+mirroring are already applied to its shape.
 """
 
 from __future__ import annotations
@@ -64,6 +65,11 @@ BODY = np.dtype(
         ("track", "i4"),  # row of Snapshot.tracks, or NO_TRACK to hold still until released
         ("release", "f8"),  # whole frames; until then a dynamic body acts as a collider
         ("dormant", "?"),  # once released, stays put until something hits it
+        ("animated", "?"),  # it is held to its track, or its start, as if not yet released
+        ("blend", "f8"),  # frames in which it gets there when it is caught
+        ("follow", "f8"),  # 0 to 1: how firmly it is drawn there while it is free
+        ("surface_velocity", "f8", 3),  # m/s in the body's frame
+        ("stretch", "i4"),  # row of Snapshot.stretches, or NO_TRACK if its size never changes
     ]
 )
 
@@ -75,7 +81,7 @@ def new_bodies(count: int) -> np.ndarray:
     bodies["dynamic"] = True
     bodies["bounce"] = bodies["friction"] = 0.5
     bodies["groups"] = ALL_GROUPS
-    bodies["track"] = NO_TRACK
+    bodies["track"] = bodies["stretch"] = NO_TRACK
     return bodies
 
 
@@ -135,13 +141,30 @@ def new_joints(count: int) -> np.ndarray:
     return joints
 
 
+# The tables whose settings can change. The scene's has one row.
+BODIES, JOINTS, SCENE = range(3)
+SCENE_SETTINGS = np.dtype([("gravity", "f8", 3)])
+
+# From that frame on, one number of one table has a new value.
+CHANGE = np.dtype(
+    [
+        ("frame", "f8"),  # above 0; whole, once the snapshot is retimed
+        ("row", "i4"),
+        ("table", "i1"),
+        ("field", "i1"),  # its place among the table's names
+        ("element", "i1"),  # of a field that has several
+        ("value", "f8"),
+    ]
+)
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """Everything that decides a simulation's result."""
 
     shapes: tuple[Shape, ...]
     bodies: np.ndarray  # BODY
-    frame_duration: float  # simulated seconds in one frame, time scale included
+    frame_duration: float  # simulated seconds in each frame after those of `durations`
     gravity: tuple[float, float, float] = (0.0, 0.0, -9.81)  # m/s²
     reflect_only: bool = False  # REFLECT motion rather than PHYSICS
     use_boxes: bool = False  # AABB response rather than SPHERE
@@ -156,6 +179,17 @@ class Snapshot:
     joints: np.ndarray = field(default_factory=lambda: new_joints(0))  # JOINT
     # (motors, samples) the travel that each keyed motor is to have, sampled like `tracks`.
     motor_targets: np.ndarray = field(default_factory=lambda: np.zeros((0, 1)))
+    # (bodies that change size, samples, 3, 3) maps from the scaled shape to the body as it is then,
+    # in the body's frame. They are sampled like `tracks`, and may be flat or zero.
+    stretches: np.ndarray = field(default_factory=lambda: np.zeros((0, 1, 3, 3)))
+    changes: np.ndarray = field(default_factory=lambda: np.zeros(0, CHANGE))  # in time order
+    durations: np.ndarray = field(default_factory=lambda: np.zeros(0))  # s, or 0: the first frames
+    is_slowed: bool = False  # it is shown in slow motion, so paths need a knot at every step
+
+    def duration_of(self, frame: int) -> float:
+        """Simulated seconds from that frame to the next."""
+        is_listed = 0 <= frame < len(self.durations)
+        return float(self.durations[frame]) if is_listed else self.frame_duration
 
 
 # Velocities are per simulated second. Origin = position - rotation * Start.centres[body].

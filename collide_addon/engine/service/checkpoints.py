@@ -24,15 +24,15 @@ class Checkpoint(NamedTuple):
 class Checkpoints:
     """They are evenly spaced, and every other one is dropped when they outgrow their memory."""
 
-    def __init__(self, snapshot: Snapshot, order: np.ndarray, memory: int) -> None:
-        """States hold the bodies in that `order`, and may take `memory` bytes in all."""
-        self._snapshot, self._order, self._memory = snapshot, order, memory
+    def __init__(self, snapshot: Snapshot, layout: np.ndarray, memory: int) -> None:
+        """States have that `layout`, and may take `memory` bytes in all."""
+        self._snapshot, self._layout, self._memory = snapshot, layout, memory
         self._interval = _LEAST_INTERVAL
         self.kept: list[Checkpoint] = []  # replaced whole, since a later job reads it
 
     def inherit(self, earlier: Checkpoints) -> Checkpoint | None:
         """Takes over those that an edit has left true, and returns the last."""
-        if np.array_equal(self._order, earlier._order):
+        if np.array_equal(self._layout, earlier._layout):
             last = last_shared_frame(earlier._snapshot, self._snapshot)
             self.kept = [each for each in earlier.kept if each.state.frame <= last]
         if not self.kept:

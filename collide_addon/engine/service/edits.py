@@ -7,9 +7,13 @@ import math
 
 import numpy as np
 
-from ..model import BODY, NO_TRACK, Snapshot
+from .. import changes
+from ..model import BODIES, BODY, NO_TRACK, Snapshot
 
-_COMPARED_IN_TIME = ("shapes", "bodies", "tracks", "fields", "joints", "motor_targets")
+_COMPARED_IN_TIME = (
+    *("shapes", "bodies", "tracks", "stretches", "fields", "joints", "motor_targets"),
+    *("changes", "durations"),
+)
 # Until a body is released it is a collider, and these play no part.
 _FROM_RELEASE = (
     *("release", "dormant", "velocity", "spin", "mass", "linear_damping", "angular_damping"),
@@ -20,38 +24,62 @@ _FROM_RELEASE = (
 def last_shared_frame(old: Snapshot, new: Snapshot) -> float:
     """Up to this frame both give the same states. Negative if they differ from the start."""
     settings = [each.name for each in dataclasses.fields(new) if each.name not in _COMPARED_IN_TIME]
-    if len(old.bodies) != len(new.bodies) or any(
-        getattr(old, n) != getattr(new, n) for n in settings
+    if (
+        len(old.bodies) != len(new.bodies)
+        or any(not np.array_equal(getattr(old, name), getattr(new, name)) for name in settings)
+        or not np.array_equal(_shapes_of(old), _shapes_of(new))
+        or old.joints.tobytes() != new.joints.tobytes()
+        or old.fields.shape[1] != new.fields.shape[1]
+        or len(old.motor_targets) != len(new.motor_targets)
     ):
         return -1
-    if not np.array_equal(_shapes_of(old), _shapes_of(new)):
-        return -1
-    if old.joints.tobytes() != new.joints.tobytes():
-        return -1
-    last = _last_shared_target(old, new)
-    releases = np.minimum(old.bodies["release"], new.bodies["release"])
-    for name in set(BODY.names or ()) - {"shape", "track"}:
+    durations = (np.append(each.durations, each.frame_duration)[:, None] for each in (old, new))
+    return min(
+        _last_shared_setting(old, new),
+        _last_shared_change(old.changes, new.changes),
+        _first_difference(*durations),
+        _first_difference(old.fields, new.fields) - 1,
+        _frame_before(_first_difference(old.motor_targets.T, new.motor_targets.T), new),
+        _frame_before(_first_different_sample(old, new), new),
+    )
+
+
+def _last_shared_setting(old: Snapshot, new: Snapshot) -> float:
+    last, releases = math.inf, np.minimum(old.bodies["release"], new.bodies["release"])
+    for name in set(BODY.names or ()) - {"shape", "track", "stretch"}:
         differs = (old.bodies[name] != new.bodies[name]).reshape(len(releases), -1).any(axis=1)
         if differs.any():
             last = min(last, releases[differs].min() - 1 if name in _FROM_RELEASE else -1)
-    if old.fields.shape[1] != new.fields.shape[1]:
-        return -1
-    last = min(last, _first_difference(old.fields, new.fields) - 1)
-    for body in np.flatnonzero(np.maximum(old.bodies["track"], new.bodies["track"]) != NO_TRACK):
-        sample = _first_difference(_track_of(old, body), _track_of(new, body))
-        is_followed = (
-            not new.bodies["dynamic"][body] or sample <= releases[body] * new.samples_per_frame
-        )
-        if sample < math.inf and is_followed:
-            last = min(last, (sample - 1) // new.samples_per_frame)
     return float(last)
 
 
-def _last_shared_target(old: Snapshot, new: Snapshot) -> float:
-    if len(old.motor_targets) != len(new.motor_targets):
-        return -1
-    sample = _first_difference(old.motor_targets.T, new.motor_targets.T)
-    return (sample - 1) // new.samples_per_frame if sample < math.inf else sample
+def _last_shared_change(old: np.ndarray, new: np.ndarray) -> float:
+    count = min(len(old), len(new))
+    first = int(np.append(old[:count] != new[:count], True).argmax())
+    frames = (each["frame"][first] for each in (old, new) if first < len(each))
+    return float(min(frames, default=math.inf)) - 1
+
+
+def _first_different_sample(old: Snapshot, new: Snapshot) -> float:
+    """Of the tracks and stretches, where they count."""
+    first, old_rows, new_rows = math.inf, old.bodies, new.bodies
+    ever = changes.extremes(new_rows, new.changes[new.changes["table"] == BODIES], np.maximum)
+    is_led = ~ever["dynamic"] | ever["animated"] | (ever["follow"] > 0.0)
+    releases = np.minimum(old_rows["release"], new_rows["release"])
+    for body in np.flatnonzero(np.maximum(old_rows["track"], new_rows["track"]) != NO_TRACK):
+        sample = _first_difference(_track_of(old, body), _track_of(new, body))
+        if is_led[body] or sample <= releases[body] * new.samples_per_frame:
+            first = min(first, sample)
+    for body in np.flatnonzero(np.maximum(old_rows["stretch"], new_rows["stretch"]) != NO_TRACK):
+        if min(old_rows["stretch"][body], new_rows["stretch"][body]) == NO_TRACK:
+            return 0  # its shape is prepared differently
+        pair = (each.stretches[each.bodies["stretch"][body]].reshape(-1, 9) for each in (old, new))
+        first = min(first, _first_difference(*pair))
+    return first
+
+
+def _frame_before(sample: float, snapshot: Snapshot) -> float:
+    return (sample - 1) // snapshot.samples_per_frame if sample < math.inf else sample
 
 
 def _shapes_of(snapshot: Snapshot) -> np.ndarray:

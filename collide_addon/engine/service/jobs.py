@@ -141,7 +141,7 @@ def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> 
 
     snapshot = messages.unpack_snapshot(values, arrays)
     simulation = Simulation(snapshot, values["threads"], _shape_cache())
-    checkpoints = Checkpoints(snapshot, simulation.row_of, values["checkpoint_memory"])
+    checkpoints = Checkpoints(snapshot, simulation.layout, values["checkpoint_memory"])
     earlier, count, previous = job.others.get(values["earlier"]), 1, b""
     if earlier and earlier.checkpoints and (last := checkpoints.inherit(earlier.checkpoints)):
         with earlier.reply_file.open("rb") as replies:

@@ -130,6 +130,7 @@ def new_linkage(joints: JointTables, bodies: int, blocks: int) -> Linkage:
     parts = (models[name] for name in ("stiffness", "damping", "motor_force"))
     limits = np.isfinite(models["low"]).sum() + (models["low"] < models["high"]).sum()
     rows, nodes = limits + sum(map(np.count_nonzero, parts)), (bodies + 1) * (count > 0)
+    rows += np.count_nonzero(models["is_keyed"]) * AXIS_COUNT * (STAY + 1)
     sizes = (1, count, rows, nodes, nodes, blocks)
     kinds = (JOINT_TALLY, LINK, JOINT_ROW, NODE, BLOCK_ROW, MATRIX_BLOCK)
     return Linkage(*joints, *map(np.zeros, sizes, kinds))

@@ -3,37 +3,42 @@
 from __future__ import annotations
 
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
+from .. import changes
 from ..maths.arrays import directions, lengths
 from ..maths.rotations import from_matrices, inverse, multiply, normalized, rotate, to_matrices
-from ..model import AXES, DISTANCE, GEAR, NO_TRACK, SLIDE_Z, TURN_X, TURN_Z, WORLD, Snapshot
+from ..model import (
+    AXES,
+    DISTANCE,
+    GEAR,
+    JOINTS,
+    NO_TRACK,
+    SLIDE_Z,
+    TURN_X,
+    TURN_Z,
+    WORLD,
+    Snapshot,
+)
 from ..world.bodies import Bodies
-from ..world.joints import JOINT_MODEL, JOINT_STATE, MOST_ENDS, SWING, JointTables
+from ..world.joints import JOINT_MODEL, JOINT_STATE, MOST_ENDS, SWING, JointSetup, JointTables
 from .joint_order import order_bodies
 
-_PER_AXIS = ("low", "high", "stiffness", "damping", "rest")
-_PER_AXIS_OF_MOTOR = ("motor_force", "motor_speed", "motor_target")
+PLACING = ("anchors", "frames", "distance")  # what a joint's state repeats of its model
+_PER_AXIS = (
+    *("low", "high", "stiffness", "damping", "rest"),
+    *("motor_force", "motor_speed", "motor_target"),
+)
 _ALONG = 0.99  # cosine between a gear's axis and that of the joint that holds it
 _NO_LENGTH = 1e-6  # share of a joint's size
 _LEAST_STRENGTH = 1e-9  # for each kg
 _Z = np.array([0.0, 0.0, 1.0])
 
 
-class JointSetup(NamedTuple):
-    """Joints are in an order of their own, and those that can do nothing are left out."""
-
-    tables: JointTables
-    given: np.ndarray  # the snapshot's row for each, with the axes that the tables use
-    links: np.ndarray  # (n, 3) two simulated bodies, and a joint that ties them
-    blocks: int  # of the largest linear system that they can give
-
-
 def joints_in_play(snapshot: Snapshot) -> np.ndarray:
-    joints, dynamic = snapshot.joints, np.append(snapshot.bodies["dynamic"], False)
+    joints, dynamic = _extremes(snapshot, np.maximum), np.append(snapshot.bodies["dynamic"], False)
     moves = dynamic[joints["first"]] | dynamic[joints["second"]]
     acts = joints["enabled"] & moves & (joints["first"] != joints["second"])
     return np.flatnonzero(acts & (not snapshot.reflect_only))
@@ -45,24 +50,53 @@ def set_up_joints(snapshot: Snapshot, bodies: Bodies, row_of: np.ndarray) -> Joi
     tables = JointTables(np.zeros(len(ids), JOINT_MODEL), np.zeros(len(ids), JOINT_STATE))
     given, models = snapshot.joints[ids], tables.models
     if not len(ids):
-        return JointSetup(tables, given, np.zeros((0, 3), np.int32), 0)
+        links, axes = np.zeros((0, 3), np.int32), np.zeros((0, 6), int)
+        return JointSetup(tables, given, links, 0, axes)
     for name in ("first", "second"):
         given[name] = np.where(given[name] == WORLD, world, row_of[given[name]])
     order = np.lexsort(structured_to_unstructured(given, np.float64).T[::-1])
-    given, models["id"] = given[order], ids[order]
-    models["bodies"], models["bearings"] = world, -1
+    given, ids = given[order], ids[order]
+    models["id"], models["bodies"], models["bearings"] = ids, world, -1
     models["bodies"][:, 0], models["bodies"][:, 1] = given["first"], given["second"]
-    _choose_twist_axes(given)
+    models["is_keyed"] = np.isin(ids, snapshot.changes["row"][snapshot.changes["table"] == JOINTS])
+    # Whatever keys do, a joint keeps the axes and bearings that suit it at its widest.
+    least, most = (_extremes(snapshot, pick)[ids] for pick in (np.minimum, np.maximum))
+    given["low"], given["swing"] = least["low"], least["swing"]
+    given["high"], given["motor_force"] = most["high"], most["motor_force"]
+    axes = _choose_twist_axes(given)
     _find_bearings(models, given, bodies)
     _place(models, given, bodies)
-    _weigh(models, bodies)
-    _copy_settings(models, given, snapshot.samples_per_frame)
+    weigh(models, bodies)
+    models["pieces"] = snapshot.samples_per_frame
     links = _links(models, bodies)
-    tables.states["is_idle"] = True
-    return JointSetup(tables, given, links, _connect(models, bodies, links))
+    setup = JointSetup(tables, given, links, _connect(models, bodies, links), axes)
+    put_settings(setup, np.arange(len(ids)), snapshot.joints)
+    states = tables.states
+    states["is_idle"] = True
+    states["is_off"] = states["broken"] = states["reported"] = ~given["enabled"]
+    for name in PLACING:
+        states[name] = models[name]
+    return setup
 
 
-def _choose_twist_axes(given: np.ndarray) -> None:
+def put_settings(setup: JointSetup, rows: np.ndarray, joints: np.ndarray) -> None:
+    """All that keys can change, from a table like the snapshot's."""
+    models, given = setup.tables.models[rows], setup.given[rows]
+    current = joints[models["id"]]
+    for name in ("kind", "enabled", "swing", "bounce", "break_force", "break_torque"):
+        given[name] = current[name]
+    for name in _PER_AXIS:
+        given[name] = np.take_along_axis(current[name], setup.axes[rows], axis=1)
+    _copy_settings(models, given)
+    setup.tables.models[rows], setup.given[rows] = models, given
+
+
+def _extremes(snapshot: Snapshot, pick: np.ufunc) -> np.ndarray:
+    own = snapshot.changes[snapshot.changes["table"] == JOINTS]
+    return changes.extremes(snapshot.joints, own, pick)
+
+
+def _choose_twist_axes(given: np.ndarray) -> np.ndarray:
     """Renames the axes so that z has the widest turn, since only a twist can go all the way."""
     widths = np.minimum(given["high"] - given["low"], 1e9)[:, TURN_X:]
     widths = widths * (1 + (given["motor_force"][:, TURN_X:] > 0))
@@ -70,12 +104,14 @@ def _choose_twist_axes(given: np.ndarray) -> None:
     is_wide = widths.max(axis=1) >= 2 * np.pi
     is_alone = (widths > 0).sum(axis=1) == 1
     chosen = (given["kind"] == AXES) & (given["swing"] >= np.pi) & (is_wide | is_alone)
+    axes = np.tile(np.arange(6), (len(given), 1))
     for axis in (0, 1):
         rows, order = chosen & (twist == axis), (np.arange(3) + axis + 1) % 3
         turned = to_matrices(normalized(given["rotation"][rows]))[:, :, order]
-        given["rotation"][rows] = from_matrices(turned)
-        for name in (*_PER_AXIS, *_PER_AXIS_OF_MOTOR):
-            given[name][rows] = given[name][rows][:, [*order, *(order + TURN_X)]]
+        given["rotation"][rows], axes[rows] = from_matrices(turned), [*order, *(order + TURN_X)]
+    for name in _PER_AXIS:
+        given[name] = np.take_along_axis(given[name], axes, axis=1)
+    return axes
 
 
 def _find_bearings(models: np.ndarray, given: np.ndarray, bodies: Bodies) -> None:
@@ -108,7 +144,7 @@ def _place(models: np.ndarray, given: np.ndarray, bodies: Bodies) -> None:
     models["distance"] = lengths(positions[1] - positions[0])
 
 
-def _weigh(models: np.ndarray, bodies: Bodies) -> None:
+def weigh(models: np.ndarray, bodies: Bodies) -> None:
     ends, arms = models["bodies"][:, :2], models["anchors"][:, :2]
     own = bodies.models[ends]
     sizes = np.where(own["simulated"], np.maximum(own["radius"], lengths(arms)), np.inf)
@@ -124,7 +160,7 @@ def _weigh(models: np.ndarray, bodies: Bodies) -> None:
     models["own_inertia"] = np.where(wobbles, 1 / np.where(wobbles, across * degrees, 1.0), np.inf)
 
 
-def _copy_settings(models: np.ndarray, given: np.ndarray, pieces: int) -> None:
+def _copy_settings(models: np.ndarray, given: np.ndarray) -> None:
     is_distance, is_gear = given["kind"] == DISTANCE, given["kind"] == GEAR
     is_unused = is_gear[:, None] | (is_distance[:, None] & (np.arange(6) != SLIDE_Z))
     given["low"][is_unused], given["high"][is_unused] = -np.inf, np.inf
@@ -151,7 +187,7 @@ def _copy_settings(models: np.ndarray, given: np.ndarray, pieces: int) -> None:
     low[:, :SWING], high[:, :SWING] = given["low"], np.maximum(given["low"], given["high"])
     low[:, SWING] = -np.inf
     high[:, SWING] = np.where(is_shut | (given["swing"] >= np.pi), np.inf, given["swing"])
-    models["has_target"], models["pieces"] = given["motor_target"] != NO_TRACK, pieces
+    models["has_target"] = given["motor_target"] != NO_TRACK
     models["gear_axes"] = np.where(given["is_rack"], SLIDE_Z, TURN_Z)
     models["keeps_apart"] = ~given["collide_joined"]
     is_held = np.isfinite(low) | np.isfinite(high)

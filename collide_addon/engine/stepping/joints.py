@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from .. import changes
 from ..geometry.topology import components
 from ..maths.structs import copy_of, raw
-from ..model import BREAK, JOINT_LOAD, NO_TRACK, Snapshot
+from ..model import BREAK, JOINT_LOAD, JOINTS, NO_TRACK, Snapshot
 from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC
 from ..world.joints import SWING
+from .joint_setup import PLACING, put_settings, weigh
+from .joint_switch import take_hold
 from .setup import Setup
 
 
@@ -20,18 +23,51 @@ class Joints:
         self.setup = setup.joints
         self._models, self.states = models, states = setup.joints.tables
         self._before, self._ends = copy_of(states), models["bodies"][:, :2]
-        given = setup.joints.given
+        self._keys = self._keys_of(self._ends[:, 0], self._ends[:, 1])
+        self._no_links = np.zeros((0, 2), np.int32)
+        can_part = self._find_parting()
+        self._never_meet = np.unique(self._keys[models["keeps_apart"] & ~can_part])
+        self._may_meet = models["keeps_apart"] & can_part
+        self.layout = np.concatenate([models["id"], self.setup.axes[:, 0], can_part])
+        self._sort_out()
+
+    def change_settings(self, joints: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        """Takes those rows of a table like the snapshot's. Returns the bodies that they hold."""
+        rows, states = np.flatnonzero(np.isin(self._models["id"], ids)), self.states
+        put_settings(self.setup, rows, joints)
+        is_on, was_off = self.setup.given["enabled"][rows], states["is_off"][rows]
+        off, on = rows[~is_on & ~states["broken"][rows]], rows[is_on & was_off]
+        for name in ("is_off", "broken", "reported"):
+            states[name][off], states[name][on] = True, False
+        take_hold(self.setup.tables, on, self._bodies)
+        self.restore_settings(joints)
+        return self._ends[rows].ravel()
+
+    def restore_settings(self, joints: np.ndarray) -> None:
+        """Brings the models into line with the states, the bodies' masses and that table."""
+        if len(self.states):
+            for name in PLACING:
+                self._models[name] = self.states[name]
+            weigh(self._models, self._bodies)
+            put_settings(self.setup, np.arange(len(self.states)), joints)
+            self._sort_out()
+
+    def _find_parting(self) -> np.ndarray:
+        """The joints that may break or be switched off, or lose a bearing that way."""
+        snapshot, models = self._snapshot, self._models
+        own = snapshot.changes[snapshot.changes["table"] == JOINTS]
+        weakest = changes.extremes(snapshot.joints, own, np.minimum)[models["id"]]
+        can_part = np.isfinite(np.minimum(weakest["break_force"], weakest["break_torque"]))
+        can_part |= ~weakest["enabled"]
+        return can_part | (can_part[models["bearings"]] & (models["bearings"] >= 0)).any(axis=1)
+
+    def _sort_out(self) -> None:
+        given, models = self.setup.given, self._models
         self._keyed = np.nonzero(given["motor_target"] != NO_TRACK)
         is_steady = (given["motor_force"] > 0) & (given["motor_target"] == NO_TRACK)
         self._always_runs = self._runs = (is_steady & (given["motor_speed"] != 0)).any(axis=1)
-        self._keys = self._keys_of(self._ends[:, 0], self._ends[:, 1])
-        can_break = np.isfinite(np.minimum(models["break_force"], models["break_torque"]))
-        can_break |= (can_break[models["bearings"]] & (models["bearings"] >= 0)).any(axis=1)
-        self._never_meet = np.unique(self._keys[models["keeps_apart"] & ~can_break])
-        self._may_meet = models["keeps_apart"] & can_break
         is_fixed = ~(models["low"][:, :SWING].any(axis=1) | models["high"][:, :SWING].any(axis=1))
         self._is_weld = models["keeps_apart"] & is_fixed
-        self._no_links = np.zeros((0, 2), np.int32)
 
     def links(self) -> np.ndarray:
         """(n, 2) simulated bodies that a joint ties together."""

@@ -28,8 +28,7 @@ class Schedule:
     def __init__(
         self, snapshot: Snapshot, bodies: Bodies, bounds: np.ndarray, threads: Threads
     ) -> None:
-        self._seconds, self._quality = snapshot.frame_duration, snapshot.quality
-        self._threads = threads
+        self._quality, self._threads = snapshot.quality, threads
         self._states, self._bounds = bodies.states, bounds
         self._rows = rows = np.flatnonzero(bounds["simulated"])
         self._radii, self._sweeps = (
@@ -37,14 +36,14 @@ class Schedule:
         )
         self._is_loose = bodies.models["last_joint_end"][rows] == 0  # joints divide their own steps
         self._hulls = self._radii * (math.sqrt(3.0) if snapshot.use_boxes else 1.0)
-        fewest = max(1, math.ceil(self._seconds / tuning.LONGEST_STEP * self._quality - 1e-6))
-        self._choices = np.unique(np.ceil(fewest * np.array(tuning.STEP_MULTIPLES)).astype(int))
         self._regions, self._tree = np.zeros(len(rows), BOUNDS), BodyTree(len(rows))
         self._regions["simulated"] = True
 
-    def plan(self, links: np.ndarray) -> None:
-        """The two bodies of each link share a region."""
-        rows, states, self._links = self._rows, self._states, links
+    def plan(self, links: np.ndarray, seconds: float) -> None:
+        """For a frame that long. The two bodies of each link share a region."""
+        rows, states, self._links, self._seconds = self._rows, self._states, links, seconds
+        fewest = max(1, math.ceil(seconds / tuning.LONGEST_STEP * self._quality - 1e-6))
+        self._choices = np.array(sorted({math.ceil(fewest * n) for n in tuning.STEP_MULTIPLES}))
         self._is_free = states["motion"][rows] >= DORMANT
         steps = self._choices[0] * self._is_free
         if self._is_free.sum() > tuning.FEW_BODIES:

@@ -17,7 +17,8 @@ from ..shapes.building import join
 from ..shapes.prepared import PreparedShape, ShapeCache, Use
 from ..shapes.tables import ShapeTables
 from ..world.bodies import BALL, BOUNDS, Bodies, body_at, new_body_tables
-from .joint_setup import JointSetup, joints_in_play, set_up_joints
+from ..world.joints import JointSetup
+from .joint_setup import joints_in_play, set_up_joints
 
 _ISOTROPIC = 1e-6  # principal moments this alike make a body spin steadily
 
@@ -89,7 +90,8 @@ def _with_world(bodies: Bodies) -> Bodies:
 def _in_own_order(given: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
     """From the lowest up, which also suits sweeps. Any two keep their order whatever is added."""
     shape_ranks = np.unique([shape.digest.hex() for shape in shapes], return_inverse=True)[1]
-    names = [name for name in given.dtype.names or () if name not in ("shape", "track", "position")]
+    apart = "shape", "track", "stretch", "position"
+    names = [name for name in given.dtype.names or () if name not in apart]
     ties = structured_to_unstructured(given[names], np.float64)
     return np.lexsort([*ties.T, shape_ranks[given["shape"]], *given["position"].T])
 
@@ -113,7 +115,7 @@ def _prepare(
 def _bodies(
     snapshot: Snapshot, given: np.ndarray, prepared: list[PreparedShape], prepared_of: np.ndarray
 ) -> tuple[Bodies, np.ndarray]:
-    scale, physical = given["scale"], not snapshot.reflect_only
+    scale = given["scale"]
     bodies = models, states, _ = new_body_tables(len(given))
     for name in ("radius", "sweep_radius", "thickness", "margin"):
         models[name] = np.array([getattr(each, name) for each in prepared])[prepared_of] * scale
@@ -137,25 +139,36 @@ def _bodies(
     states["rest_rotation"] = rotations
 
     inertias = np.array([each.inertia for each in prepared]).reshape(-1, 3, 3)
-    moments = np.linalg.eigvalsh(inertias)
     models["inertia"] = inertias.reshape(-1, 9)[prepared_of] * scale[:, None] ** 2
     models["inverse_inertia"] = (
         np.linalg.inv(inertias).reshape(-1, 9)[prepared_of] / scale[:, None] ** 2
     )
-    models["inverse_mass"] = 1.0 / np.where(given["dynamic"], given["mass"], 1.0)
-    models["free_movement"], models["free_rotation"] = (
-        ~given["lock_movement"],
-        ~given["lock_rotation"],
-    )
-    if physical:
-        uneven = (np.ptp(moments, axis=1) > _ISOTROPIC * moments[:, 2])[prepared_of]
-        models["tumbles"] = uneven & ~given["lock_rotation"].any(axis=1)
-        for name in ("bounce", "friction", "rolling_resistance"):
-            models[name] = given[name]
-        for name in ("linear_damping", "angular_damping"):
-            models[name] = given[name] * given["dynamic"]
     models["multiplies"] = snapshot.multiply_materials
+    put_settings(models, np.arange(len(given)), given, snapshot)
     return bodies, centres
+
+
+def put_settings(
+    models: np.ndarray, rows: np.ndarray, given: np.ndarray, snapshot: Snapshot
+) -> None:
+    """All that keys can change, from one of the snapshot's bodies for each of the rows."""
+    models["inverse_mass"][rows] = 1.0 / np.where(given["dynamic"], given["mass"], 1.0)
+    models["free_movement"][rows] = ~given["lock_movement"]
+    models["free_rotation"][rows] = ~given["lock_rotation"]
+    if snapshot.reflect_only:
+        return
+    is_uneven = _is_uneven(models["inertia"][rows].reshape(-1, 3, 3))
+    models["tumbles"][rows] = is_uneven & ~given["lock_rotation"].any(axis=1)
+    for name in ("bounce", "friction", "rolling_resistance"):
+        models[name][rows] = given[name]
+    for name in ("linear_damping", "angular_damping"):
+        models[name][rows] = given[name] * given["dynamic"]
+
+
+def _is_uneven(inertias: np.ndarray) -> np.ndarray:
+    means = np.trace(inertias, axis1=1, axis2=2) / 3.0
+    deviations = inertias - means[:, None, None] * np.eye(3)
+    return np.abs(deviations).max(axis=(1, 2)) > _ISOTROPIC * means
 
 
 def _visits(bodies: Bodies, prepared: list[PreparedShape], prepared_of: np.ndarray) -> np.ndarray:

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from ..jit import kernel
 from ..maths.arrays import lengths
-from ..maths.transforms import put_quat, quat
-from ..maths.vector import put, vec
 from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
 from ..shapes.prepared import ShapeCache
 from ..solver.tables import StepContext
@@ -20,23 +15,15 @@ from ..world.tolerances import OVERLAP
 from .cuboids import mark_cuboids
 from .fields import field_accelerations
 from .joints import Joints
+from .keyed import KeyedSettings
 from .kinematics import Kinematics
 from .reach import find_strays
 from .schedule import Schedule
 from .setup import set_up
+from .shown import copy_states
 from .stepper import Events, Stepper
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
-
-
-@kernel
-def _copy_states(states: Any, rows: Any, shown: Any) -> None:
-    for index in range(len(rows)):
-        state, copy = states[rows[index]], shown[index]
-        put(copy["position"], vec(state.position))
-        put_quat(copy["rotation"], quat(state.rotation))
-        put(copy["velocity"], vec(state.velocity))
-        put(copy["spin"], vec(state.spin))
 
 
 class Simulation:
@@ -56,12 +43,13 @@ class Simulation:
         self._models, self._states, self._scratch = (
             table[: len(setup.bounds)] for table in setup.bodies
         )
-        self._gravity = np.array(snapshot.gravity, np.float64) * (not snapshot.reflect_only)
-        self._states["applied_acceleration"] = self._gravity * self._models["free_movement"]
-        self._states["rest_acceleration"] = self._states["applied_acceleration"]
         self._kinematics = Kinematics(snapshot, setup)
         self._schedule = Schedule(snapshot, setup.bodies, setup.bounds, team)
         self._joints = Joints(snapshot, setup)
+        self._keyed = KeyedSettings(snapshot, setup, self._joints)
+        self._gravity = self._keyed.gravity
+        # States fit another simulation only if it has the same.
+        self.layout = np.concatenate([self.row_of, self._joints.layout])
         self._stepper = Stepper(
             setup, self._kinematics.arcs, self._joints, snapshot.use_boxes, team
         )
@@ -78,14 +66,17 @@ class Simulation:
     def restore(self, state: WorldState) -> None:
         self._frame = state.frame
         self._stepper.restore(state)
+        self._keyed.restore(state.frame)
 
     def advance(self) -> Frame:
         outcome: tuple[list[Events], list[np.ndarray]] = [], []
-        if self._snapshot.frame_duration > 0 and self._bounds["simulated"].any():
+        if self._bounds["simulated"].any():
             self._kinematics.begin_frame(self._frame)
-            self._joints.begin_frame(self._frame)
-            self._schedule.plan(self._joints.links())
-            outcome = self._take_frame()
+            if (seconds := self._snapshot.duration_of(self._frame)) > 0.0:
+                self._joints.begin_frame(self._frame)
+                self._schedule.plan(self._joints.links(), seconds)
+                outcome = self._take_frame()
+            self._keyed.arrive(self._frame + 1, self._stepper.world)
             self._kinematics.arrive(self._frame + 1)
         self._frame += 1
         return self._result(*outcome)
@@ -107,16 +98,17 @@ class Simulation:
                         self._schedule.note_step(steps)
             if start is None or (raised := self._schedule.after_straying()) is None:
                 return events, set_aside
-            self.restore(start)
+            self._stepper.restore(start)
             self._bounds["steps"] = raised
             counts = self._schedule.counts()
 
     def _context(self, start: float, steps: int) -> StepContext:
         snapshot = self._snapshot
+        seconds = snapshot.duration_of(self._frame) if steps else snapshot.frame_duration
         return StepContext(
             float(start),
-            snapshot.frame_duration / steps if steps else 0.0,
-            1.0 / snapshot.frame_duration,
+            seconds / steps if steps else 0.0,
+            1.0 / seconds,
             float(snapshot.quality),
             steps,
             bool(snapshot.reflect_only),
@@ -160,7 +152,7 @@ class Simulation:
         return self._models["id"][strays]
 
     def _start_overlaps(self) -> np.ndarray:
-        if self._snapshot.frame_duration <= 0 or not self._bounds["simulated"].any():
+        if not self._bounds["simulated"].any():
             return np.zeros((0, 2), np.int32)
         pair_ids = self._stepper.survey(self._context(0.0, 0))
         _, pairs, contacts = self._stepper.world
@@ -175,7 +167,7 @@ class Simulation:
 
     def _result(self, events: list[Events], set_aside: list[np.ndarray]) -> Frame:
         states = np.empty(len(self.row_of), STATE)
-        _copy_states(self._states, self.row_of, states)
+        copy_states(self._states, self.row_of, states)
         strays = np.concatenate([np.zeros(0, np.int32), *set_aside])
         knots, impacts = (
             _joined([each[0] for each in events], KNOT),

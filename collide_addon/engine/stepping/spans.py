@@ -31,9 +31,9 @@ from ..solver.rows import load_solver_bodies, sweep
 from ..solver.soft_step import move_as_solved, solve_soft
 from ..solver.tables import Island, Log, Solver, StepContext, new_log, new_solver
 from ..world.bodies import BODY_STATE, DYNAMIC, KINEMATIC, Bodies, body_at
+from ..world.joints import JointSetup
 from ..world.pairs import CONTACT, PAIR, World, contacts_of
 from .arcs import follow
-from .joint_setup import JointSetup
 from .stand_ins import aim_stand_ins
 
 # How far an island has come in its step.

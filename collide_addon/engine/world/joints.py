@@ -22,6 +22,7 @@ JOINT_MODEL = record(
     is_pinned=FLAG,  # it cannot slide, so its slides may be taken along the world's axes
     minds_turns=FLAG,  # not all its turns are free
     is_looped=FLAG,  # the joints among its bodies, and those connected to them, form a loop
+    is_keyed=FLAG,  # its settings change, so it may come to have any of its parts
     keeps_apart=FLAG,  # its two bodies do not collide while it holds
     low=(REAL, AXIS_COUNT),
     high=(REAL, AXIS_COUNT),
@@ -61,9 +62,24 @@ JOINT_STATE = record(
     break_time=REAL,  # frames
     break_point=VECTOR,
     break_speed=REAL,
+    is_off=FLAG,  # it is switched off, and counts as broken until it is on again
+    # The model's, which are taken afresh when it is switched on.
+    anchors=(REAL, (MOST_ENDS, 3)),
+    frames=(REAL, (MOST_ENDS, 4)),
+    distance=REAL,
 )
 
 
 class JointTables(NamedTuple):
     models: np.ndarray
     states: np.ndarray
+
+
+class JointSetup(NamedTuple):
+    """Joints are in an order of their own, and those that can do nothing are left out."""
+
+    tables: JointTables
+    given: np.ndarray  # the snapshot's row for each, with the axes that the tables use
+    links: np.ndarray  # (n, 3) two simulated bodies, and a joint that ties them
+    blocks: int  # of the largest linear system that they can give
+    axes: np.ndarray  # (n, 6) the snapshot's axis for each of the tables'

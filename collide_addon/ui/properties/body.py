@@ -12,7 +12,7 @@ from bpy.props import (
 )
 
 from .joint import JointSettings
-from .setting import edited, setting
+from .setting import edited, keyable, setting
 from .spheres import SphereSettings
 
 GROUP_COUNT = 20
@@ -137,7 +137,40 @@ class BodySettings(bpy.types.PropertyGroup):
     )
     start_on_hit: setting(BoolProperty, "Start on Hit", "Stay put until something hits the body")
 
-    mass: setting(
+    animated: keyable(
+        BoolProperty,
+        "Animated",
+        "While on, follow the object's own animation exactly, and push like a collider. Key it to "
+        "catch and release the body",
+    )
+    blend_frames: keyable(
+        FloatProperty,
+        "Blend",
+        "Frames in which a caught body gets to its animation",
+        min=0.0,
+        max=1e5,
+        soft_max=50.0,
+        step=100,
+        precision=1,
+    )
+    follow: keyable(
+        FloatProperty,
+        "Follow",
+        "Draw the body to its own animation, while it still collides. At 1 it keeps to it unless "
+        "something is in the way",
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+    )
+    surface_velocity: keyable(
+        FloatVectorProperty,
+        "Surface Velocity",
+        "The surface moves at this velocity, in the object's axes, while the object stays",
+        subtype="VELOCITY",
+        step=10,
+    )
+
+    mass: keyable(
         FloatProperty,
         "Mass",
         "How hard the body is to push",
@@ -152,7 +185,7 @@ class BodySettings(bpy.types.PropertyGroup):
     use_density: setting(
         BoolProperty, "Mass from Density", "Work out the mass from the density and the volume"
     )
-    density: setting(
+    density: keyable(
         FloatProperty,
         "Density",
         "Kilograms per cubic metre. Water has 1,000",
@@ -174,7 +207,7 @@ class BodySettings(bpy.types.PropertyGroup):
         subtype="TRANSLATION",
     )
 
-    bounce: setting(
+    bounce: keyable(
         FloatProperty,
         "Bounce",
         "Share of the approach speed that an impact gives back. A pair follows the scene's Mixing",
@@ -193,8 +226,9 @@ class BodySettings(bpy.types.PropertyGroup):
         min=UNSET,
         max=1.0,
         options={"HIDDEN"},
+        update=None,  # keys on the bounce write to it on every frame, which is no edit
     )
-    friction: setting(
+    friction: keyable(
         FloatProperty,
         "Friction",
         "Resistance to sliding. A pair follows the scene's Mixing",
@@ -204,7 +238,7 @@ class BodySettings(bpy.types.PropertyGroup):
         soft_max=1.0,
         subtype="FACTOR",
     )
-    rolling_resistance: setting(
+    rolling_resistance: keyable(
         FloatProperty,
         "Rolling Resistance",
         "Brings rolling to a stop: the lever of the resisting torque, as a share of the radius",
@@ -214,7 +248,7 @@ class BodySettings(bpy.types.PropertyGroup):
         precision=3,
         subtype="FACTOR",
     )
-    linear_damping: setting(
+    linear_damping: keyable(
         FloatProperty,
         "Linear Damping",
         "Rate at which speed is lost, per second. At 0.7 it halves every second",
@@ -222,7 +256,7 @@ class BodySettings(bpy.types.PropertyGroup):
         max=1e4,
         soft_max=10.0,
     )
-    angular_damping: setting(
+    angular_damping: keyable(
         FloatProperty,
         "Angular Damping",
         "Rate at which spin is lost, per second. At 0.7 it halves every second",
@@ -231,7 +265,7 @@ class BodySettings(bpy.types.PropertyGroup):
         soft_max=10.0,
     )
 
-    groups: setting(
+    groups: keyable(
         BoolVectorProperty,
         "Collision Groups",
         "Two objects collide only if they share a group",
@@ -239,10 +273,10 @@ class BodySettings(bpy.types.PropertyGroup):
         default=[index == 0 for index in range(GROUP_COUNT)],
         subtype="LAYER_MEMBER",
     )
-    lock_location: setting(
+    lock_location: keyable(
         BoolVectorProperty, "Lock Location", "Never move along this world axis", subtype="XYZ"
     )
-    lock_rotation: setting(
+    lock_rotation: keyable(
         BoolVectorProperty, "Lock Rotation", "Never turn about this world axis", subtype="XYZ"
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
-from .setting import edited, setting
+from .setting import edited, keyable, setting
 
 # Files store the numbers, so they never change.
 TYPES = (
@@ -45,20 +45,20 @@ Update = Callable[[Any, bpy.types.Context], None]
 def _drive_settings() -> dict[str, Any]:
     """The spring and the motor, which a joint and each axis of a generic one have alike."""
     return {
-        "stiffness": setting(
+        "stiffness": keyable(
             FloatProperty,
             "Stiffness",
             "Of the spring: newtons for each metre, or newton metres for each radian",
             **_STRENGTH,
         ),
-        "damping": setting(
+        "damping": keyable(
             FloatProperty,
             "Damping",
             "Resistance to moving: newtons for each m/s, or newton metres for each rad/s",
             **(_STRENGTH | {"step": 10}),
         ),
-        "use_motor": setting(BoolProperty, "Motor", "Drive the joint"),
-        "motor_speed": setting(
+        "use_motor": keyable(BoolProperty, "Motor", "Drive the joint"),
+        "motor_speed": keyable(
             FloatProperty,
             "Speed",
             "The speed to reach, in m/s or rad/s. At 0 the motor is a brake",
@@ -67,7 +67,7 @@ def _drive_settings() -> dict[str, Any]:
             max=1e6,
             step=10,
         ),
-        "motor_force": setting(
+        "motor_force": keyable(
             FloatProperty,
             "Max Force",
             "The most that the motor uses, in newtons or newton metres",
@@ -80,9 +80,9 @@ def _drive_settings() -> dict[str, Any]:
 def _axis_settings(name: str, unit: dict[str, Any], reach: float) -> type:
     settings = {
         "mode": setting(EnumProperty, "Mode", "How the axis moves", items=AXIS_MODES),
-        "min": setting(FloatProperty, "Min", "The least travel", default=-reach, **unit),
-        "max": setting(FloatProperty, "Max", "The most travel", default=reach, **unit),
-        "rest": setting(FloatProperty, "Rest", "The travel at which the spring is slack", **unit),
+        "min": keyable(FloatProperty, "Min", "The least travel", default=-reach, **unit),
+        "max": keyable(FloatProperty, "Max", "The most travel", default=reach, **unit),
+        "rest": keyable(FloatProperty, "Rest", "The travel at which the spring is slack", **unit),
     }
     return type(name, (bpy.types.PropertyGroup,), {"__annotations__": settings | _drive_settings()})
 
@@ -149,39 +149,44 @@ class JointSettings(bpy.types.PropertyGroup):
     axis: setting(
         EnumProperty, "Axis", "Which of the object's axes is the joint's", items=AXES, default="Z"
     )
-    enabled: setting(BoolProperty, "Enabled", "When off, the joint does nothing", default=True)
+    enabled: keyable(
+        BoolProperty,
+        "Enabled",
+        "When off, the joint does nothing. Keyed on, it holds its bodies as they are then",
+        default=True,
+    )
     collide_joined: setting(
         BoolProperty, "Collide Joined", "Let the two bodies collide with each other"
     )
 
-    use_limit: setting(BoolProperty, "Limit", "Stop the joint at the ends of a range")
-    min_angle: setting(
+    use_limit: keyable(BoolProperty, "Limit", "Stop the joint at the ends of a range")
+    min_angle: keyable(
         FloatProperty, "Min", "The least turn from the start", default=-math.pi / 4.0, **_ANGLE
     )
-    max_angle: setting(
+    max_angle: keyable(
         FloatProperty, "Max", "The most turn from the start", default=math.pi / 4.0, **_ANGLE
     )
-    min_length: setting(
+    min_length: keyable(
         FloatProperty,
         "Min",
         "A slider's least travel from the start, or a distance joint's least length",
         **_LENGTH,
     )
-    max_length: setting(
+    max_length: keyable(
         FloatProperty,
         "Max",
         "A slider's most travel from the start, or a distance joint's most length, where 0 is its "
         "length at the start",
         **_LENGTH,
     )
-    swing: setting(
+    swing: keyable(
         FloatProperty,
         "Swing",
         "How far the axis may lean, any way",
         default=math.pi / 4.0,
         **(_ANGLE | {"min": 0.0, "max": math.pi}),
     )
-    bounce: setting(
+    bounce: keyable(
         FloatProperty,
         "Bounce",
         "Share of the speed that a limit gives back",
@@ -190,36 +195,34 @@ class JointSettings(bpy.types.PropertyGroup):
         subtype="FACTOR",
     )
 
-    rest_angle: setting(FloatProperty, "Rest", "The turn at which the spring is slack", **_ANGLE)
-    rest_travel: setting(
+    rest_angle: keyable(FloatProperty, "Rest", "The turn at which the spring is slack", **_ANGLE)
+    rest_travel: keyable(
         FloatProperty, "Rest", "The travel from the start at which the spring is slack", **_LENGTH
     )
 
     motor_mode: setting(EnumProperty, "Mode", "What the motor aims for", items=MOTOR_MODES)
-    target_angle: setting(
+    target_angle: keyable(
         FloatProperty,
         "Target",
         "The turn from the start to go to",
-        options={"ANIMATABLE"},
         **_ANGLE,
     )
-    target_travel: setting(
+    target_travel: keyable(
         FloatProperty,
         "Target",
         "The travel from the start to go to",
-        options={"ANIMATABLE"},
         **_LENGTH,
     )
 
-    use_break: setting(BoolProperty, "Breakable", "Let the joint break under too great a load")
-    break_force: setting(
+    use_break: keyable(BoolProperty, "Breakable", "Let the joint break under too great a load")
+    break_force: keyable(
         FloatProperty,
         "Force",
         "The load that breaks it, in newtons. A blow counts as its impulse spread over 0.01 s",
         default=1000.0,
         **_STRENGTH,
     )
-    break_torque: setting(
+    break_torque: keyable(
         FloatProperty,
         "Torque",
         "The bending or twisting that breaks it, in newton metres. At 0 only force does",

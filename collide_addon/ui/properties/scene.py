@@ -5,7 +5,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 
 from .display import DisplaySettings
 from .outputs import BakeSettings, ImpactSettings
-from .setting import setting
+from .setting import keyable, setting
 
 # Files store the numbers, so they never change.
 RESPONSES = (
@@ -46,14 +46,13 @@ class SceneSettings(bpy.types.PropertyGroup):
         soft_max=8.0,
         step=25,
     )
-    time_scale: setting(
+    time_scale: keyable(
         FloatProperty,
         "Time Scale",
-        "Simulated seconds in each second of animation. Below 1 is slow motion",
+        "Simulated seconds in each second of animation. Below 1 is slow motion, and 0 stops time",
         default=1.0,
-        min=0.0001,
+        min=0.0,
         max=1000.0,
-        soft_min=0.05,
         soft_max=4.0,
         step=5,
     )

@@ -18,6 +18,11 @@ def setting(kind: Callable[..., Any], name: str, description: str, **arguments: 
     return kind(name=name, description=description, **(defaults | arguments))
 
 
+def keyable(kind: Callable[..., Any], name: str, description: str, **arguments: Any) -> Any:
+    """A setting that keys, drivers and NLA strips may change as the simulation goes on."""
+    return setting(kind, name, description, options={"ANIMATABLE"}, **arguments)
+
+
 def view_setting(kind: Callable[..., Any], name: str, description: str, **arguments: Any) -> Any:
     """A property that leaves the simulation as it is."""
     return kind(
