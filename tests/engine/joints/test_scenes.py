@@ -102,9 +102,12 @@ def test_a_bridge_carries_boxes(boxes, mass):
 
 
 def dropped_chain(count=30):
-    """It is damped, since a link that hovers between two others could twist for ever."""
+    """A link that hovers between two others keeps twisting, at up to hundreds of rad/s.
+
+    Whether one does is up to rounding. The damping brings 1,000 rad/s to 0.0001 in under 3 s.
+    """
     items, joints = chain(
-        count, start=0.3 * Z, way=np.array([0.6, 0.0, 0.8]), first=None, angular_damping=2.0
+        count, start=0.3 * Z, way=np.array([0.6, 0.0, 0.8]), first=None, angular_damping=6.0
     )
     return rig([*items, FLOOR], joints)
 
