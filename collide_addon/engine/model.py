@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 ALL_GROUPS = 0xFFFFFFFF
-NO_TRACK = -1
+NO_TRACK = NO_EMITTER = -1
 WORLD = -1  # in the place of a joint's body
 
 
@@ -70,6 +70,8 @@ BODY = np.dtype(
         ("follow", "f8"),  # 0 to 1: how firmly it is drawn there while it is free
         ("surface_velocity", "f8", 3),  # m/s in the body's frame
         ("stretch", "i4"),  # row of Snapshot.stretches, or NO_TRACK if its size never changes
+        ("emitter", "i4"),  # row of Snapshot.emitters that pours it, or NO_EMITTER
+        ("due", "f8"),  # simulated s from which a poured body looks for room
     ]
 )
 
@@ -82,6 +84,7 @@ def new_bodies(count: int) -> np.ndarray:
     bodies["bounce"] = bodies["friction"] = 0.5
     bodies["groups"] = ALL_GROUPS
     bodies["track"] = bodies["stretch"] = NO_TRACK
+    bodies["emitter"] = NO_EMITTER
     return bodies
 
 
@@ -185,6 +188,10 @@ class Snapshot:
     changes: np.ndarray = field(default_factory=lambda: np.zeros(0, CHANGE))  # in time order
     durations: np.ndarray = field(default_factory=lambda: np.zeros(0))  # s, or 0: the first frames
     is_slowed: bool = False  # it is shown in slow motion, so paths need a knot at every step
+    # See `emitters.py`. Their times are simulated seconds, which retiming leaves as they are.
+    emitters: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    emitter_samples: np.ndarray = field(default_factory=lambda: np.zeros((1, 0)))
+    emitter_triangles: np.ndarray = field(default_factory=lambda: np.zeros((0, 3, 3)))
 
     def duration_of(self, frame: int) -> float:
         """Simulated seconds from that frame to the next."""
@@ -243,6 +250,9 @@ BREAK = np.dtype(
 # What a joint feels, and compares with its breaking force and torque.
 JOINT_LOAD = np.dtype([("force", "f4"), ("torque", "f4"), ("broken", "?")])  # N, N·m
 
+# A poured body appears or ends.
+PASSAGE = np.dtype([("time", "f8"), ("body", "i4"), ("is_end", "?")])
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -256,6 +266,9 @@ class Frame:
     unresolved: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int32))
     breaks: np.ndarray = field(default_factory=lambda: np.zeros(0, BREAK))  # in time order
     joint_loads: np.ndarray = field(default_factory=lambda: np.zeros(0, JOINT_LOAD))  # per joint
+    passages: np.ndarray = field(default_factory=lambda: np.zeros(0, PASSAGE))
+    # Per body, if any are poured: it has not been there since the frame before. Its state is zero.
+    absent: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
 
 
 @dataclass(frozen=True)
