@@ -34,6 +34,7 @@ class Setup(NamedTuple):
     rooms: Rooms
     row_of: np.ndarray  # each of the snapshot's bodies
     joints: JointSetup
+    snapshot: Snapshot
 
 
 def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
@@ -74,7 +75,7 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     bounds["groups"], bounds["simulated"] = given["groups"], given["dynamic"]
     bounds["fat_low"], bounds["fat_high"] = np.inf, -np.inf
     joints = set_up_joints(snapshot, bodies, row_of)
-    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of, joints)
+    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of, joints, snapshot)
 
 
 def _with_world(bodies: Bodies) -> Bodies:

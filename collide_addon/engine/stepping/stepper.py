@@ -23,6 +23,7 @@ from .joints import Joints
 from .piles import Piles, PileStep
 from .reach import plan_step, widen_reach
 from .setup import Setup
+from .slow_motion import knots_of_step
 from .spans import Scratch, new_scratch
 
 _FEWEST_IN_PILE = 64  # bodies; a smaller island would leave most lanes empty
@@ -48,6 +49,7 @@ class Stepper:
         states, scratch = map(copy_of, self._bodies[1:])
         self._before = self._bodies._replace(states=states, scratch=scratch)
         self._islands = new_islands(count, 0)
+        self._is_slowed = setup.snapshot.is_slowed
         self._jointed = np.flatnonzero(setup.bodies.models["last_joint_end"][:count])
         self._scratch = [self._new_scratch(thread, 0, 0) for thread in range(threads.count)]
 
@@ -82,7 +84,7 @@ class Stepper:
             events += self._take_step(count, pair_ids, context)
             if widen_reach(self._bodies, self._bounds, members, attempt + 1 == _MOST_ATTEMPTS) == 0:
                 break
-        return events
+        return self._with_more_knots(events, context) if self._is_slowed else events
 
     def undo_step(self, chosen: np.ndarray) -> None:
         for kept, table in zip(self._before[1:], self._bodies[1:]):
@@ -98,6 +100,13 @@ class Stepper:
         raw(self._bounds)[:] = raw(state.bounds)
         raw(self.joints.states)[:] = raw(state.joints)
         self._broad.restore(state.pairs, state.contacts)
+
+    def _with_more_knots(self, events: list[Events], context: StepContext) -> list[Events]:
+        logged = np.concatenate([np.zeros(0, KNOT), *(knots for knots, _ in events)])
+        rows = np.flatnonzero(self._bounds["steps"] == context.steps)
+        with np.errstate(invalid="ignore", over="ignore"):  # what went NaN is set aside next
+            knots = knots_of_step(logged, self._before, self._bodies, rows, context)
+        return [(knots, np.zeros(0, IMPACT)), *((knots[:0], impacts) for _, impacts in events)]
 
     def _take_back(
         self, members: np.ndarray, pair_ids: np.ndarray, events: list[Events]
