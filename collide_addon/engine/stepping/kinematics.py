@@ -1,102 +1,187 @@
-"""Moves the bodies that follow their own animation, and releases them when their time comes."""
+"""Moves the bodies that are held to their own animation, catches them and lets them go."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..maths.rotations import (
-    inverse,
-    multiply,
-    normalized,
-    rotate,
-    to_matrices,
-    to_vectors,
-)
-from ..model import NO_TRACK, Snapshot
+from ..maths.arrays import lengths
+from ..maths.rotations import to_matrices
+from ..maths.structs import copy_of, raw
+from ..model import KNOT, Snapshot
 from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
+from ..world.pairs import PAIR, World
 from .arcs import ARC, fit_arcs
+from .catches import CATCH, blended, new_catches
 from .setup import Setup
+from .targets import Samples, Targets, at_their_most
+from .waking import wake_within
 
-
-def _turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The shortest rotations from one to the other, as world axes times radians."""
-    return to_vectors(multiply(end, inverse(start)))
+_PAIR_TERMS = ("first", "second", "first_contact", "capacity", "scale_length", "depth_scale")
+_JUMP = 50.0  # times a frame's other moves: a constant key, and no speed
+_NO_KNOTS = np.zeros(0, KNOT)
 
 
 class Kinematics:
-    """It keeps no state: what it has done shows in the bodies."""
+    """All that it remembers from one frame to the next is in `catches`, and in the bodies."""
 
     def __init__(self, snapshot: Snapshot, setup: Setup) -> None:
-        self._snapshot, self._given, self._centres = snapshot, setup.given, setup.centres
-        self._bodies = setup.bodies
+        self._snapshot, self._setup, self._given = snapshot, setup, setup.given
+        self._models, self._states, _ = (table[: len(setup.given)] for table in setup.bodies)
+        self._targets = Targets(snapshot, setup.given, setup.centres)
         self._releases = np.where(self._given["dynamic"], self._given["release"], np.inf)
-        self._animated = np.flatnonzero(self._given["track"] != NO_TRACK)
+        is_directed = at_their_most(snapshot)["animated"][self._models["id"]]
+        self._directed = np.flatnonzero(is_directed & self._given["dynamic"])
+        self._animated = np.flatnonzero(self._models["arc"] >= 0)
         self.arcs = np.zeros(len(self._animated), ARC)
         self.arcs["pieces"] = snapshot.samples_per_frame
+        self.catches = np.zeros(0, CATCH)  # in the order of their rows
+
+    def restore(self, catches: np.ndarray) -> None:
+        self.catches = copy_of(catches)
 
     def begin_frame(self, frame: int) -> None:
         """Fits the arcs of the bodies that their animation moves in this frame."""
-        rows, states, arcs = self._animated, self._bodies.states, self.arcs
-        if not len(rows):
+        states, arcs = self._states, self.arcs
+        if not len(arcs):
             return
-        pieces = self._snapshot.samples_per_frame
-        samples = self._samples(rows, frame * pieces + np.arange(pieces + 1))
-        is_held = ~states["released"][rows]
-        arcs["moves"] = moves = is_held & (samples != samples[:, :1]).any(axis=(1, 2))
-        states["velocity"][rows[is_held]] = states["spin"][rows[is_held]] = 0.0
-        states["motion"][rows[is_held]] = np.where(moves[is_held], KINEMATIC, STATIC)
+        arcs["moves"], is_held = False, ~states["released"]
+        is_held[self.catches["row"]] = True
+        if not len(held := np.flatnonzero(is_held[self._animated])):
+            return
+        rows = self._animated[held]
+        samples = self._samples(rows, frame)
+        arcs["moves"][held] = moves = samples.moves()
+        states["velocity"][rows] = states["spin"][rows] = 0.0
+        states["motion"][rows] = np.where(moves, KINEMATIC, STATIC)
         if moves.any():
-            arcs["centres"][:, : pieces + 1], arcs["rotations"][:, : pieces + 1] = self._poses(
-                rows, samples
-            )
+            count = self._snapshot.samples_per_frame + 1
+            arcs["centres"][held, :count], arcs["rotations"][held, :count] = samples
             fit_arcs(arcs)
 
-    def arrive(self, frame: int) -> None:
-        """Ends the frame before, and lets go of the bodies whose time has come."""
-        states, pieces = self._bodies.states, self._snapshot.samples_per_frame
-        if len(arcs := self.arcs[self.arcs["moves"]]):
-            rows = self._animated[self.arcs["moves"]]
-            states["position"][rows] = arcs["centres"][:, pieces]
-            states["rotation"][rows] = rotations = arcs["rotations"][:, pieces]
-            states["basis"][rows] = to_matrices(rotations).reshape(-1, 9)
-            for name, values in (("velocity", arcs["centres"]), ("spin", arcs["turns"]["values"])):
-                states[name][rows] = (
-                    values[:, pieces] - values[:, 0]
-                ) / self._snapshot.frame_duration
-        due = np.flatnonzero((self._releases <= frame) & ~states["released"][: len(self._given)])
-        if len(due):
+    def arrive(self, frame: int, world: World | None = None) -> np.ndarray:
+        """Ends the frame before, and hands bodies over. Returns the knots that this makes."""
+        states, is_animated = self._states, self._given["animated"]
+        if self.arcs["moves"].any():
+            self._end_arcs(frame - 1, world)
+        due = np.flatnonzero((self._releases <= frame) & ~states["released"])
+        due = due[~is_animated[due]]
+        if not len(directed := self._directed):
             self._release(due, frame)
+            return _NO_KNOTS
+        freed = self.catches["row"][~is_animated[self.catches["row"]]]
+        caught = directed[is_animated[directed] & (states["motion"][directed] >= DORMANT)]
+        handed = np.concatenate([np.intersect1d(due, directed), freed, caught])
+        knots = knots_of(self._models, states, handed, frame)
+        self._release(np.concatenate([due, freed]), frame)
+        self._catch(caught, frame, world)
+        knots["velocity"], knots["spin"] = states["velocity"][handed], states["spin"][handed]
+        return knots
 
-    def _release(self, released: np.ndarray, frame: int) -> None:
-        (models, states, _), given = self._bodies, self._given[released]
-        velocity, spin = given["velocity"].copy(), given["spin"].copy()
-        thrown = given["track"] != NO_TRACK
-        if thrown.any():
-            carried = self._motion_before(released[thrown], frame)
+    def _end_arcs(self, frame: int, world: World | None) -> None:
+        states, pieces = self._states, self._snapshot.samples_per_frame
+        arcs, rows = self.arcs[self.arcs["moves"]], self._animated[self.arcs["moves"]]
+        ends = arcs["centres"][:, pieces], arcs["rotations"][:, pieces]
+        if (seconds := self._snapshot.duration_of(frame)) == 0.0:
+            self._jump(rows, *ends, world)
+            return
+        self._put(rows, *ends)
+        for name, values in (("velocity", arcs["centres"]), ("spin", arcs["turns"]["values"])):
+            states[name][rows] = (values[:, pieces] - values[:, 0]) / seconds
+        # Those that have been caught are shown from their states, also between frames.
+        if len(shown := rows[states["released"][rows]]):
+            states["velocity"][shown], states["spin"][shown] = self._motion_before(shown, frame + 1)
+
+    def _put(self, rows: np.ndarray, centres: np.ndarray, rotations: np.ndarray) -> None:
+        states = self._states
+        states["position"][rows], states["rotation"][rows] = centres, rotations
+        states["basis"][rows] = to_matrices(rotations).reshape(-1, 9)
+
+    def _release(self, rows: np.ndarray, frame: int) -> None:
+        """The start's velocity, spin and waiting for a hit are the first release's alone."""
+        if not len(rows):
+            return
+        models, states, given = self._models, self._states, self._given[rows]
+        is_first = ~states["released"][rows]
+        velocity, spin = (np.where(is_first[:, None], given[n], 0.0) for n in ("velocity", "spin"))
+        if (thrown := models["arc"][rows] >= 0).any():
+            carried = self._motion_before(rows[thrown], frame)
             velocity[thrown] += carried[0]
             spin[thrown] += carried[1]
-        active = ~given["dormant"][:, None]
-        states["velocity"][released] = velocity * models["free_movement"][released] * active
-        states["spin"][released] = spin * models["free_rotation"][released] * active
-        states["motion"][released] = np.where(given["dormant"], DORMANT, DYNAMIC)
-        states["rest_time"][released], states["released"][released] = 0.0, True
+        waits = given["dormant"] & is_first
+        states["velocity"][rows] = velocity * models["free_movement"][rows] * ~waits[:, None]
+        states["spin"][rows] = spin * models["free_rotation"][rows] * ~waits[:, None]
+        states["motion"][rows] = np.where(waits, DORMANT, DYNAMIC)
+        states["rest_time"][rows], states["released"][rows] = 0.0, True
+        self.catches = raw(self.catches)[~np.isin(self.catches["row"], rows)].view(CATCH)
+
+    def _catch(self, rows: np.ndarray, frame: int, world: World | None) -> None:
+        if not len(rows):
+            return
+        states, bounds, blends = self._states, self._setup.bounds, self._given["blend"][rows]
+        seconds = self._snapshot.duration_of(frame - 1)
+        new = new_catches(rows, frame, blends, states[rows], self._models["radius"][rows], seconds)
+        both = np.concatenate([raw(self.catches), raw(new)])
+        self.catches = both[np.argsort(both.view(CATCH)["row"])].view(CATCH)
+        states["motion"][rows], states["horizon"][rows] = STATIC, np.inf
+        for name in ("supported", "in_pile", "yank", "stiffening", "support", "unbalanced"):
+            states[name][rows] = 0
+        bounds["steps"][rows] = 0
+        if len(at_once := rows[blends == 0.0]):
+            centres, rotations = self._targets.of_frame(at_once, frame)
+            self._jump(at_once, centres[:, 0], rotations[:, 0], world)
+
+    def _jump(
+        self, rows: np.ndarray, centres: np.ndarray, rotations: np.ndarray, world: World | None
+    ) -> None:
+        """They meet their new neighbours as if the simulation began, and overlaps are eased out."""
+        setup, states = self._setup, self._states
+        reach = np.sqrt(3.0) * self._models["radius"][rows, None]
+        for places in (states["position"][rows], centres):
+            wake_within(setup, places - reach, places + reach)
+        self._put(rows, centres, rotations)
+        states["velocity"][rows] = states["spin"][rows] = 0.0
+        setup.bounds["radius"][rows] = 0.0  # has their boxes fitted again
+        ends = setup.joints.tables.models["bodies"][:, :2]
+        setup.bodies.states["rest_time"][ends[np.isin(ends, rows).any(axis=1)]] = 0.0
+        if world is None:
+            return
+        pairs = world.pairs
+        own = np.flatnonzero(np.isin(pairs["first"], rows) | np.isin(pairs["second"], rows))
+        for name in set(PAIR.names or ()) - set(_PAIR_TERMS):
+            pairs[name][own] = 0
 
     def _motion_before(self, rows: np.ndarray, frame: int) -> tuple[np.ndarray, np.ndarray]:
         """Velocity and spin on reaching a frame, from its last two samples: exact on a parabola."""
-        pieces = self._snapshot.samples_per_frame
-        centres, rotations = self._poses(
-            rows, self._samples(rows, frame * pieces + np.arange(-2, 1))
-        )
-        steps, turns = np.diff(centres, axis=1), _turn_between(rotations[:, :-1], rotations[:, 1:])
-        rate = 0.5 * pieces / self._snapshot.frame_duration
-        return (3 * steps[:, 1] - steps[:, 0]) * rate, (3 * turns[:, 1] - turns[:, 0]) * rate
+        timed = self._targets.last_timed_frame(frame)
+        steps = self._samples(rows, timed).steps()
+        earlier, last = steps[:, -2], steps[:, -1]
+        jumps = lengths(last) > _JUMP * lengths(steps[:, :-1]).max(axis=1)
+        last = np.where(jumps[..., None], earlier, last)
+        rate = 0.5 * self._snapshot.samples_per_frame / self._snapshot.duration_of(timed)
+        motions = (3 * last - earlier) * rate
+        return motions[:, 0], motions[:, 1]
 
-    def _samples(self, rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        tracks = self._snapshot.tracks
-        held = np.clip(numbers, 0, tracks.shape[1] - 1)
-        return tracks[self._given["track"][rows, None], held].astype(np.float64)
+    def _samples(self, rows: np.ndarray, frame: int) -> Samples:
+        """Of bodies that are held, some of them on the way to their animation."""
+        samples, catches = self._targets.of_frame(rows, frame), self.catches
+        elapsed = frame - catches["frame"]
+        catches = catches[(elapsed >= 0) & (elapsed < catches["length"])]
+        if len(catches):
+            _, places, chosen = np.intersect1d(rows, catches["row"], return_indices=True)
+            for start in np.unique(catches["frame"][chosen]).tolist():
+                is_own = catches["frame"][chosen] == start
+                at = places[is_own]
+                own = Samples(samples.centres[at], samples.rotations[at])
+                first = self._targets.of_frame(rows[at], start)
+                way = blended(catches[chosen[is_own]], frame, own, first)
+                samples.centres[at], samples.rotations[at] = way
+        return samples
 
-    def _poses(self, rows: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Centres of mass and rotations."""
-        rotations = normalized(samples[..., 3:])
-        return samples[..., :3] + rotate(rotations, self._centres[rows, None]), rotations
+
+def knots_of(models: np.ndarray, states: np.ndarray, rows: np.ndarray, time: float) -> np.ndarray:
+    """Corners at which those bodies arrive as they are. How they leave is yet to be filled in."""
+    knots = np.zeros(len(rows), KNOT)
+    knots["time"], knots["body"] = time, models["id"][rows]
+    knots["position"], knots["rotation"] = states["position"][rows], states["rotation"][rows]
+    knots["velocity_before"], knots["spin_before"] = states["velocity"][rows], states["spin"][rows]
+    return knots

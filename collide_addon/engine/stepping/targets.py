@@ -1,0 +1,70 @@
+"""Where their own animation has bodies. One with none has its start pose. Plain NumPy."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import changes
+from ..maths.rotations import inverse, multiply, normalized, rotate, to_vectors
+from ..model import BODIES, NO_TRACK, Snapshot
+
+
+class Samples(NamedTuple):
+    """Of some bodies, evenly through one frame and at both its ends."""
+
+    centres: np.ndarray  # (bodies, samples, 3) of mass
+    rotations: np.ndarray  # (bodies, samples, 4)
+
+    def steps(self) -> np.ndarray:
+        """(bodies, samples - 1, 2, 3) the shift and the turn from each sample to the next."""
+        turns = turn_between(self.rotations[:, :-1], self.rotations[:, 1:])
+        return np.stack([np.diff(self.centres, axis=1), turns], axis=2)
+
+    def moves(self) -> np.ndarray:
+        shifts, turns = ((each != each[:, :1]).any(axis=(1, 2)) for each in self)
+        return shifts | turns
+
+
+def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The shortest rotations from one to the other, as world axes times radians."""
+    return to_vectors(multiply(end, inverse(start)))
+
+
+def at_their_most(snapshot: Snapshot) -> np.ndarray:
+    """The snapshot's bodies, each with the largest value that every setting ever has."""
+    own = snapshot.changes[snapshot.changes["table"] == BODIES]
+    return changes.extremes(snapshot.bodies, own, np.maximum)
+
+
+def can_blend(snapshot: Snapshot) -> np.ndarray:
+    """Which of the snapshot's bodies may move along an arc although they have no track."""
+    ever = at_their_most(snapshot)
+    return ever["dynamic"] & ever["animated"] & (ever["blend"] > 0.0)
+
+
+class Targets:
+    def __init__(self, snapshot: Snapshot, given: np.ndarray, centres: np.ndarray) -> None:
+        """Takes the tables of a `Setup`."""
+        self._snapshot, self._given, self._centres = snapshot, given, centres
+        self._timed = np.flatnonzero(snapshot.durations > 0.0)
+
+    def of_frame(self, rows: np.ndarray, frame: int) -> Samples:
+        """Before the first frame and after the last sample, nothing moves."""
+        given, tracks, pieces = self._given, self._snapshot.tracks, self._snapshot.samples_per_frame
+        numbers = np.clip(frame * pieces + np.arange(pieces + 1), 0, tracks.shape[1] - 1)
+        poses, own = np.empty((len(rows), pieces + 1, 7)), given["track"][rows]
+        is_still = own == NO_TRACK
+        poses[~is_still] = tracks[own[~is_still, None], numbers]
+        poses[is_still, :, :3] = given["position"][rows[is_still], None]
+        poses[is_still, :, 3:] = given["rotation"][rows[is_still], None]
+        rotations = normalized(poses[..., 3:])
+        return Samples(poses[..., :3] + rotate(rotations, self._centres[rows, None]), rotations)
+
+    def last_timed_frame(self, before: int) -> int:
+        """Speeds outlast frames of 0 s: they are those with which this one ended."""
+        if self._snapshot.duration_of(before - 1) > 0.0:
+            return before - 1
+        earlier = self._timed[: self._timed.searchsorted(before)]
+        return int(earlier[-1]) if len(earlier) else -1
