@@ -30,6 +30,7 @@ from ..maths.structs import INDEX, as_int, record
 from ..maths.transforms import absolute, largest
 from ..maths.vector import Vec, dot, vec
 from ..threads import Threads
+from ..world.bodies import ABSENT
 
 _UPDATES_PER_ORDER = 12  # refitting keeps the tree right, but ever looser
 _LEAVES_PER_THREAD = 128  # fewer aren't worth waking a thread for
@@ -171,7 +172,7 @@ def _join_sets(keys: Any, parent: Any) -> None:
 
 
 def _morton_order(bounds: np.ndarray) -> np.ndarray:
-    """Bodies that are far larger than most go last, where they stretch few leaves."""
+    """Bodies that are far larger than most, or absent, go last, where they stretch few leaves."""
     centres = np.clip(np.nan_to_num(bounds["fat_centre"]), -1e30, 1e30)
     centres -= centres.min(axis=0)
     cells = (centres * ((2**_CELL_BITS - 1) / max(centres.max(), 1e-30))).astype(np.int64)
@@ -180,7 +181,8 @@ def _morton_order(bounds: np.ndarray) -> np.ndarray:
     for shift, mask in ((4, 0x10C30C30C30C30C3), (2, 0x1249249249249249)):
         cells = (cells | cells << shift) & mask
     is_large = bounds["fat_radius"] > 4 * np.median(bounds["fat_radius"])
-    return np.argsort(cells @ (1, 2, 4) | is_large.astype(np.int64) << 3 * _CELL_BITS)
+    ranks = np.where(bounds["motion"] == ABSENT, 2, is_large).astype(np.int64)
+    return np.argsort(cells @ (1, 2, 4) | ranks << 3 * _CELL_BITS)
 
 
 def _empty_tree(bodies: int) -> Tree:
@@ -199,6 +201,7 @@ class BodyTree:
     """Its shape decides only how fast it is, never what it finds."""
 
     def __init__(self, bodies: int) -> None:
+        self.bodies = bodies
         self._tree, self._updates, self._room = _empty_tree(bodies), 0, 8 * bodies + 1
 
     def overlaps(self, bounds: np.ndarray, moved: np.ndarray, threads: Threads) -> np.ndarray:

@@ -120,6 +120,8 @@ class BroadPhase:
 
     def update(self, bounds: np.ndarray, steps: int) -> None:
         """Judges the overlaps for a step, and makes room for the pairs that it brings."""
+        if len(bounds) != self._tree.bodies:
+            self._tree = BodyTree(len(bounds))
         if self._knows_only_pairs:
             bounds["moved"], self._knows_only_pairs = True, False
         moved = bounds["moved"].copy()
@@ -141,6 +143,10 @@ class BroadPhase:
         self.world, self.store = pair_store.with_room(
             self.world, self.store, *map(sum, zip(*needs))
         )
+
+    def pair_keys(self) -> np.ndarray:
+        """Of the bodies that could meet in their last step."""
+        return self.overlaps.keys[self.overlaps.rows != NO_ROW]
 
     def packed(self) -> tuple[np.ndarray, np.ndarray]:
         return pair_store.packed(self.world, self.overlaps.rows[self.overlaps.rows != NO_ROW])

@@ -98,13 +98,15 @@ def _number_awake_islands(bounds: Any, parent: Any, number: Any) -> int:
 
 
 @inline
-def _sort_by_island(islands: Islands, overlaps: Overlaps, count: int, near_count: int) -> None:
+def _sort_by_island(
+    islands: Islands, overlaps: Overlaps, bodies: int, count: int, near_count: int
+) -> None:
     """A counting sort: the first round sizes the islands and the second fills them."""
     member_starts, pair_starts, number = islands.member_starts, islands.pair_starts, islands.number
     for index in range(count + 2):
         member_starts[index] = pair_starts[index] = 0
     for filling in range(2):
-        for index in range(len(number)):
+        for index in range(bodies):
             island = number[index]
             if island != _NO_ISLAND:
                 if filling:
@@ -147,7 +149,7 @@ def find_islands(
     _join_near_pairs(overlaps.keys, bounds, islands, near_count, again)
     _join_linked(links, bounds, parent, steps)
     count = _number_awake_islands(bounds, parent, number)
-    _sort_by_island(islands, overlaps, count, near_count)
+    _sort_by_island(islands, overlaps, len(bounds), count, near_count)
     for index in range(0 if again else len(bounds)):
         is_asleep = number[index] == _NO_ISLAND and islands.motions[index] == DYNAMIC
         if is_asleep and bounds[index].steps == steps:

@@ -15,6 +15,7 @@ from ..solver import tuning
 from ..solver.sleep import is_restless
 from ..solver.tables import StepContext
 from ..world.bodies import (
+    ABSENT,
     BALL,
     BODY_SCRATCH,
     BODY_STATE,
@@ -98,7 +99,7 @@ def plan_step(
         body, box = body_at(bodies, index), bounds[index]
         state, scratch = body.state, body.scratch
         box.motion = state.motion
-        if state.motion >= DORMANT and box.steps != context.steps:
+        if state.motion == ABSENT or (state.motion >= DORMANT and box.steps != context.steps):
             continue
         put(
             scratch.acceleration,

@@ -12,7 +12,7 @@ from ..collision.rooms import Rooms
 from ..maths.arrays import lengths
 from ..maths.rotations import normalized, rotate, to_matrices
 from ..maths.structs import raw
-from ..model import NO_TRACK, WORLD, Shape, Snapshot
+from ..model import NO_EMITTER, NO_TRACK, WORLD, Shape, Snapshot
 from ..shapes.building import join
 from ..shapes.prepared import PreparedShape, ShapeCache, Use
 from ..shapes.tables import ShapeTables
@@ -94,7 +94,8 @@ def _in_own_order(given: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
     apart = "shape", "track", "stretch", "position"
     names = [name for name in given.dtype.names or () if name not in apart]
     ties = structured_to_unstructured(given[names], np.float64)
-    return np.lexsort([*ties.T, shape_ranks[given["shape"]], *given["position"].T])
+    due = np.where(given["emitter"] == NO_EMITTER, -np.inf, given["due"])  # poured ones come last
+    return np.lexsort([*ties.T, shape_ranks[given["shape"]], *given["position"].T, due])
 
 
 def _prepare(

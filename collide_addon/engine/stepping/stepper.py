@@ -40,6 +40,7 @@ class Stepper:
     ) -> None:
         self._shapes, self._bodies, self._bounds = setup.shapes, setup.bodies, setup.bounds
         self._arcs, self._threads, count = arcs, threads, len(setup.bounds)
+        self.in_play = count  # rows; the later ones are poured bodies whose time has not come
         self._broad = BroadPhase(setup.bodies, count, setup.rooms, use_boxes, joints.admit, threads)
         models = setup.bodies.models[setup.bodies.models["simulated"]]
         are_plain = ((models["kind"] == BALL) | models["is_cuboid"]).all()
@@ -56,6 +57,9 @@ class Stepper:
     @property
     def world(self) -> World:
         return self._broad.world
+
+    def pair_keys(self) -> np.ndarray:
+        return self._broad.pair_keys()
 
     def survey(self, context: StepContext) -> np.ndarray:
         """Finds the contacts of the world at its start, and returns the pairs that it looked at."""
@@ -92,12 +96,13 @@ class Stepper:
         self.joints.undo_step(chosen)
 
     def state(self, frame: int) -> WorldState:
-        tables = copy_of(self._bodies.states[: len(self._bounds)]), copy_of(self._bounds)
+        tables = (copy_of(each[: self.in_play]) for each in (self._bodies.states, self._bounds))
         return WorldState(frame, *tables, *self._broad.packed(), copy_of(self.joints.states))
 
     def restore(self, state: WorldState) -> None:
-        raw(self._bodies.states)[: len(state.bodies)] = raw(state.bodies)
-        raw(self._bounds)[:] = raw(state.bounds)
+        self.in_play = len(state.bodies)
+        raw(self._bodies.states)[: self.in_play] = raw(state.bodies)
+        raw(self._bounds)[: self.in_play] = raw(state.bounds)
         raw(self.joints.states)[:] = raw(state.joints)
         self._broad.restore(state.pairs, state.contacts)
 
@@ -140,19 +145,19 @@ class Stepper:
         given = self._shapes, self._bodies, self._before, self._bounds, self._arcs, context
         self._threads.over_ranges(
             lambda first, last: plan_step(*given, first, last),
-            len(self._bounds),
+            self.in_play,
             _BODIES_PER_THREAD,
         )
 
     def _find_islands(self, context: StepContext, again: bool) -> int:
-        broad = self._broad
-        broad.update(self._bounds, context.steps)
+        broad, bounds = self._broad, self._bounds[: self.in_play]
+        broad.update(bounds, context.steps)
         pairs, contacts = len(self.world.pairs), len(self.world.contacts)
         if len(self._islands.pair_keys) < pairs or len(self._scratch[0].solver.rows) <= contacts:
             self._islands = new_islands(len(self._bounds), pairs)
             threads = range(self._threads.count)
             self._scratch = [self._new_scratch(thread, pairs, contacts + 1) for thread in threads]
-        tables = self.world, broad.store, broad.overlaps, self._links, self._bounds, self._islands
+        tables = self.world, broad.store, broad.overlaps, self._links, bounds, self._islands
         return find_islands(*tables, context.steps, again)
 
     def _update_contacts(self, pair_ids: np.ndarray, context: StepContext) -> None:

@@ -18,6 +18,7 @@ BALL, SPHERES, PLUMP, CONVEX, MESH = range(5)
 
 # How a body moves: not at all, by its own animation, not until it is hit, or by the simulation.
 STATIC, KINEMATIC, DORMANT, DYNAMIC = range(4)
+ABSENT = -1  # a poured body that has not appeared yet, or has ended
 
 MODEL = record(
     radius=REAL,  # of the bounding sphere about the centre of mass; a ball's own radius
@@ -80,6 +81,7 @@ BODY_STATE = record(
     rest_rotation=QUATERNION,
     rest_acceleration=VECTOR,
     unbalanced=VECTOR,  # N by which its contacts have changed while its part of a pile slept
+    born=REAL,  # simulated s at which a poured body appeared; infinite while it waits
 )
 
 # Set afresh in every step or frame.
