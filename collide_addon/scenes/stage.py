@@ -123,6 +123,17 @@ class Stage:
             curve = actions.new_curve(channels, path, index, None)
             actions.write_keys(curve, np.column_stack([frames, column]))
 
+    def key(
+        self, owner: Any, name: str, keys: Mapping[float, Any], interpolation: str = "CONSTANT"
+    ) -> None:
+        """Keys a setting, such as `obj.collide`'s mass, at the given seconds. Nothing is scaled."""
+        for seconds, value in keys.items():
+            setattr(owner, name, value)
+            owner.keyframe_insert(name, frame=self.frame_at(seconds))
+        for curve in actions.curves_of(owner.id_data):
+            for key in curve.keyframe_points if curve.data_path == owner.path_from_id(name) else ():
+                key.interpolation = interpolation  # type: ignore[assignment]
+
     def fit(self) -> None:
         """Selects the dynamic bodies and presses Fit Spheres."""
         for obj in self.objects:

@@ -26,15 +26,15 @@ def between(
     frame: int,
     bodies: np.ndarray,
     times: np.ndarray,
-    frame_duration: float,
+    frame_duration: float | np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The centre of mass and rotation of `bodies[i]` at `times[i]`, in [frame, frame + 1).
 
     Free flight is exact, and so is spin about a fixed axis, however many turns a frame holds.
     """
-    fractions = times - frame
+    fractions, seconds = times - frame, np.broadcast_to(frame_duration, times.shape)[:, None]
     left = _from_states(before.states[bodies], 0.0)
-    right = _from_states(after.states[bodies], frame_duration)
+    right = _from_states(after.states[bodies], seconds)
     knots = after.knots
     if len(knots):
         knot_fractions = np.clip(knots["time"] - frame, 0.0, 1.0)
@@ -45,16 +45,16 @@ def between(
             rows = np.flatnonzero((nearest >= 0) & (nearest < len(knots)))
             rows = rows[knots["body"][nearest[rows]] == bodies[rows]]
             chosen = knots[nearest[rows]]
-            end.time[rows, 0] = knot_fractions[nearest[rows]] * frame_duration
+            end.time[rows, 0] = knot_fractions[nearest[rows]] * seconds[rows, 0]
             end.position[rows], end.rotation[rows] = chosen["position"], chosen["rotation"]
             end.velocity[rows] = chosen["velocity" + suffix]
             end.spin[rows] = chosen["spin" + suffix]
     span = right.time - left.time
-    share = (fractions[:, None] * frame_duration - left.time) / np.where(span > 0, span, 1.0)
+    share = (fractions[:, None] * seconds - left.time) / np.where(span > 0, span, 1.0)
     return _positions(left, right, span, share), _rotations(left, right, span, share)
 
 
-def _from_states(states: np.ndarray, time: float) -> _End:
+def _from_states(states: np.ndarray, time: float | np.ndarray) -> _End:
     fields = (states[name].astype(np.float64) for name in STATE.names or ())
     return _End(np.full((len(states), 1), time), *fields)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import bpy
 
-from . import geometry
+from . import geometry, nla
 
 Key = tuple[str, str]  # a data-block's type and name, which is all that its evaluated copy tells
 
@@ -28,13 +28,36 @@ def has_animation(block: bpy.types.ID) -> bool:
 
 def is_animated(obj: bpy.types.Object) -> bool:
     """Whether keys, NLA strips, drivers, constraints or a parent may move the object."""
-    if has_animation(obj) or len(obj.constraints):
-        return True
+    return has_animation(obj) or bool(len(obj.constraints)) or _is_carried(obj)
+
+
+def may_move(obj: bpy.types.Object) -> bool:
+    """Like `is_animated`, but keys and drivers on Collide's own settings do not count."""
+    if not has_animation(obj) or any(
+        not each.startswith("collide.") for each in nla.animated_paths(obj)
+    ):
+        return is_animated(obj)
+    return bool(len(obj.constraints)) or _is_carried(obj)
+
+
+def may_resize(obj: bpy.types.Object) -> bool:
+    """Whether keys or drivers set its scale, or a parent's."""
+    owners = filter(has_animation, (obj, *ancestors(obj)))
+    return any(nla.animated_paths(each) & {"scale", "delta_scale"} for each in owners)
+
+
+def _is_carried(obj: bpy.types.Object) -> bool:
     parent = obj.parent
     if parent is None:
         return False
     follows_path = parent.type == "CURVE" and parent.data.use_path
     return obj.parent_type != "OBJECT" or follows_path or is_animated(parent)
+
+
+def _driver_targets(scene: bpy.types.ID) -> list[bpy.types.ID]:
+    drivers = scene.animation_data.drivers if scene.animation_data else ()
+    variables = (variable for curve in drivers for variable in curve.driver.variables)
+    return [target.id for each in variables for target in each.targets if target.id]
 
 
 def ancestors(obj: bpy.types.Object) -> list[bpy.types.Object]:
@@ -55,11 +78,14 @@ class Dependencies:
         return {obj.data} if geometry.is_plain_mesh(obj) else self.closure([obj])
 
     def closure(self, blocks: Iterable[bpy.types.ID]) -> set[bpy.types.ID]:
-        found, pending = set(), list(blocks)
+        found, scenes, pending = set(), set(), list(blocks)
         while pending:
             block = pending.pop()
             if block.id_type == "SCENE":  # a driver's target; a scene uses nearly everything
-                pending += [used for used in self._uses[block] if used.id_type == "ACTION"]
+                if block not in scenes:
+                    scenes.add(block)
+                    pending += [used for used in self._uses[block] if used.id_type == "ACTION"]
+                    pending += _driver_targets(block)
             elif block not in found and block.id_type not in _IRRELEVANT:
                 found.add(block)
                 pending += self._uses[block]

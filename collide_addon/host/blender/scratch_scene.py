@@ -9,10 +9,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from contextlib import ExitStack
+from typing import Any
 
 import bpy
 
-from . import actions
+from . import actions, scene_keys
 
 _NAME = ".Collide Scratch"
 _FRAME_PATHS = {"frame_current", "frame_current_final", "frame_float"}
@@ -22,10 +23,18 @@ class ScratchScene:
     """A context manager. Never keep one open while Blender draws, saves or pushes an undo step."""
 
     def __init__(
-        self, scene: bpy.types.Scene, objects: Iterable[bpy.types.Object], geometry: bool = True
+        self,
+        scene: bpy.types.Scene,
+        objects: Iterable[bpy.types.Object],
+        geometry: bool = True,
+        settings: bool = False,
     ) -> None:
-        """Without `geometry`, modifiers do not run: that is quicker, and spares their caches."""
+        """Without `geometry`, modifiers do not run: that is quicker, and spares their caches.
+
+        With `settings`, the scene's own keyed settings are evaluated too.
+        """
         self._original, self._geometry = scene, geometry
+        self._keyed_settings = scene_keys.keyed_paths(scene) if settings else []
         self._objects = list(dict.fromkeys(objects))
         self._twins: dict[bpy.types.Object, bpy.types.Object] = {}
 
@@ -35,9 +44,13 @@ class ScratchScene:
             for handlers in (bpy.app.handlers.frame_change_pre, bpy.app.handlers.frame_change_post):
                 undo.callback(handlers.extend, list(handlers))  # type: ignore[arg-type]
                 handlers.clear()
-            self._scene = bpy.data.scenes.new(_NAME)
+            self._scene = (
+                self._original.copy() if self._keyed_settings else bpy.data.scenes.new(_NAME)
+            )
             self._made: list[bpy.types.ID] = [self._scene]
             undo.callback(bpy.data.batch_remove, self._made)
+            if self._keyed_settings:
+                self._strip_copy()
             self._impersonate(undo)
             for obj in self._objects:
                 self._scene.collection.objects.link(self._stand_in(obj))
@@ -53,8 +66,36 @@ class ScratchScene:
         self._scene.frame_set(math.floor(frame), subframe=frame % 1.0)
         self.depsgraph = self._scene.view_layers[0].depsgraph
 
-    def evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
-        return self._twins.get(obj, obj).evaluated_get(self.depsgraph)
+    def evaluated(self, block: Any) -> Any:
+        """Of an object, or of the scene."""
+        return self.stand_in_for(block).evaluated_get(self.depsgraph)
+
+    def stand_in_for(self, block: Any) -> Any:
+        return self._scene if block == self._original else self._twins.get(block, block)
+
+    def add_probe(self, driver: bpy.types.FCurve) -> str:
+        """Names a custom property of the scratch scene, which a copy of the driver sets."""
+        drivers = self._scene.animation_data_create().drivers
+        name = f"{_NAME} {len(drivers)}"
+        self._scene[name] = 0.0
+        probe = drivers.from_existing(src_driver=driver)
+        probe.data_path, probe.array_index = f'["{name}"]', 0
+        return name
+
+    def _strip_copy(self) -> None:
+        """Only a copy can have the scene's NLA strips and drivers. Nothing else of it is wanted."""
+        scene = self._scene
+        for members in (scene.collection.objects, scene.collection.children):
+            for member in list(members):
+                members.unlink(member)  # type: ignore[arg-type]
+        for layer in scene.view_layers[1:]:
+            scene.view_layers.remove(layer)
+        if (world := scene.rigidbody_world) is not None:
+            world.enabled, world.collection, world.constraints = False, None, None
+        scene.sequence_editor_clear()
+        scene.timeline_markers.clear()
+        scene.camera = scene.background_set = None
+        scene.render.frame_map_old = scene.render.frame_map_new
 
     def _impersonate(self, undo: ExitStack) -> None:
         """Drivers may read the scene's frame or its keyed custom properties. Only ours change."""
@@ -66,13 +107,15 @@ class ScratchScene:
         keyed = {
             each.data_path for each in actions.curves_of(original) if each.data_path[:1] == "["
         }
-        if keyed:
+        if keyed and not self._keyed_settings:
             actions.assign_action(scratch, *actions.assigned_action(original))
+        moving = keyed | _FRAME_PATHS | set(self._keyed_settings)
         for user in bpy.data.user_map(subset=[original])[original] - {original}:
             animation = getattr(user, "animation_data", None)
             for curve in animation.drivers if animation else ():
                 for target in (each for var in curve.driver.variables for each in var.targets):
-                    if target.id == original and target.data_path in keyed | _FRAME_PATHS:
+                    path = target.data_path.removesuffix("]").rstrip("012").removesuffix("[")
+                    if target.id == original and not moving.isdisjoint((path, target.data_path)):
                         undo.callback(setattr, target, "id", original)
                         target.id = scratch
 

@@ -18,7 +18,7 @@ class Timeline(NamedTuple):
     start: int
     end: int
     holds_at_end: bool  # otherwise the simulation goes on when a later frame is asked for
-    frame_duration: float  # simulated seconds
+    frame_duration: float  # s, at a time scale of 1
 
     def frames_needed(self, frame: float | None) -> int:
         """How many must be simulated to show that frame, or by default the last."""
@@ -41,7 +41,7 @@ def timeline_of(scene: bpy.types.Scene) -> Timeline:
         start, end = settings.frame_start, settings.frame_end
     else:
         start, end = scene.frame_start, math.ceil(_remapped(scene, scene.frame_end))
-    duration = settings.time_scale * render.fps_base / render.fps
+    duration = render.fps_base / render.fps
     return Timeline(start, max(start, end), settings.use_custom_range, duration)
 
 

@@ -160,16 +160,17 @@ def _latest_impact(
     result = sessions.peek(scene)
     if result is None or not scene.collide.preview or not (bodies := result.bodies_of(first.obj)):
         return None
-    body, now = bodies[0], min(current_frame(scene), result.last_frame) - result.frame_start
-    for index in range(int(np.ceil(now)), max(int(now - _LINGER), 0), -1):
-        impacts = result.frame(index).impacts
+    frame = min(current_frame(scene), result.last_frame)
+    body, (earliest, now) = bodies[0], result.tick_at(np.array([frame - _LINGER, frame]))
+    for index in range(int(np.ceil(now)), int(earliest), -1):
+        impacts = result.run.frame(index).impacts
         own = impacts[(impacts["first"] == body) | (impacts["second"] == body)]
         for impact in own[own["time"] <= now][::-1]:
             other = impact["first"] + impact["second"] - body
             obj: Any = layer.objects.get(result.names[other])
             if obj is None or not (indices := shown.indices([obj])):
                 return None
-            frame, look = result.frame_start + impact["time"], shown.looks[indices[0]]
+            frame, look = float(result.frame_of(impact["time"])), shown.looks[indices[0]]
             own_matrix, other_matrix = result.matrices(frame, np.array([body, other]))
             then = first._replace(pose=own_matrix @ first.look.form.to_object)
             return then, _Placed(obj, look, other_matrix @ look.form.to_object), frame
@@ -180,12 +181,13 @@ def _velocity(scene: bpy.types.Scene, obj: bpy.types.Object, frame: float) -> Ve
     """Just before the frame: from the simulation, else the object's keys, else its settings."""
     result, timeline = sessions.peek(scene), timeline_of(scene)
     frames = np.array([frame - _INSTANT, frame])
-    seconds = _INSTANT * timeline.frame_duration
+    seconds = _INSTANT * timeline.frame_duration * (scene.collide.time_scale or 1.0)
     bodies = result.bodies_of(obj) if result and scene.collide.preview else range(0)
     if bodies and timeline.start < frame <= result.last_frame:
         frames[0] = max(frames[0], timeline.start)
         before, after = result.centres(frames, bodies[0])
-        return Vector((after - before) / (np.ptp(frames) * timeline.frame_duration))
+        elapsed = np.ptp(result.pace.elapsed(frames - timeline.start)) * timeline.frame_duration
+        return Vector((after - before) / elapsed) if elapsed else Vector()
     step = Vector()
     for curve in actions.curves_of(obj):
         if curve.data_path == "location" and not curve.mute:

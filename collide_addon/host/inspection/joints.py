@@ -84,8 +84,8 @@ class ShownJoints:
         """JOINT_LOAD at the frame shown. Where nothing is simulated, none has a load."""
         result = self.result
         if scene.collide.preview and result.run.last >= 0:
-            frame = np.clip(int(current_frame(scene)), result.frame_start, result.last_frame)
-            if len(loads := result.frame(frame - result.frame_start).joint_loads):
+            tick = int(result.tick_at(current_frame(scene)))
+            if len(loads := result.run.frame(tick).joint_loads):
                 return loads
         return np.zeros(len(self.table), JOINT_LOAD)
 

@@ -40,13 +40,13 @@ class Trace:
     @property
     def is_complete(self) -> bool:
         result = self.result
-        return self._frames > min(result.last_frame, result.frame_end) - result.frame_start
+        return result.run.last < 0 or bool(self._frames > result.tick_at(result.frame_end))
 
     def extend(self, seconds: float = math.inf) -> None:
         """Reads new frames for about that long."""
         deadline, traced = time.monotonic() + seconds, self._is_traced
         while not self.is_complete and time.monotonic() < deadline:
-            frame = self.result.frame(self._frames)
+            frame = self.result.run.frame(self._frames)
             self._frames += 1
             # Knots are the corners that impacts make between two frames.
             knots = frame.knots[traced[frame.knots["body"]]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections.abc import Generator
@@ -138,8 +139,9 @@ class Session:
             self._drop_plan()
         if not self._make_plan(scene, needed, hurried):
             return False
-        self._run.poll(max(needed, self.plan.timeline.frames_needed(None)))
-        return self._run.last >= needed
+        timeline, clock = self.plan.timeline, self.plan.clock
+        self._run.poll(math.ceil(clock.ticks(max(needed, timeline.frames_needed(None)))))
+        return bool(self._run.last >= clock.ticks(needed))
 
     def _make_plan(self, scene: bpy.types.Scene, needed: int, hurried: bool) -> bool:
         if self.plan is not None:
@@ -163,7 +165,7 @@ class Session:
             raise
         self._steps = self._planner = self.progress = None
         if self._run is None or plan.digest != self._digest:
-            self._run, self._digest = Run(plan.snapshot, self._run), plan.digest
+            self._run, self._digest = Run(plan.retimed, self._run), plan.digest
         self.plan, self.result = plan, Result(plan, self._run)
         return needed <= plan.reach
 

@@ -58,7 +58,7 @@ def _activity(session: Session) -> tuple[str, str, int, int]:
             return "SIMULATING", "Reading the scene", 0, 0
         return "IDLE", "Preview is off" if session.roster.moves else "Baked", 0, 0
     total = session.plan.timeline.frames_needed(None) + 1
-    done = min(result.run.last + 1, total)
+    done = min(result.last_frame - result.frame_start + 1, total)
     if done == total:
         count = int(result.dynamic.sum())
         return (
@@ -96,7 +96,7 @@ def _engine_notes(result: Result) -> list[Note]:
         )
     frames: dict[str, int] = {}
     for body, frame in result.run.set_aside.items():
-        frames.setdefault(result.names[body], result.frame_start + frame)
+        frames.setdefault(result.names[body], result.frame_after(frame))
     for name, frame in frames.items():
         text = f"went NaN or left the world at frame {frame}, and has been set aside"
         notes.append(Note.on(name, text))
@@ -110,6 +110,6 @@ def _unresolved_notes(result: Result) -> list[Note]:
         name, partner = result.names[body], result.names[other]
         partner = "another of its instances" if partner == name else partner
         cause = "was flung too far to follow" if body == other else f"was pressed into {partner}"
-        text = f"{cause} at frame {result.frame_start + frame}, and may have passed through"
+        text = f"{cause} at frame {result.frame_after(frame)}, and may have passed through"
         notes.setdefault(name, Note.on(name, text))
     return list(notes.values())

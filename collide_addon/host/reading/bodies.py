@@ -1,25 +1,33 @@
-"""Turns an object's settings into rows of the engine's body table."""
+"""Turns an object's settings into rows of the engine's body table, and their keys into changes."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...engine import changes
 from ...engine.maths import rotations
-from ...engine.model import NO_TRACK, new_bodies
+from ...engine.model import BODIES, NO_TRACK, new_bodies
 from ..fitting.forms import Form
+from .keyed import KeyedValues
 from .tracks import SAMPLES_PER_FRAME
 
-_COPIED = (
-    *("mass", "bounce", "friction", "rolling_resistance", "linear_damping", "angular_damping"),
-    *("start_on_hit", "use_custom_centre", "use_density", "density", "use_local_axes"),
+_COPIED = ("bounce", "friction", "rolling_resistance", "linear_damping", "angular_damping")
+_NUMBERS = (
+    *(*_COPIED, "mass", "use_density", "density", "animated", "blend_frames", "follow"),
+    *("start_on_hit", "use_custom_centre", "use_local_axes", "use_start_frame", "start_frame"),
 )
-_VECTORS = ("velocity", "spin", "centre_of_mass", "lock_location", "lock_rotation", "groups")
+_VECTORS = (
+    *("velocity", "spin", "centre_of_mass", "surface_velocity"),
+    *("lock_location", "lock_rotation", "groups"),
+)
+
+Settings = dict[str, np.ndarray]  # by their names in `obj.collide`, with a row for each body
 
 
 @dataclass
@@ -34,6 +42,7 @@ class Member:
     rotations: np.ndarray  # (n, 4)
     linears: np.ndarray  # (n, 3, 3)
     is_crowd: bool = False
+    values: Settings = field(default_factory=dict)  # in place of the object's own
 
 
 def numbered(members: Sequence[Member]) -> list[tuple[Member, range]]:
@@ -48,44 +57,119 @@ def release_of(obj: bpy.types.Object, start: int) -> int | None:
     return max(settings.start_frame - start, 0) if settings.use_start_frame else None
 
 
-def body_table(
-    members: Sequence[Member], start: int, tracks: np.ndarray, track_of: dict[Any, int]
-) -> np.ndarray:
-    """Every field but `shape`."""
-    counts = [len(member.scales) for member in members]
-    bodies = new_bodies(sum(counts))
-    if not members:
+class BodyReader:
+    def __init__(self, members: Sequence[Member], keyed: KeyedValues) -> None:
+        self._members, self._keyed = members, keyed
+        self._counts = [len(member.scales) for member in members]
+        own = [member.obj.collide for member in members]
+        read = {name: self._spread([getattr(each, name) for each in own]) for name in _NUMBERS}
+        read |= {name: self._spread([getattr(each, name)[:] for each in own]) for name in _VECTORS}
+        read["dynamic"] = self._spread([each.role == "DYNAMIC" for each in own])
+        read["volume"] = np.zeros(sum(self._counts))
+        self._settings: Settings = read
+        # For each keyed setting, its bodies and their first columns among the keyed values.
+        self._links: dict[str, list[tuple[range, int]]] = {}
+        for member, rows in numbered(members):
+            if member.values or member.obj in keyed.columns or member.obj.collide.use_density:
+                self._adjust(member, rows)
+
+    def table(
+        self,
+        start: int,
+        tracks: np.ndarray,
+        track_of: Mapping[Any, int],
+        stretch_of: Mapping[Any, int],
+    ) -> np.ndarray:
+        """At the start, with every field but `shape`."""
+        members, read, bodies = self._members, self._settings, new_bodies(sum(self._counts))
+        if not members:
+            return bodies
+        _take(read, self._linked(np.arange(len(bodies))), self._keyed.values[0])
+        _put_keyable(bodies, read)
+        for name, source in (
+            ("scale", "scales"),
+            ("position", "positions"),
+            ("rotation", "rotations"),
+        ):
+            bodies[name] = np.concatenate([getattr(member, source) for member in members])
+        dynamic = bodies["dynamic"] = read["dynamic"]
+        bodies["dormant"] = read["start_on_hit"] & dynamic
+        waits = read["use_start_frame"] & dynamic
+        bodies["release"] = np.maximum(read["start_frame"] - start, 0) * waits
+        for name, row_of in (("track", track_of), ("stretch", stretch_of)):
+            bodies[name] = self._spread([row_of.get(member.obj, NO_TRACK) for member in members])
+        for name in ("velocity", "spin"):
+            bodies[name][dynamic] = read[name][dynamic]
+
+        centred = bodies["has_centre"] = read["use_custom_centre"] & dynamic
+        linears = np.concatenate([member.linears for member in members])[centred]
+        centres = np.einsum("nij,nj->ni", linears, read["centre_of_mass"][centred])
+        bodies["centre"][centred] = centres / bodies["scale"][centred, None]
+        _turn_to_world(bodies, np.flatnonzero(read["use_local_axes"]), tracks)
         return bodies
-    settings = [member.obj.collide for member in members]
 
-    def spread(values: Sequence[Any]) -> np.ndarray:
-        return np.repeat(np.array(values), counts, axis=0)
+    def changes(self, bodies: np.ndarray) -> Iterator[np.ndarray]:
+        """What keys do to that table later."""
+        if not self._links:
+            return
+        keyed = self._keyed
+        rows = np.unique(np.concatenate([own for each in self._links.values() for own, _ in each]))
+        read = {name: values[rows] for name, values in self._settings.items()}
+        links, before = self._linked(rows), bodies[rows]
+        for index in keyed.turns(member.obj for member in self._members).tolist():
+            after = before.copy()
+            _take(read, links, keyed.values[index])
+            _put_keyable(after, read)
+            yield changes.differences(keyed.times[index], BODIES, rows, before, after)
+            before = after
 
-    read = {name: spread([getattr(each, name) for each in settings]) for name in _COPIED}
-    read |= {name: spread([getattr(each, name)[:] for each in settings]) for name in _VECTORS}
-    for name in set(read).intersection(bodies.dtype.names or ()) - {"groups"}:
-        bodies[name] = read[name]
-    for name, source in (("scale", "scales"), ("position", "positions"), ("rotation", "rotations")):
-        bodies[name] = np.concatenate([getattr(member, source) for member in members])
-    dynamic = bodies["dynamic"] = spread([each.role == "DYNAMIC" for each in settings])
-    bodies["groups"] = read["groups"] @ (1 << np.arange(read["groups"].shape[1]))
-    bodies["lock_movement"] = read["lock_location"]
-    bodies["dormant"] = read["start_on_hit"] & dynamic
-    bodies["release"] = spread([release_of(each.obj, start) or 0 for each in members]) * dynamic
-    bodies["track"] = spread([track_of.get(member.obj, NO_TRACK) for member in members])
-    bodies["velocity"][~dynamic] = bodies["spin"][~dynamic] = 0.0
+    def _spread(self, values: Sequence[Any]) -> np.ndarray:
+        return np.repeat(np.array(values), self._counts, axis=0)
 
-    centred = bodies["has_centre"] = read["use_custom_centre"] & dynamic
-    linears = np.concatenate([member.linears for member in members])[centred]
-    centres = np.einsum("nij,nj->ni", linears, read["centre_of_mass"][centred])
-    bodies["centre"][centred] = centres / bodies["scale"][centred, None]
-
-    _turn_to_world(bodies, np.flatnonzero(read["use_local_axes"]), tracks)
-    for member, own in numbered(members):
-        if read["use_density"][own.start] and dynamic[own.start]:
+    def _adjust(self, member: Member, rows: range) -> None:
+        read = self._settings
+        for name, values in member.values.items():
+            read[name][rows] = values
+        read["use_start_frame"][rows] |= "start_frame" in member.values
+        read["use_density"][rows] &= "mass" not in member.values
+        if (read["use_density"][rows] & read["dynamic"][rows]).any():
             volumes = np.array([form.volume for form in member.forms])[member.form_of_body]
-            bodies["mass"][own] = read["density"][own] * volumes * member.scales**3
-    return bodies
+            read["volume"][rows] = volumes * member.scales**3
+        for path, columns in self._keyed.columns.get(member.obj, {}).items():
+            name = path.removeprefix("collide.")
+            if name in read and name not in member.values and rows:
+                self._links.setdefault(name, []).append((rows, columns.start))
+
+    def _linked(self, among: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each keyed setting, its places among those bodies, and the columns that they take."""
+        linked = {}
+        for name, links in self._links.items():
+            rows, firsts = zip(*links)
+            shape = self._settings[name].shape[1:]
+            columns = np.add.outer(
+                np.repeat(firsts, [*map(len, rows)]), np.indices(shape).sum(axis=0)
+            )
+            linked[name] = np.searchsorted(among, np.concatenate(rows)), columns.astype(int)
+        return linked
+
+
+def _take(
+    read: Settings, links: Mapping[str, tuple[np.ndarray, np.ndarray]], values: np.ndarray
+) -> None:
+    for name, (rows, columns) in links.items():
+        read[name][rows] = values[columns]
+
+
+def _put_keyable(bodies: np.ndarray, read: Settings) -> None:
+    dynamic = read["dynamic"]
+    for name in (*_COPIED, "surface_velocity", "lock_rotation"):
+        bodies[name] = read[name]
+    bodies["lock_movement"] = read["lock_location"]
+    bodies["groups"] = read["groups"] @ (1 << np.arange(read["groups"].shape[1]))
+    by_density = read["use_density"] & dynamic
+    bodies["mass"] = np.where(by_density, read["density"] * read["volume"], read["mass"])
+    for name, source in (("animated", "animated"), ("blend", "blend_frames"), ("follow", "follow")):
+        bodies[name] = read[source] * dynamic
 
 
 def _turn_to_world(bodies: np.ndarray, rows: np.ndarray, tracks: np.ndarray) -> None:

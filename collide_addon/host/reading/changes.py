@@ -13,9 +13,8 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from ..blender import actions, fields
+from ..blender import actions, fields, scene_keys
 from ..blender.dependencies import Key, key_of
-from ..blender.gravity import gravity_keys, gravity_of
 from ..blender.timeline import timeline_of
 from ..lifetimes import OPEN_FILE
 from ..overrides import bake_record, unbaking
@@ -31,7 +30,7 @@ class Watch:
         self.stale = True
         self.everything = True  # nothing that was read before can be trusted
         self.edited: set[Key] = set()
-        self._settings = self._surroundings = ""
+        self._settings = self._keyable = self._surroundings = ""
         self._members = b""
         self._undecided = False  # it is not yet known what the bodies depend on
         self._uncopied: set[int] = set()
@@ -46,6 +45,7 @@ class Watch:
         """Call as the scene is read. Gives the objects whose edits Blender will not list."""
         self.stale = False
         self._settings, self._surroundings = _settings(scene), _surroundings(scene)
+        self._keyable = repr(scene_keys.signature(scene))
         self._members, self._uncopied = _members(scene), _uncopied()
         self._objects, self._baked = {}, {}
         for obj in scene.objects:
@@ -83,6 +83,9 @@ class Watch:
             self.stale = self.everything = True
             return None
         self.stale |= _settings(scene) != self._settings
+        if repr(scene_keys.signature(scene)) != self._keyable:
+            self.stale = True
+            self.edited.add(key_of(scene))
         touched = set()
         for update in depsgraph.updates:
             block = update.id
@@ -240,8 +243,7 @@ def _settings(scene: bpy.types.Scene) -> str:
     """As text, in which NaN equals itself."""
     settings, world = scene.collide, scene.rigidbody_world
     own = settings.preview, settings.response, settings.motion, settings.quality, settings.mixing
-    gravity = gravity_of(scene), len(gravity_keys(scene))
-    return repr((own, timeline_of(scene), gravity, world is not None and world.enabled))
+    return repr((own, timeline_of(scene), world is not None and world.enabled))
 
 
 def _surroundings(scene: bpy.types.Scene) -> str:

@@ -31,8 +31,8 @@ def generic_axes(joint: Any) -> list[Any]:
 
 
 def target_name(joint: Any) -> str | None:
-    """The setting that holds the position for the motor to follow, if it follows one."""
-    if joint.type not in MAIN_AXIS or not joint.use_motor or joint.motor_mode != "TARGET":
+    """The setting that holds the position for the motor to follow, if it has that mode."""
+    if joint.type not in MAIN_AXIS or joint.motor_mode != "TARGET":
         return None
     return "target_angle" if MAIN_AXIS[joint.type] == TURN_Z else "target_travel"
 
@@ -42,9 +42,11 @@ def limits_are_lengths(joint: Any) -> bool:
     return bool(joint.type == "DISTANCE" and joint.min_length >= 0.0)
 
 
-def set_axes(row: np.void, joint: Any) -> None:
-    """The row must have its kind and its two positions."""
-    row["bounce"] = joint.bounce
+def set_keyable(row: np.void, joint: Any) -> None:
+    """All that keys can change. The row must have its kind and its two positions."""
+    row["enabled"], row["bounce"] = joint.enabled, joint.bounce
+    if joint.use_break:
+        row["break_force"], row["break_torque"] = joint.break_force, joint.break_torque or np.inf
     if joint.type == "GENERIC":
         for axis, settings in enumerate(generic_axes(joint)):
             _set_generic_axis(row, axis, settings)

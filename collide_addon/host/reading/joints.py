@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
+from ...engine import changes
 from ...engine.maths import rotations
-from ...engine.model import WORLD, new_joints
+from ...engine.model import JOINTS, WORLD, new_joints
 from ..errors import Note
 from . import gears, joint_axes, pivots
 from .bodies import Member, numbered
+from .keyed import AsKeyed, KeyedValues
 from .roster import Roster
 
 SIDES = ("first", "second")
@@ -23,6 +25,7 @@ class Joints(NamedTuple):
     objects: list[bpy.types.Object]  # one for each row
     table: np.ndarray  # JOINT
     motor_targets: np.ndarray
+    changes: list[np.ndarray]  # CHANGE
 
 
 class _Refused(Exception):
@@ -31,9 +34,15 @@ class _Refused(Exception):
 
 class JointReader:
     def __init__(
-        self, roster: Roster, members: Sequence[Member], bodies: np.ndarray, notes: list[Note]
+        self,
+        roster: Roster,
+        members: Sequence[Member],
+        bodies: np.ndarray,
+        keyed: KeyedValues,
+        notes: list[Note],
     ) -> None:
-        self._roster, self._bodies, self._notes = roster, bodies, notes
+        self._roster, self._bodies, self._keyed, self._notes = roster, bodies, keyed, notes
+        self._placed: dict[bpy.types.Object, np.void] = {}  # keyed joints, without what keys set
         self._in_play = set(roster.objects) if roster.joints else set()
         self._member_of = {own.start: member for member, own in numbered(members) if own}
         self._body_of = {member.obj: body for body, member in self._member_of.items()}
@@ -65,10 +74,12 @@ class JointReader:
                 self._fill(table[index], obj, table, is_kept)
                 is_kept[index] = True
             except _Refused as refusal:
-                if obj.collide.joint.enabled and self._roster.bodies:  # or the roster has said it
+                is_used = self._keyed.most(obj, "collide.joint.enabled")
+                if is_used and self._roster.bodies:  # or the roster has said it
                     self._notes.append(Note.on(obj.name, refusal, is_error=True))
         kept, table = [obj for obj, keep in zip(objects, is_kept) if keep], table[is_kept]
-        return Joints(kept, table, self._number_motors(kept, table))
+        later = [each for row, obj in enumerate(kept) for each in self._changes(obj, row, table)]
+        return Joints(kept, table, self._number_motors(kept, table), later)
 
     def _fill(
         self,
@@ -77,15 +88,10 @@ class JointReader:
         table: np.ndarray,
         is_filled: np.ndarray,
     ) -> None:
-        joint = obj.collide.joint
+        joint = self._settings(obj, 0)
         row["kind"] = joint_axes.KINDS.get(joint.type, row["kind"])
         row["first"], row["second"] = self._pair(joint)
-        row["enabled"], row["collide_joined"] = joint.enabled, joint.collide_joined
-        if joint.use_break:
-            row["break_force"], row["break_torque"] = (
-                joint.break_force,
-                joint.break_torque or np.inf,
-            )
+        row["collide_joined"] = joint.collide_joined
         if (anchor := pivots.anchor_of(obj)) is not None:
             row["second_position"] = self._worlds[anchor][:3, 3]
         elif joint.type == "DISTANCE":
@@ -93,13 +99,38 @@ class JointReader:
         elif joint.type == "GEAR":
             gears.set_gear(row, table[is_filled], self._bodies, self._vertices)
             row["ratio"] = joint.ratio if joint.use_ratio else row["ratio"]
-        joint_axes.set_axes(row, joint)
+        if obj in self._keyed.columns:
+            self._placed[obj] = row.copy()
+        joint_axes.set_keyable(row, joint)
         for problem in joint_axes.problems_of(row, joint):
             raise _Refused(problem)
         if (target := self._target(obj)) is not None and not np.isfinite(target).all():
             raise _Refused("has a motor whose target is NaN")
         if joint.enabled and joint_axes.starts_outside_limits(row):
             self._notes.append(Note.on(obj.name, "starts outside its limits"))
+
+    def _settings(self, obj: bpy.types.Object, index: int) -> Any:
+        """As in that row of the keyed values."""
+        values, joint = self._keyed.at(obj, index), obj.collide.joint
+        return AsKeyed(joint, values, "collide.joint.") if values else joint
+
+    def _changes(self, obj: bpy.types.Object, row: int, table: np.ndarray) -> Iterator[np.ndarray]:
+        """While keys make the settings wrong, the last right ones hold."""
+        if obj not in self._placed:
+            return
+        before, is_named = table[[row]], False
+        for index in self._keyed.turns([obj]).tolist():
+            after, joint = np.array([self._placed[obj]]), self._settings(obj, index)
+            joint_axes.set_keyable(after[0], joint)
+            time = self._keyed.times[index]
+            if (problem := next(joint_axes.problems_of(after[0], joint), None)) is None:
+                yield changes.differences(time, JOINTS, np.array([row]), before, after)
+                before = after
+            elif not is_named:
+                frame, is_named = self._keyed.start + time, True
+                self._notes.append(
+                    Note.on(obj.name, f"{problem} at frame {frame:.0f}, so it stays as it was")
+                )
 
     def _pair(self, joint: Any) -> tuple[int, int]:
         first, second = (self._body(joint, side) for side in SIDES)
@@ -163,7 +194,7 @@ class JointReader:
     def _target(self, obj: bpy.types.Object) -> np.ndarray | None:
         """The samples of the position that its motor follows, if it follows one."""
         name = joint_axes.target_name(obj.collide.joint)
-        if name is None:
+        if name is None or not self._keyed.most(obj, "collide.joint.use_motor"):
             return None
         return self._keyed_targets.get(obj, np.array([getattr(obj.collide.joint, name)]))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import math
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -12,12 +13,14 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...engine.model import Snapshot
+from ...engine.changes import differences, joined
+from ...engine.clock import Clock, Pace
+from ...engine.model import SCENE, SCENE_SETTINGS, Snapshot
+from ...engine.retiming import retimed
 from ...engine.service import messages
-from ..blender import dependencies
+from ..blender import dependencies, nla
 from ..blender.dependencies import Key
-from ..blender.gravity import gravity_keys, gravity_of
-from ..blender.timeline import Timeline, timeline_of
+from ..blender.timeline import MAX_FRAMES, Timeline, timeline_of
 from ..errors import CollideError, Note
 from ..fitting.fit_batch import FitBatch
 from ..workers import processes
@@ -25,11 +28,13 @@ from . import bodies, changes, pivots, placements, readings, shapes
 from .bodies import Member
 from .crowds import CrowdReading, read_crowds
 from .joints import JointReader
+from .keyed import AsKeyed, KeyedValues, keyed_channels
 from .placements import MeshSource, Placement
 from .roster import Roster
 from .tracks import SAMPLES_PER_FRAME, Tracks, keyed_motors
 
 MAX_BODIES = 1_000_000
+MAX_TICKS = 10 * MAX_FRAMES
 _SLICE = 0.05  # s of work at a time, when the window is waiting
 
 
@@ -43,7 +48,10 @@ class Progress(NamedTuple):
 class Plan:
     """A snapshot, and how its bodies map to the scene's objects."""
 
-    snapshot: Snapshot
+    snapshot: Snapshot  # in the scene's frames
+    pace: Pace
+    retimed: Snapshot  # as the engine takes it
+    clock: Clock
     digest: bytes  # equal for snapshots that give the same result
     timeline: Timeline
     reach: float  # frames for which the animation has been sampled
@@ -60,9 +68,10 @@ class Memory:
     sources: dict[object, MeshSource] = field(default_factory=dict)
     crowds: dict[int, CrowdReading] = field(default_factory=dict)
     tracks: Tracks | None = None
+    keyed: KeyedValues | None = None
     batch: FitBatch | None = None
 
-    def drop_edited(self, watch: changes.Watch) -> None:
+    def drop_edited(self, watch: changes.Watch, scene: bpy.types.Scene) -> None:
         def is_unedited(keys: set[Key]) -> bool:
             return not watch.everything and keys.isdisjoint(watch.edited)
 
@@ -70,6 +79,10 @@ class Memory:
         self.crowds = {key: each for key, each in self.crowds.items() if is_unedited(each.keys)}
         if self.tracks is not None and not is_unedited(self.tracks.keys):
             self.tracks = None
+        if self.keyed is not None and not is_unedited(
+            {*self.keyed.keys, dependencies.key_of(scene)}
+        ):
+            self.keyed = None
 
     def close(self) -> None:
         if self.batch is not None:
@@ -85,8 +98,6 @@ class Planner:
         self._scene, self._roster, self._memory, self._frames = scene, roster, memory, frames
         self._timeline = timeline_of(scene)
         self.notes = list(roster.notes)
-        if gravity_keys(scene):
-            self.notes.append(Note("", "Gravity is keyed; only its value at the start is used"))
 
     def steps(self, hidden: set[bpy.types.Object]) -> Generator[Progress, None, Plan]:
         with placements.as_authored(self._roster.objects):
@@ -101,6 +112,7 @@ class Planner:
                     yield Progress("READING", done, len(members))
                     deadline = time.monotonic() + _SLICE
         yield from self._fit(chooser)
+        yield from self._sample_settings()
         yield from self._sample()
         members = [member for member in members if member.obj in chooser.choices]
         return self._assemble(members, chooser)
@@ -108,7 +120,7 @@ class Planner:
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
         roster, memory = self._roster, self._memory
         watch = changes.watch_of(self._scene)
-        memory.drop_edited(watch)
+        memory.drop_edited(watch, self._scene)
         reader = placements.Reader(self._scene, roster.parts, memory.sources)
         found = reader.read([obj for obj in roster.bodies if not obj.collide.use_instances])
         memory.crowds = read_crowds(self._scene, roster.bodies, memory.crowds, reader.dependencies)
@@ -116,8 +128,9 @@ class Planner:
         readings.keep(found, roster.listed)
         self.notes += reader.notes
         self._plan_tracks(found, reader.dependencies)
+        self._plan_settings(reader.dependencies)
         self._pivots = pivots.start_worlds(self._scene, pivots.markers_of(roster.joints))
-        keys: set[Key] = set()
+        keys = set(memory.keyed.keys)
         hidden_keys: set[Key] = set()
         for obj in dict.fromkeys([*roster.listed, *self._pivots]):
             own = set(map(dependencies.key_of, reader.dependencies.of_transform(obj)))
@@ -144,11 +157,9 @@ class Planner:
         fields, motors = self._roster.fields, keyed_motors(self._roster.joints)
         moving, frames = [], self._frames if fields or motors else 0
         for each in found:
-            is_collider = each.obj.collide.role == "COLLIDER"
-            release = math.inf if is_collider else bodies.release_of(each.obj, self._timeline.start)
-            if release is not None and dependencies.is_animated(each.obj):
+            if (needed := self._frames_to_sample(each.obj)) is not None:
                 moving.append(each)
-                frames = max(frames, int(min(release, self._frames)))
+                frames = max(frames, needed)
         old, wanted = self._memory.tracks, ([each.obj for each in moving], fields, motors)
         if (
             old is None
@@ -158,6 +169,23 @@ class Planner:
             self._memory.tracks = Tracks(moving, fields, motors, frames, known)
         needs_more = self._memory.tracks.is_timed and frames >= self._frames
         self._reach = self._memory.tracks.frames if needs_more else math.inf
+
+    def _frames_to_sample(self, obj: bpy.types.Object) -> int | None:
+        """For how long its own animation may play a part, if at all."""
+        if not dependencies.is_animated(obj) or not dependencies.may_move(obj):
+            return None
+        if _may_be_led(obj) or dependencies.may_resize(obj):
+            return self._frames
+        release = bodies.release_of(obj, self._timeline.start)
+        return None if release is None else min(release, self._frames)
+
+    def _plan_settings(self, known: dependencies.Dependencies) -> None:
+        roster, old = self._roster, self._memory.keyed
+        channels = keyed_channels(self._scene, dict.fromkeys([*roster.bodies, *roster.joints]))
+        if old is None or old.channels != channels or old.frames < self._frames:
+            self._memory.keyed = KeyedValues(channels, self._timeline.start, self._frames, known)
+        if channels:
+            self._reach = min(self._reach, self._memory.keyed.frames)
 
     def _fit(self, chooser: shapes.Chooser) -> Iterator[Progress]:
         memory, missing = self._memory, chooser.missing()
@@ -172,6 +200,20 @@ class Planner:
         memory.close()
         chooser.complete(batch.outcomes)
 
+    def _sample_settings(self) -> Iterator[Progress]:
+        keyed = self._memory.keyed
+        while not keyed.is_complete:
+            with placements.as_authored(self._roster.objects):
+                keyed.advance(self._scene, _SLICE if self.hurried else 1.0)
+            if not keyed.is_complete:
+                yield Progress("READING", keyed.done, keyed.total)
+        self.notes += keyed.faults.notes
+        self._pace = keyed.pace(self._scene)
+        if (ticks := self._pace.elapsed(self._frames) / self._pace.tick_length) > MAX_TICKS:
+            raise CollideError(
+                f"Time Scale fits {ticks:,.0f} frames into the range; the limit is {MAX_TICKS:,}"
+            )
+
     def _sample(self) -> Iterator[Progress]:
         tracks = self._memory.tracks
         while tracks.done < tracks.total:
@@ -179,26 +221,30 @@ class Planner:
                 tracks.advance(self._scene, self._timeline.start, _SLICE if self.hurried else 1.0)
             if tracks.done < tracks.total:
                 yield Progress("READING", tracks.done, tracks.total)
-        for obj, rescaled in zip(tracks.objects, tracks.rescaled):
-            if rescaled:
-                self.notes.append(Note.on(obj.name, "changes scale; only its start shape is used"))
 
     def _assemble(self, members: list[Member], chooser: shapes.Chooser) -> Plan:
         scene, timeline, tracks = self._scene, self._timeline, self._memory.tracks
+        keyed, stretches = self._memory.keyed, tracks.stretches
         moving = np.flatnonzero(np.ptp(tracks.poses, axis=1).any(axis=1)).tolist()
+        moving = [row for row in moving if _may_be_held(tracks.objects[row])]
         track_of = {tracks.objects[row]: index for index, row in enumerate(moving)}
         poses = tracks.poses[moving] if moving else np.zeros((0, 1, 7))
-        table = bodies.body_table(members, timeline.start, poses, track_of)
+        reader = bodies.BodyReader(members, keyed)
+        table = reader.table(
+            timeline.start, poses, track_of, dict(zip(stretches, itertools.count()))
+        )
         distinct, keys, table["shape"] = shapes.shape_table(members, chooser.choices)
         targets = {obj: row for (obj, _), row in zip(tracks.motors, tracks.targets)}
-        joints = JointReader(self._roster, members, table, self.notes).read(self._pivots, targets)
+        joints = JointReader(self._roster, members, table, keyed, self.notes).read(
+            self._pivots, targets
+        )
         if joints.objects and (remark := _remark_on_joints(scene)):
             self.notes.append(Note("", remark))
         snapshot = Snapshot(
             shapes=distinct,
             bodies=table,
             frame_duration=timeline.frame_duration,
-            gravity=gravity_of(scene),
+            gravity=tuple(_scene_table(scene, keyed, 0)["gravity"][0].tolist()),
             reflect_only=scene.collide.motion == "REFLECT",
             use_boxes=scene.collide.response == "AABB",
             multiply_materials=scene.collide.mixing == "MULTIPLY",
@@ -208,12 +254,41 @@ class Planner:
             fields=tracks.fields,
             joints=joints.table,
             motor_targets=joints.motor_targets,
+            stretches=np.stack([*stretches.values()]) if stretches else np.zeros((0, 1, 3, 3)),
+            changes=joined(
+                [*reader.changes(table), *joints.changes, *_scene_changes(scene, keyed)]
+            ),
         )
         numbered = bodies.numbered(members)
         ranges = {member.obj.session_uid: own for member, own in numbered}
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
-        digest = _digest(snapshot, keys)
-        return Plan(snapshot, digest, timeline, self._reach, members, ranges, names, joints.objects)
+        for_engine, clock = retimed(snapshot, self._pace)
+        timing = self._pace, for_engine, clock, _digest(for_engine, keys), timeline, self._reach
+        return Plan(snapshot, *timing, members, ranges, names, joints.objects)
+
+
+def _may_be_led(obj: bpy.types.Object) -> bool:
+    """By its own animation, at any time."""
+    settings = obj.collide
+    if settings.role == "COLLIDER" or settings.animated or settings.follow:
+        return True
+    return not nla.animated_paths(obj).isdisjoint(("collide.animated", "collide.follow"))
+
+
+def _may_be_held(obj: bpy.types.Object) -> bool:
+    return obj.collide.use_start_frame or _may_be_led(obj)
+
+
+def _scene_table(scene: bpy.types.Scene, keyed: KeyedValues, index: int) -> np.ndarray:
+    settings = AsKeyed(scene, keyed.at(scene, index), "")
+    gravity = settings.gravity[:] if settings.use_gravity else (0.0, 0.0, 0.0)
+    return np.array([(gravity,)], SCENE_SETTINGS)
+
+
+def _scene_changes(scene: bpy.types.Scene, keyed: KeyedValues) -> Iterator[np.ndarray]:
+    for index in keyed.turns([scene]).tolist():
+        tables = (_scene_table(scene, keyed, each) for each in (index - 1, index))
+        yield differences(keyed.times[index], SCENE, np.zeros(1, int), *tables)
 
 
 def _remark_on_joints(scene: bpy.types.Scene) -> str | None:

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import math
+
 import bpy
 import numpy as np
 
 from ...engine.animation import playback
 from ...engine.maths import rotations
-from ...engine.model import BREAK, IMPACT, KNOT, Frame
+from ...engine.model import BREAK, IMPACT, KNOT, NO_TRACK
 from ...engine.service import messages
 from ..blender import matrices
+from ..blender.timeline import MAX_FRAMES
 from ..reading.bodies import Member
 from ..reading.plan import Plan
 from .run import Run
 
 Frames = float | np.ndarray
 Bodies = int | range | np.ndarray | None  # None is all of them
+_ROUNDING = 1e-7  # frames
 
 
 class Result:
@@ -26,17 +30,21 @@ class Result:
 
     def __init__(self, plan: Plan, run: Run) -> None:
         self.run = run
-        self.snapshot = run.snapshot
+        self.snapshot = plan.snapshot  # in the scene's frames; the run's is in the engine's ticks
+        self.clock, self.pace = plan.clock, plan.pace
         self.frame_start, self.frame_end = plan.timeline.start, plan.timeline.end
         self.names = plan.names  # of each body's object
         self.joints = plan.joints  # the object of each of the snapshot's joints
-        self.dynamic: np.ndarray = run.snapshot.bodies["dynamic"]
+        self.dynamic: np.ndarray = plan.snapshot.bodies["dynamic"]
         self.linears = np.concatenate([np.zeros((0, 3, 3)), *(m.linears for m in plan.members)])
         self._plan = plan
 
     @property
     def last_frame(self) -> int:
-        last = self.frame_start + self.run.last
+        if self.run.last < 0:
+            return self.frame_start - 1
+        shown = min(self.clock.frames_of(self.run.last) + _ROUNDING, MAX_FRAMES)
+        last = self.frame_start + math.floor(shown)
         return min(last, self.frame_end) if self._plan.timeline.holds_at_end else last
 
     def bodies_of(self, obj: bpy.types.Object) -> range:
@@ -49,9 +57,35 @@ class Result:
     def member_of(self, obj: bpy.types.Object) -> Member:
         return next(member for member in self._plan.members if member.obj == obj)
 
-    def frame(self, index: int) -> Frame:
-        """As the engine gave it, counted from the start."""
-        return self.run.frame(index)
+    def tick_at(self, frame: Frames) -> np.ndarray:
+        """The engine's time that the frame shows, as far as it has come."""
+        latest = self.frame_end if self._plan.timeline.holds_at_end else math.inf
+        ticks = self.clock.ticks(np.clip(frame, self.frame_start, latest) - self.frame_start)
+        return np.minimum(ticks, max(self.run.last, 0))
+
+    def frame_of(self, ticks: Frames) -> np.ndarray:
+        return self.frame_start + self.clock.frames_of(ticks)
+
+    def frame_after(self, tick: int) -> int:
+        """The first whole frame that can show what happened since the tick before."""
+        return (
+            min(math.floor(self.frame_of(tick - 1) + _ROUNDING) + 1, self.frame_start + MAX_FRAMES)
+            if tick
+            else self.frame_start
+        )
+
+    def seconds_per_frame(self, frame: Frames) -> np.ndarray:
+        """Simulated ones."""
+        return self.pace.at(frame - self.frame_start) * self.snapshot.frame_duration
+
+    def offsets(self, frame: Frames, bodies: Bodies = None) -> np.ndarray:
+        """From the origins to the centres of mass, in the bodies' own axes."""
+        centres = self.run.centres[self._indices(bodies)]
+        return self._stretched(frame, bodies, centres[..., None])[..., 0]
+
+    def linears_at(self, frame: Frames, bodies: Bodies = None) -> np.ndarray:
+        """Scale, mirroring and shear. They differ from `linears` where the scale is animated."""
+        return self._stretched(frame, bodies, self.linears[self._indices(bodies)])
 
     def centres(self, frame: Frames, bodies: Bodies = None) -> np.ndarray:
         """Of mass."""
@@ -61,11 +95,11 @@ class Result:
         """The positions of the origins, and the rotations."""
         indices = self._indices(bodies)
         centres, turns = self._sample(frame, indices)
-        return centres - rotations.rotate(turns, self.run.centres[indices]), turns
+        return centres - rotations.rotate(turns, self.offsets(frame, indices)), turns
 
     def matrices(self, frame: Frames, bodies: Bodies = None) -> np.ndarray:
         """World matrices, scale included."""
-        return matrices.compose(*self.poses(frame, bodies), self.linears[self._indices(bodies)])
+        return matrices.compose(*self.poses(frame, bodies), self.linears_at(frame, bodies))
 
     def knots(self) -> np.ndarray:
         """Of all frames so far, with times on the scene's timeline."""
@@ -80,16 +114,28 @@ class Result:
         return self._gather(messages.BREAKS, BREAK)
 
     def _gather(self, part: slice, data_type: np.dtype) -> np.ndarray:
-        rows = self.run.gather(part, data_type, self.last_frame - self.frame_start)
-        rows["time"] += self.frame_start
+        last = self.tick_at(self.last_frame)
+        rows = self.run.gather(part, data_type, math.ceil(last))
+        rows = rows[rows["time"] <= last] if last % 1.0 else rows
+        rows["time"] = self.frame_of(rows["time"])
         return rows
 
     def _indices(self, bodies: Bodies) -> np.ndarray:
         return np.arange(len(self.names)) if bodies is None else np.asarray(bodies, np.int64)
 
+    def _stretched(self, frame: Frames, bodies: Bodies, columns: np.ndarray) -> np.ndarray:
+        table = self.snapshot.stretches
+        if not len(table):
+            return columns
+        rows = self.snapshot.bodies["stretch"][self._indices(bodies)]
+        numbers = (np.asarray(frame) - self.frame_start) * self.snapshot.samples_per_frame
+        numbers = np.clip(numbers, 0, table.shape[1] - 1)
+        before, after = (table[rows, pick(numbers).astype(int)] for pick in (np.floor, np.ceil))
+        stretches = before + np.asarray(numbers % 1.0)[..., None, None] * (after - before)
+        return np.where(np.asarray(rows == NO_TRACK)[..., None, None], columns, stretches @ columns)
+
     def _sample(self, frame: Frames, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        last = max(self.last_frame - self.frame_start, 0)
-        times = np.clip(np.asarray(frame, np.float64) - self.frame_start, 0, last)
+        times = self.tick_at(np.asarray(frame, np.float64))
         shape = np.broadcast_shapes(times.shape, bodies.shape)
         bodies = np.broadcast_to(bodies, shape).ravel()
         if times.ndim == 0:
@@ -111,4 +157,5 @@ class Result:
             states = before.states.take(bodies)
             return states["position"].astype(np.float64), states["rotation"].astype(np.float64)
         after = self.run.frame(whole + 1)
-        return playback.between(before, after, whole, bodies, times, self.snapshot.frame_duration)
+        seconds = self.run.snapshot.duration_of(whole)
+        return playback.between(before, after, whole, bodies, times, seconds)

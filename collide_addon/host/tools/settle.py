@@ -193,9 +193,19 @@ def _dropping(
     snapshot: Snapshot, dropped: np.ndarray, gravity: tuple[float, float, float]
 ) -> Snapshot:
     bodies = snapshot.bodies.copy()
-    for name in ("dynamic", "dormant", "release", "velocity", "spin", "bounce"):
+    for name in (
+        "dynamic",
+        "dormant",
+        "release",
+        "velocity",
+        "spin",
+        "bounce",
+        "animated",
+        "follow",
+        "surface_velocity",
+    ):
         bodies[name] = 0
-    bodies["track"] = NO_TRACK
+    bodies["track"] = bodies["stretch"] = NO_TRACK
     bodies["dynamic"][dropped] = True
     bodies["angular_damping"] = np.maximum(bodies["angular_damping"], _ANGULAR_DAMPING)
     joined = settled_joints.joined_bodies(snapshot.joints)

@@ -62,7 +62,7 @@ def test_random_edits_give_the_bits_of_a_fresh_run(seed):
         random.choice(edits)(int(random.integers(10, FRAMES)))
         result = sessions.wait(stage.scene, FRAMES + 1)
         fresh = Simulation(result.snapshot)
-        assert [bits(result.frame(i + 1)) for i in range(FRAMES)] == [
+        assert [bits(result.run.frame(i + 1)) for i in range(FRAMES)] == [
             bits(fresh.advance()) for _ in range(FRAMES)
         ]
 

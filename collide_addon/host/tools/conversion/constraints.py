@@ -55,7 +55,11 @@ def convert_constraints(
 ) -> None:
     """Call it once the world's settings have been carried over."""
     timeline = timeline_of(scene)
-    step = timeline.frame_duration / scene.rigidbody_world.substeps_per_frame
+    step = (
+        timeline.frame_duration
+        * (scene.collide.time_scale or 1.0)
+        / scene.rigidbody_world.substeps_per_frame
+    )
     for obj, values in _start_values(scene, objects, report).items():
         constraint = obj.rigid_body_constraint
         table.carry_over(table.CONSTRAINT, constraint, values, report)

@@ -120,7 +120,11 @@ def missing_motion(
             instant = (3.0 * _travel(second, last) - _travel(first, second)) / (2.0 * gap)
             difference = mean - instant
             difference[np.abs(difference) < _NOISE * np.abs(mean).max(axis=2, keepdims=True)] = 0.0
-            missing.update(zip(thrown, difference / timeline.frame_duration))
+            missing.update(
+                zip(
+                    thrown, difference / timeline.frame_duration / (scene.collide.time_scale or 1.0)
+                )
+            )
     return missing
 
 

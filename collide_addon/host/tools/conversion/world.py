@@ -6,8 +6,7 @@ from typing import Any
 
 import bpy
 
-from ...blender import actions, fields
-from ...blender.gravity import gravity_keys
+from ...blender import actions, fields, scene_keys
 from ...blender.timeline import timeline_of
 from . import table
 from .playback import keyed_properties
@@ -29,8 +28,6 @@ def convert_world(scene: bpy.types.Scene, is_kept: bool, report: Report) -> None
     _weigh_gravity(scene, weights["gravity"] * weights["all"], is_kept, report)
     if not settings.preview:
         report.add("The rigid body world was disabled, so Preview is off", scene)
-    if gravity_keys(scene):
-        report.add("Gravity is keyed, but only its value at the start is used", scene)
     for obj in filter(fields.has_field, scene.objects):
         if note := fields.field_note(obj):
             report.add(note[0].upper() + note[1:], obj)
@@ -72,7 +69,7 @@ def _weigh_gravity(scene: bpy.types.Scene, weight: float, is_kept: bool, report:
     if weight == 1.0:
         return
     is_shared = any(each.type in _FEEL_GRAVITY for obj in scene.objects for each in obj.modifiers)
-    if is_shared or is_kept or gravity_keys(scene):
+    if is_shared or is_kept or scene_keys.GRAVITY in scene_keys.keyed_paths(scene):
         report.add("Gravity now acts in full, without its Field Weight", scene)
     else:
         scene.gravity *= weight

@@ -9,7 +9,6 @@ import numpy as np
 from mathutils import Vector
 
 from ....engine.maths.arrays import lengths
-from ...blender.gravity import gravity_of
 from ...errors import CollideError
 from ...reading import changes, pivots, placements
 from .adding import read_solids
@@ -35,7 +34,7 @@ def between(scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], slack: 
         each.facing(other) if each else own
         for each, own, other in zip(solids, middles, middles[::-1])
     )
-    line = hanging_line(start, end, slack, Vector(gravity_of(scene)))
+    line = hanging_line(start, end, slack, scene.gravity * scene.use_gravity)
     return line, [each.obj if each else None for each in solids]
 
 
