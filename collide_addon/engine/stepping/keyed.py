@@ -10,8 +10,7 @@ from ..world.bodies import DORMANT
 from ..world.pairs import World
 from .joints import Joints
 from .setup import Setup, put_settings
-
-_BOXES_AT_ONCE = 2**22  # pairs of them
+from .waking import wake_within
 
 
 class KeyedSettings:
@@ -83,7 +82,9 @@ class KeyedSettings:
         # What is in no group although it should be in one has been set aside.
         regrouped = rows[(given["groups"] != groups)[rows] & (bounds["groups"] == groups)[rows]]
         bounds["groups"][regrouped], bounds["moved"][regrouped] = given["groups"][regrouped], True
-        self._wake_around(np.union1d(regrouped, np.setdiff1d(rows, free)))
+        # A free body wakes its island by itself, but only for as long as they share a group.
+        others = np.union1d(regrouped, np.setdiff1d(rows, free))
+        wake_within(self._setup, bounds["fat_low"][others], bounds["fat_high"][others])
 
     def _weigh(self, rows: np.ndarray) -> None:
         models, states, _ = self._setup.bodies
@@ -92,15 +93,6 @@ class KeyedSettings:
 
     def _wake(self, rows: np.ndarray) -> None:
         self._setup.bodies.states["rest_time"][rows] = 0.0
-
-    def _wake_around(self, rows: np.ndarray) -> None:
-        """A free body wakes its island by itself, but only for as long as they share a group."""
-        bounds = self._setup.bounds
-        resting = np.flatnonzero(self._setup.bodies.states["rest_time"][: len(bounds)] > 0.0)
-        lows, highs = bounds["fat_low"][resting], bounds["fat_high"][resting]
-        for part in np.array_split(rows, 1 + len(rows) * len(resting) // _BOXES_AT_ONCE):
-            low, high = bounds["fat_low"][part, None], bounds["fat_high"][part, None]
-            self._wake(resting[((lows <= high) & (highs >= low)).all(axis=2).any(axis=0)])
 
 
 def _of(table: int, due: np.ndarray) -> np.ndarray:

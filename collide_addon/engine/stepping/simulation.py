@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..maths.arrays import lengths
+from ..maths.structs import copy_of
 from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
 from ..shapes.prepared import ShapeCache
 from ..solver.tables import StepContext
@@ -54,19 +57,20 @@ class Simulation:
             setup, self._kinematics.arcs, self._joints, snapshot.use_boxes, team
         )
         self._frame = 0
-        self._kinematics.arrive(0)
+        self._kinematics.arrive(0, self._stepper.world)
         first = self._result([], [self._set_aside_strays(undo=False)])
         rooms = np.unique(self._models["id"][setup.rooms.solid_row >= 0])
         rounds = np.flatnonzero(self._models["is_round"][self.row_of])
         self.start = Start(first, setup.centres[self.row_of], self._start_overlaps(), rooms, rounds)
 
     def state(self) -> WorldState:
-        return self._stepper.state(self._frame)
+        return replace(self._stepper.state(self._frame), catches=copy_of(self._kinematics.catches))
 
     def restore(self, state: WorldState) -> None:
         self._frame = state.frame
         self._stepper.restore(state)
         self._keyed.restore(state.frame)
+        self._kinematics.restore(state.catches)
 
     def advance(self) -> Frame:
         outcome: tuple[list[Events], list[np.ndarray]] = [], []
@@ -77,7 +81,8 @@ class Simulation:
                 self._schedule.plan(self._joints.links(), seconds)
                 outcome = self._take_frame()
             self._keyed.arrive(self._frame + 1, self._stepper.world)
-            self._kinematics.arrive(self._frame + 1)
+            knots = self._kinematics.arrive(self._frame + 1, self._stepper.world)
+            outcome[0].append((knots, np.zeros(0, IMPACT)))
         self._frame += 1
         return self._result(*outcome)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ class WorldState:
     pairs: np.ndarray  # PAIR, ordered by their bodies
     contacts: np.ndarray  # CONTACT, those of each pair in turn
     joints: np.ndarray  # JOINT_STATE
+    catches: np.ndarray = field(default_factory=lambda: np.zeros(0))  # CATCH
 
     @property
     def nbytes(self) -> int:
@@ -43,7 +44,7 @@ class WorldState:
         return None
 
     def _values(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
 
 def _first_different_field(own: np.ndarray, theirs: np.ndarray) -> str | None:

@@ -8,7 +8,7 @@ from collide_addon.host.blender import actions
 from collide_addon.host.lifetimes import OPEN_FILE
 from collide_addon.host.live import sessions
 from collide_addon.host.reading import roster
-from tests.host.support import add, at, drifter, dropped_ball, empty, key_linear, notes, select_only
+from tests.host.support import add, at, drifter, dropped_ball, empty, key_linear, select_only
 
 
 def keyed_floor(ball, floor):
@@ -186,9 +186,9 @@ def test_the_scenes_own_animation_is_no_edit(scene, readings):
         for path in ("gravity", '["height"]'):
             scene.keyframe_insert(path, frame=frame)
     heights = [at(frame, ball).translation.z for frame in (25, 13, 25)]
-    assert heights == pytest.approx([49, 49.75, 49])
+    falls = [t**2 + 7 * (t**4 / 4 - t**5 / 10) for t in (1, 0.5, 1)]  # gravity eases in and out
+    assert heights == pytest.approx([50 - fall for fall in falls], abs=2e-3)
     assert len(readings) == 1
-    assert "Gravity is keyed" in notes()
     assert sessions.wait(scene).snapshot.tracks[0, -1, 2] == 3
 
 

@@ -42,8 +42,8 @@ def settings(scene, cube):
 def test_the_reference_lists_every_setting_and_no_other(settings):
     """A table of settings has their group in the header of its second column."""
     listed = set()
-    for page in ("settings.md", "baking.md", "joints.md"):
-        for table in (DOCS / page).read_text(encoding="utf-8").split("\n\n"):
+    for page in DOCS.glob("*.md"):
+        for table in page.read_text(encoding="utf-8").split("\n\n"):
             cells = re.findall(r"^\|[^|]*\|([^|]*)\|", table, re.MULTILINE)
             path, *names = re.findall(r"`([\w.]+)`", " ".join(cells)) or [""]
             if ".collide" in path or path == "preferences":
