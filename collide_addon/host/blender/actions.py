@@ -163,9 +163,9 @@ def curve_contents(curve: bpy.types.FCurve) -> tuple[Any, ...]:
     return keys, modifiers, [getattr(curve, name) for name in _CURVE_SETTINGS]
 
 
-def copy_curve(curve: bpy.types.FCurve, channels: Channels) -> None:
+def copy_curve(curve: bpy.types.FCurve, channels: Channels, path: str | None = None) -> None:
     group = curve.group.name if curve.group else None
-    copy = new_curve(channels, curve.data_path, curve.array_index, group)
+    copy = new_curve(channels, path or curve.data_path, curve.array_index, group)
     for name in _CURVE_SETTINGS:
         setattr(copy, name, getattr(curve, name))
     copy.keyframe_points.add(len(curve.keyframe_points))

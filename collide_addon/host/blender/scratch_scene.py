@@ -71,7 +71,8 @@ class ScratchScene:
         return self.stand_in_for(block).evaluated_get(self.depsgraph)
 
     def stand_in_for(self, block: Any) -> Any:
-        return self._scene if block == self._original else self._twins.get(block, block)
+        is_copied = self._keyed_settings and block == self._original
+        return self._scene if is_copied else self._twins.get(block, block)
 
     def add_probe(self, driver: bpy.types.FCurve) -> str:
         """Names a custom property of the scratch scene, which a copy of the driver sets."""

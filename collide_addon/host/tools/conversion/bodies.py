@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import bpy
+import numpy as np
 
 from ...blender import dependencies, fields, geometry
 from ...blender.scratch_scene import ScratchScene
 from ...blender.timeline import timeline_of
-from . import playback, shapes, table
+from . import keys, playback, shapes, table
 from .playback import History
 from .report import Report
 
@@ -17,7 +19,10 @@ from .report import Report
 _RESET = (
     *("use_instances", "use_density", "use_local_axes", "use_start_frame"),
     *("velocity", "spin", "rolling_resistance", "centre_of_mass"),
+    *("animated", "blend_frames", "follow", "surface_velocity"),
 )
+_SWITCHES = {"kinematic", "enabled"}  # their keys are in the history
+_KEYED = "Keys have no effect now; the value at the start is used"
 
 
 def convert_bodies(
@@ -47,13 +52,26 @@ def convert_bodies(
                 differences += shapes.differences(obj, history.values, surface)
         for difference in differences:
             report.add(difference, obj)
-        for name in playback.keyed_properties(obj, "rigid_body"):
-            if name not in ("kinematic", "enabled"):
-                report.add(table.KEYED, obj, table.label_of(obj.rigid_body, name))
+    _carry_keys(scene, [obj for obj in objects if obj.collide.role != "NONE"], report)
     for obj, (velocity, spin) in playback.missing_motion(scene, histories, timeline).items():
         obj.collide.velocity, obj.collide.spin = velocity, spin
     for obj in filter(_is_carried, objects):
         report.add("Left out, because its parent is a dynamic body", obj)
+
+
+def _carry_keys(
+    scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], report: Report
+) -> None:
+    translated: dict[bpy.types.Object, list[str]] = {}
+    for obj in objects:
+        for name in sorted(keys.copy_plain_keys(obj, "rigid_body", table.BODY) - _SWITCHES):
+            if isinstance(table.BODY.get(name), table.Copied):
+                translated.setdefault(obj, []).append(name)
+            else:
+                report.add(_KEYED, obj, table.label_of(obj.rigid_body, name))
+    for obj, course in keys.read_courses(scene, translated, "rigid_body").items():
+        apply = partial(table.carry_over, table.BODY, obj.rigid_body, report=report)
+        keys.key_course(obj.collide, course, apply, report)
 
 
 def _surfaces(
@@ -75,16 +93,27 @@ def _set_motion(obj: bpy.types.Object, history: History, start: int) -> None:
     settings.lock_location, settings.lock_rotation = obj.lock_location, obj.lock_rotation
     sleeps = history.values["use_deactivation"] and history.values["use_start_deactivated"]
     settings.start_on_hit = sleeps and not history.animated[:release].any()  # that wakes it
+    if release is not None and not history.free[release:].all():
+        _key_holds(obj, history, start)
+
+
+def _key_holds(obj: bpy.types.Object, history: History, start: int) -> None:
+    """Blender simulates the step before each frame at which a body is free."""
+    frames = start + np.arange(len(history.free))
+    is_later = np.arange(len(frames)) > history.release
+    is_animated, is_still = (
+        each & is_later for each in (history.animated, ~history.animated & ~history.free)
+    )
+    if is_animated.any():
+        keys.key_steps(obj, "collide.animated", frames, is_animated & np.roll(is_animated, 1))
+    for name in ("lock_location", "lock_rotation") if is_still.any() else ():
+        keys.key_steps(obj, f"collide.{name}", frames, is_still[:, None] | getattr(obj, name)[:])
 
 
 def _motion_differences(obj: bpy.types.Object, history: History, has_fields: bool) -> Iterator[str]:
     release = history.release
-    if release is not None and not history.free[release:].all():
-        yield "Once released, a body can't go back to its animation"
     if (history.moves & ~history.animated)[:release].any():
         yield "Collides where its keys move it now, although it was not Animated"
-    if history.rescales:
-        yield "Its scale is animated, but only its size at the start collides"
     if release is not None and history.values["use_deactivation"]:
         if not obj.collide.start_on_hit:
             yield table.SLEEP

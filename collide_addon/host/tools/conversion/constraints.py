@@ -6,15 +6,15 @@ Blender counts the angles of all but a piston, and its motors' speeds, the other
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import partial
 
 import bpy
 
-from ...blender.scratch_scene import ScratchScene
 from ...blender.timeline import timeline_of
 from ...reading.changes import is_joint
-from . import playback, table
+from . import keys, playback, table
+from .keys import Values
 from .report import Report
 
 _TYPES = {"FIXED": "FIXED", "POINT": "BALL", "HINGE": "HINGE", "SLIDER": "SLIDER"}  # else GENERIC
@@ -23,8 +23,7 @@ _WAYS = {"slide": "lin", "turn": "ang"}
 _BLOWS = "Breaks under the same steady load, but not at the same blow"
 _OLD_SPRING = "Springs of the type Blender 2.7 have lost their damping"
 _SEVERAL_TURNS = "Far from the start, turns about several axes at once are measured differently"
-
-Values = Mapping[str, Any]
+_STRUCT = "rigid_body_constraint"
 
 
 def convertible_constraints(
@@ -60,43 +59,36 @@ def convert_constraints(
         * (scene.collide.time_scale or 1.0)
         / scene.rigidbody_world.substeps_per_frame
     )
-    for obj, values in _start_values(scene, objects, report).items():
-        constraint = obj.rigid_body_constraint
-        table.carry_over(table.CONSTRAINT, constraint, values, report)
-        obj.collide.property_unset("joint")
-        joint, kind = obj.collide.joint, values["type"]
-        joint.type, joint.axis = _TYPES.get(kind, "GENERIC"), "X" if kind in _ALONG_X else "Z"
-        joint.first, joint.second = constraint.object1, constraint.object2
-        joint.enabled, joint.collide_joined = values["enabled"], not values["disable_collisions"]
-        if values["use_breaking"]:
-            joint.use_break = True
-            # Blender's threshold is the impulse of one substep, of force and of torque alike.
-            joint.break_force = joint.break_torque = values["breaking_threshold"] / step
-            report.add(_BLOWS, obj)
-        if kind == "HINGE" and (limits := _limits(values, "turn", "z")):
-            joint.use_limit, joint.min_angle, joint.max_angle = True, *limits
-        elif kind == "SLIDER" and (limits := _limits(values, "slide", "x")):
-            joint.use_limit, joint.min_length, joint.max_length = True, *limits
-        elif joint.type == "GENERIC":
-            _set_generic(obj, values, report)
-
-
-def _start_values(
-    scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], report: Report
-) -> dict[bpy.types.Object, Values]:
-    values: dict[bpy.types.Object, Values] = {}
-    keyed = set()
+    keyed = {obj: playback.keyed_properties(obj, _STRUCT) for obj in objects}
+    courses = keys.read_courses(scene, {obj: each for obj, each in keyed.items() if each}, _STRUCT)
     for obj in objects:
-        values[obj] = table.values_of(obj.rigid_body_constraint)
-        for name in playback.keyed_properties(obj, "rigid_body_constraint"):
-            report.add(table.KEYED, obj, table.label_of(obj.rigid_body_constraint, name))
-            keyed.add(obj)
-    if keyed:
-        with ScratchScene(scene, keyed, geometry=False) as scratch:
-            scratch.go(timeline_of(scene).start)
-            for obj in keyed:
-                values[obj] = table.values_of(scratch.evaluated(obj).rigid_body_constraint)
-    return values
+        apply = partial(_set_joint, obj, step=step, report=report)
+        if obj in courses:
+            keys.key_course(obj.collide, courses[obj], apply, report)
+        else:
+            apply(table.values_of(obj.rigid_body_constraint))
+
+
+def _set_joint(obj: bpy.types.Object, values: Values, step: float, report: Report) -> None:
+    """`step` is the length of Blender's substeps, in seconds."""
+    constraint = obj.rigid_body_constraint
+    table.carry_over(table.CONSTRAINT, constraint, values, report)
+    obj.collide.property_unset("joint")
+    joint, kind = obj.collide.joint, values["type"]
+    joint.type, joint.axis = _TYPES.get(kind, "GENERIC"), "X" if kind in _ALONG_X else "Z"
+    joint.first, joint.second = constraint.object1, constraint.object2
+    joint.enabled, joint.collide_joined = values["enabled"], not values["disable_collisions"]
+    if values["use_breaking"]:
+        joint.use_break = True
+        # Blender's threshold is the impulse of one substep, of force and of torque alike.
+        joint.break_force = joint.break_torque = values["breaking_threshold"] / step
+        report.add(_BLOWS, obj)
+    if kind == "HINGE" and (limits := _limits(values, "turn", "z")):
+        joint.use_limit, joint.min_angle, joint.max_angle = True, *limits
+    elif kind == "SLIDER" and (limits := _limits(values, "slide", "x")):
+        joint.use_limit, joint.min_length, joint.max_length = True, *limits
+    elif joint.type == "GENERIC":
+        _set_generic(obj, values, report)
 
 
 def _limits(values: Values, way: str, axis: str) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +10,14 @@ import bpy
 import numpy as np
 
 from ....engine.maths import rotations
-from ...blender import actions, dependencies, matrices
+from ....engine.maths.arrival import arrival_motion
+from ...blender import dependencies, matrices, nla
 from ...blender.scratch_scene import ScratchScene
 from ...blender.timeline import Timeline
 from ...reading.tracks import SAMPLES_PER_FRAME
 from .table import values_of
 
-_NOISE = 1e-4  # smaller changes, as a share of the scale or speed, come from single precision
+_NOISE = 1e-4  # smaller changes, as a share of the speed, come from single precision
 
 
 @dataclass
@@ -27,7 +28,6 @@ class History:
     animated: np.ndarray  # it follows its keys
     free: np.ndarray  # it is simulated
     moves: np.ndarray  # its keys move it
-    rescales: bool = False
 
     @property
     def release(self) -> int | None:
@@ -37,26 +37,13 @@ class History:
 
 def live_curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
     """Those of its action, drivers and NLA strips that are not muted."""
-    animation = owner.animation_data
-    if animation is None:
-        return []
-    curves = [*actions.curves_of(owner), *animation.drivers]
-    for track in animation.nla_tracks:
-        curves += _curves_of_strips(track.strips)
-    return [curve for curve in curves if not curve.mute]
+    return [curve for curve in nla.all_curves(owner) if not curve.mute]
 
 
 def keyed_properties(owner: bpy.types.ID, path: str) -> list[str]:
     """Those of the struct at that path."""
     places = (curve.data_path.rpartition(".") for curve in live_curves(owner))
     return sorted({name for struct, _, name in places if struct == path})
-
-
-def _curves_of_strips(strips: Iterable[bpy.types.NlaStrip]) -> Iterator[bpy.types.FCurve]:
-    for strip in strips:
-        slot = getattr(strip, "action_slot_handle", actions.BEFORE_SLOTS)
-        yield from actions.curves_in(strip.action, slot)
-        yield from _curves_of_strips(strip.strips)
 
 
 def read_histories(
@@ -68,13 +55,12 @@ def read_histories(
     if not animated:
         return histories
     switched = [obj for obj in animated if keyed_properties(obj, "rigid_body")]
-    moves, rescales = np.zeros((len(animated), frames), bool), np.zeros(len(animated), bool)
+    moves = np.zeros((len(animated), frames), bool)
     with ScratchScene(scene, animated, geometry=False) as scratch:
         scratch.go(timeline.start)
         for obj in switched:
             histories[obj].values = values_of(scratch.evaluated(obj).rigid_body)
         before = _worlds(scratch, animated)
-        start_sizes = np.linalg.norm(before[:, :3, :3], axis=1)
         for index in range(frames):
             scratch.go(timeline.start + 1 + index)
             for obj in switched:
@@ -82,11 +68,9 @@ def read_histories(
                 histories[obj].animated[index], histories[obj].free[index] = state
             now = _worlds(scratch, animated)
             moves[:, index] = (now != before).any(axis=(1, 2))
-            sizes = np.linalg.norm(now[:, :3, :3], axis=1)
-            rescales |= (np.abs(sizes - start_sizes) > _NOISE * start_sizes).any(axis=1)
             before = now
     for row, obj in enumerate(animated):
-        histories[obj].moves, histories[obj].rescales = moves[row], bool(rescales[row])
+        histories[obj].moves = moves[row]
     return histories
 
 
@@ -106,25 +90,20 @@ def missing_motion(
     missing: dict[bpy.types.Object, np.ndarray] = {}
     if not releases:
         return missing
-    gap = 1.0 / SAMPLES_PER_FRAME
-    with ScratchScene(scene, releases, geometry=False) as scratch:
+    with ScratchScene(scene, releases, geometry=False, settings=True) as scratch:
         for release in set(releases.values()):
             thrown = [obj for obj in releases if releases[obj] == release]
             poses = []
-            for earlier in (1.0, 2.0 * gap, gap, 0.0):
-                scratch.go(timeline.start + release - earlier)
+            for sample in range(-SAMPLES_PER_FRAME, 1):
+                scratch.go(timeline.start + release + sample / SAMPLES_PER_FRAME)
                 poses.append(matrices.split(_worlds(scratch, thrown)))
-            whole, first, second, last = poses
             handed = np.array([histories[obj].animated[release - 1] for obj in thrown])
-            mean = _travel(whole, last) * handed[:, None, None]
-            instant = (3.0 * _travel(second, last) - _travel(first, second)) / (2.0 * gap)
-            difference = mean - instant
+            mean = _travel(poses[0], poses[-1]) * handed[:, None, None]
+            difference = mean - arrival_motion(np.stack([*map(_travel, poses, poses[1:])], axis=1))
             difference[np.abs(difference) < _NOISE * np.abs(mean).max(axis=2, keepdims=True)] = 0.0
-            missing.update(
-                zip(
-                    thrown, difference / timeline.frame_duration / (scene.collide.time_scale or 1.0)
-                )
-            )
+            scratch.go(timeline.start + release - 0.5)
+            seconds = timeline.frame_duration * (scratch.evaluated(scene).collide.time_scale or 1.0)
+            missing.update(zip(thrown, difference / seconds))
     return missing
 
 

@@ -36,7 +36,6 @@ class Dropped(NamedTuple):
 Table = Mapping[str, Copied | Derived | Dropped]
 
 SLEEP = "Deactivation gives way to Collide's own rule for sleep"
-KEYED = "Keys have no effect now; the value at the start is used"
 _SOLVER = "Collide has Quality in place of the solver's settings"
 _CACHE = "Collide has no cache to set up"
 _WEIGHTS = "Force fields now act in full, without Field Weights"
@@ -128,11 +127,12 @@ CONSTRAINT: Table = {
 
 def values_of(source: bpy.types.bpy_struct) -> dict[str, Any]:
     """A copy of its properties, which outlasts it."""
-    values = {}
-    for prop in source.bl_rna.properties:
-        value = getattr(source, prop.identifier)
-        values[prop.identifier] = value[:] if getattr(prop, "is_array", False) else value
-    return values
+    return {prop.identifier: value_of(source, prop.identifier) for prop in source.bl_rna.properties}
+
+
+def value_of(source: Any, name: str) -> Any:
+    value = getattr(source, name)
+    return value[:] if getattr(source.bl_rna.properties[name], "is_array", False) else value
 
 
 def label_of(source: bpy.types.bpy_struct, name: str) -> str:

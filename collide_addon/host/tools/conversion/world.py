@@ -8,7 +8,7 @@ import bpy
 
 from ...blender import actions, fields, scene_keys
 from ...blender.timeline import timeline_of
-from . import table
+from . import keys, table
 from .playback import keyed_properties
 from .report import Report
 
@@ -55,8 +55,10 @@ def _carry_over(
     source: Any = scene.path_resolve(path)
     values, timeline = table.values_of(source), timeline_of(scene)
     curves = {curve.data_path: curve for curve in actions.curves_of(scene)}
+    left = keys.copy_plain_keys(scene, path, rows)
     for name in keyed_properties(scene, path):
-        report.add(_KEYED, scene, table.label_of(source, name))
+        if name in left:
+            report.add(_KEYED, scene, table.label_of(source, name))
         if name in values and (curve := curves.get(f"{path}.{name}")):
             keyed = map(curve.evaluate, range(timeline.start, timeline.end + 1))
             values[name] = type(values[name])(next(filter(None, keyed), 0))

@@ -1,5 +1,7 @@
 """Every setting of Blender's rigid bodies is carried over, or named in the report."""
 
+import math
+
 import bpy
 import pytest
 from mathutils import Matrix
@@ -184,9 +186,7 @@ def test_modifiers_that_the_source_left_out_are_named(modifier, source, is_left_
 def test_what_changes_the_outcome_is_named(scene):
     key(floor(name="Lift"), "location", {1: (0, 0, -1), 9: (0, 0, 0)})
     key(rigid(name="Held", enabled=False), "location", {1: (0, 0, 0), 9: (0, 0, 1)})
-    key(rigid(name="Growing"), "scale", {5: (1, 1, 1), 9: (1, 2, 1)})
-    key(rigid(name="Caught").rigid_body, "kinematic", {1: False, 9: True}, "CONSTANT")
-    rigid(name="Driven").driver_add("rigid_body.friction").driver.expression = "frame / 100"
+    key(rigid(name="Swelling").rigid_body, "collision_margin", {1: 0.0, 9: 0.1})
     rigid(name="Trampoline", restitution=1.5)
     rigid(name="Aside", collision_shape="BOX").data.transform(Matrix.Translation((0, 0, 0.5)))
     rigid(name="Hollow").data.clear_geometry()
@@ -198,33 +198,47 @@ def test_what_changes_the_outcome_is_named(scene):
     lines = report()
     for words in (
         ("not Animated", "Lift", "Held"),
-        ("scale", "Growing"),
-        ("go back", "Caught"),
-        ("Keys", "Friction", "Driven"),
+        ("Keys", "Margin", "Swelling"),
         ("range", "Bounciness", "Trampoline"),
         ("origin", "Aside"),
         ("no surface", "Hollow"),
         ("parent", "Rider"),
         ("Already", "Earlier"),
         ("frame 40", "cache"),
-        ("Gravity is keyed",),
         ("Gravity now acts in full",),
     ):
         assert is_named(lines, *words), words
-    assert len(lines) == 12
+    assert len(lines) == 9
 
 
-def test_keyed_settings_take_their_first_values_whatever_the_frame(scene):
+def test_keyed_settings_keep_their_keys_drivers_and_strips(scene):
     cube = rigid(name="Body")
+    key(cube.rigid_body, "restitution", {1: 0.0, 9: 0.8}, "LINEAR")
+    cube.animation_data.nla_tracks.new().strips.new("Later", 11, cube.animation_data.action)
+    actions.assign_action(cube, None, 0)
     key(cube.rigid_body, "mass", {1: 2.0, 9: 7.0})
+    key(cube.rigid_body, "linear_damping", {1: 0.0, 9: 0.5}, "CONSTANT")
+    cube.driver_add("rigid_body.friction").driver.expression = "frame / 100"
     key(scene.rigidbody_world, "time_scale", {1: 0.0, 5: 0.5, 9: 3.0}, "CONSTANT")
+    scene.frame_set(20)
+    assert not is_named(report(), "Keys")
+    found = []
+    for frame in (1, 5, 15):
+        scene.frame_set(frame)
+        own = cube.collide
+        found += [own.mass, own.bounce, own.friction, own.linear_damping, scene.collide.time_scale]
+    assert found == pytest.approx(
+        [2, 0, 0.01, 0, 0, 4.5, 0, 0.05, 0, 0.5, 7, 0.4, 0.15, math.log(2), 3]
+    )
+    assert "rigid_body.mass" in {curve.data_path for curve in actions.curves_of(cube)}
+
+
+def test_a_world_that_is_keyed_to_start_late_is_not_left_frozen(scene):
+    rigid()
     key(scene.rigidbody_world, "enabled", {1: False, 3: True, 9: False}, "CONSTANT")
     scene.frame_set(20)
-    lines = report()
-    assert is_named(lines, "Keys", "Mass", "Body")
-    assert is_named(lines, "Keys", "Time Scale", "Enabled")
-    assert (cube.collide.mass, scene.collide.time_scale, scene.collide.preview) == (2.0, 0.5, True)
-    assert len(actions.curves_of(cube)) == 1  # the user's keys are not deleted
+    assert is_named(report(), "Keys", "Enabled")
+    assert scene.collide.preview
 
 
 def test_a_baked_cache_is_named(scene):

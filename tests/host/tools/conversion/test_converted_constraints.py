@@ -103,15 +103,22 @@ def test_a_motor_beside_a_hinge_turns_its_wheel(scene):
 
 
 def test_what_differs_or_is_not_converted_is_named(scene):
-    first, second = rigid(), rigid(at=(2, 0, 0))
-    hinge(first).name = "Short"
-    keyed = hinge(first, second)
-    key(keyed.rigid_body_constraint, "enabled", {1: False, 9: True}, "CONSTANT")
+    hinge(rigid()).name = "Short"
+    assert is_named(report(), "Does not join two", "Short")
+    assert bpy.data.objects["Short"].collide.joint.type == "NONE"
+
+
+def test_a_constraints_keys_are_carried_over(scene):
+    keyed = hinge(rigid(), rigid(at=(2, 0, 0)))
+    constraint = keyed.rigid_body_constraint
+    constraint.use_limit_ang_z = True
+    key(constraint, "enabled", {1: False, 9: True}, "CONSTANT")
+    key(constraint, "limit_ang_z_upper", {1: 0.2, 9: 1.0}, "LINEAR")
+    key(constraint, "disable_collisions", {1: True, 9: False}, "CONSTANT")
     scene.frame_set(9)
-    lines = report()
-    assert is_named(lines, "Does not join two", "Short")
-    assert is_named(lines, "Keys have no effect", "Enabled", keyed.name)
-    assert (bpy.data.objects["Short"].collide.joint.type, keyed.collide.joint.enabled) == (
-        "NONE",
-        False,
-    )
+    assert is_named(report(), "cannot have these keys", "Collide Joined", keyed.name)
+    joint = keyed.collide.joint
+    for frame, is_on, limit in ((1, False, -0.2), (8, False, -0.9), (9, True, -1.0)):
+        scene.frame_set(frame)
+        assert (joint.enabled, joint.collide_joined) == (is_on, False)
+        assert joint.min_angle == pytest.approx(limit)

@@ -75,6 +75,23 @@ def test_a_throw_in_a_shifted_nla_strip(scene):
     assert after == approx(before, abs=0.01)
 
 
+def test_a_body_that_is_caught_and_thrown_again():
+    cube = rigid(linear_damping=0)
+    key(cube, "location", {1: (0, 0, 0), 30: (5.8, 0, 2.9)}, "LINEAR")
+    key(cube.rigid_body, "kinematic", {1: True, 5: False, 12: True, 18: False}, "CONSTANT")
+    before, after = before_and_after(cube, 30)
+    assert places(after) == approx(places(before), abs=FALL)
+
+
+def test_a_body_that_stops_being_dynamic_stays_where_it_is():
+    cube = rigid(linear_damping=0)
+    key(cube, "location", {1: (0, 0, 0)})
+    key(cube.rigid_body, "enabled", {1: True, 12: False}, "CONSTANT")
+    bpy.ops.collide.convert_rigid_bodies()
+    heights = places(play(cube, 20))[:, 2]
+    assert heights[10:] == approx(-9.81 * (10 / 24) ** 2 / 2, abs=1e-5)
+
+
 def test_a_release_by_a_driver_is_that_by_keys(scene):
     """Blender races a driver against its step, so the body with keys is the reference."""
     keyed, driven = rigid(), rigid()

@@ -1,0 +1,19 @@
+"""The motion with which an animation reaches the end of a frame. Plain NumPy."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import lengths
+
+_JUMP = 50.0  # times a frame's other moves: a constant key, and no speed
+
+
+def arrival_motion(steps: np.ndarray) -> np.ndarray:
+    """Shift and turn for each frame, as (n, 2, 3), from those between one frame's samples.
+
+    It comes from the last two steps, and is exact on a parabola.
+    """
+    earlier, last = steps[:, -2], steps[:, -1]
+    jumps = lengths(last) > _JUMP * lengths(steps[:, :-1]).max(axis=1)
+    return (3 * np.where(jumps[..., None], earlier, last) - earlier) * (0.5 * steps.shape[1])
