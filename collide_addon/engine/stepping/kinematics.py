@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..maths.arrays import lengths
+from ..maths.arrival import arrival_motion
 from ..maths.rotations import to_matrices
 from ..maths.structs import copy_of, raw
 from ..model import KNOT, Snapshot
@@ -17,7 +17,6 @@ from .targets import Samples, Targets, at_their_most
 from .waking import wake_within
 
 _PAIR_TERMS = ("first", "second", "first_contact", "capacity", "scale_length", "depth_scale")
-_JUMP = 50.0  # times a frame's other moves: a constant key, and no speed
 _NO_KNOTS = np.zeros(0, KNOT)
 
 
@@ -58,7 +57,7 @@ class Kinematics:
             arcs["centres"][held, :count], arcs["rotations"][held, :count] = samples
             fit_arcs(arcs)
 
-    def arrive(self, frame: int, world: World | None = None) -> np.ndarray:
+    def arrive(self, frame: int, world: World) -> np.ndarray:
         """Ends the frame before, and hands bodies over. Returns the knots that this makes."""
         states, is_animated = self._states, self._given["animated"]
         if self.arcs["moves"].any():
@@ -77,7 +76,7 @@ class Kinematics:
         knots["velocity"], knots["spin"] = states["velocity"][handed], states["spin"][handed]
         return knots
 
-    def _end_arcs(self, frame: int, world: World | None) -> None:
+    def _end_arcs(self, frame: int, world: World) -> None:
         states, pieces = self._states, self._snapshot.samples_per_frame
         arcs, rows = self.arcs[self.arcs["moves"]], self._animated[self.arcs["moves"]]
         ends = arcs["centres"][:, pieces], arcs["rotations"][:, pieces]
@@ -114,7 +113,7 @@ class Kinematics:
         states["rest_time"][rows], states["released"][rows] = 0.0, True
         self.catches = raw(self.catches)[~np.isin(self.catches["row"], rows)].view(CATCH)
 
-    def _catch(self, rows: np.ndarray, frame: int, world: World | None) -> None:
+    def _catch(self, rows: np.ndarray, frame: int, world: World) -> None:
         if not len(rows):
             return
         states, bounds, blends = self._states, self._setup.bounds, self._given["blend"][rows]
@@ -127,11 +126,10 @@ class Kinematics:
             states[name][rows] = 0
         bounds["steps"][rows] = 0
         if len(at_once := rows[blends == 0.0]):
-            centres, rotations = self._targets.of_frame(at_once, frame)
-            self._jump(at_once, centres[:, 0], rotations[:, 0], world)
+            self._jump(at_once, *self._targets.at_frame(at_once, frame), world)
 
     def _jump(
-        self, rows: np.ndarray, centres: np.ndarray, rotations: np.ndarray, world: World | None
+        self, rows: np.ndarray, centres: np.ndarray, rotations: np.ndarray, world: World
     ) -> None:
         """They meet their new neighbours as if the simulation began, and overlaps are eased out."""
         setup, states = self._setup, self._states
@@ -143,22 +141,16 @@ class Kinematics:
         setup.bounds["radius"][rows] = 0.0  # has their boxes fitted again
         ends = setup.joints.tables.models["bodies"][:, :2]
         setup.bodies.states["rest_time"][ends[np.isin(ends, rows).any(axis=1)]] = 0.0
-        if world is None:
-            return
         pairs = world.pairs
         own = np.flatnonzero(np.isin(pairs["first"], rows) | np.isin(pairs["second"], rows))
         for name in set(PAIR.names or ()) - set(_PAIR_TERMS):
             pairs[name][own] = 0
 
     def _motion_before(self, rows: np.ndarray, frame: int) -> tuple[np.ndarray, np.ndarray]:
-        """Velocity and spin on reaching a frame, from its last two samples: exact on a parabola."""
+        """Velocity and spin on reaching a frame."""
         timed = self._targets.last_timed_frame(frame)
-        steps = self._samples(rows, timed).steps()
-        earlier, last = steps[:, -2], steps[:, -1]
-        jumps = lengths(last) > _JUMP * lengths(steps[:, :-1]).max(axis=1)
-        last = np.where(jumps[..., None], earlier, last)
-        rate = 0.5 * self._snapshot.samples_per_frame / self._snapshot.duration_of(timed)
-        motions = (3 * last - earlier) * rate
+        motions = arrival_motion(self._samples(rows, timed).steps())
+        motions /= self._snapshot.duration_of(timed)
         return motions[:, 0], motions[:, 1]
 
     def _samples(self, rows: np.ndarray, frame: int) -> Samples:

@@ -52,9 +52,27 @@ class Targets:
 
     def of_frame(self, rows: np.ndarray, frame: int) -> Samples:
         """Before the first frame and after the last sample, nothing moves."""
-        given, tracks, pieces = self._given, self._snapshot.tracks, self._snapshot.samples_per_frame
-        numbers = np.clip(frame * pieces + np.arange(pieces + 1), 0, tracks.shape[1] - 1)
-        poses, own = np.empty((len(rows), pieces + 1, 7)), given["track"][rows]
+        return self._samples(rows, self._numbers(frame))
+
+    def at_frame(self, rows: np.ndarray, frame: int) -> tuple[np.ndarray, np.ndarray]:
+        """Centres of mass and rotations."""
+        centres, rotations = self._samples(rows, self._numbers(frame)[:1])
+        return centres[:, 0], rotations[:, 0]
+
+    def moves(self, rows: np.ndarray, frame: int) -> np.ndarray:
+        own = self._given["track"][rows]
+        moves = own != NO_TRACK
+        samples = self._snapshot.tracks[own[moves, None], self._numbers(frame)]
+        moves[moves] = (samples != samples[:, :1]).any(axis=(1, 2))
+        return moves
+
+    def _numbers(self, frame: int) -> np.ndarray:
+        pieces, last = self._snapshot.samples_per_frame, self._snapshot.tracks.shape[1] - 1
+        return np.clip(frame * pieces + np.arange(pieces + 1), 0, last)
+
+    def _samples(self, rows: np.ndarray, numbers: np.ndarray) -> Samples:
+        given, tracks = self._given, self._snapshot.tracks
+        poses, own = np.empty((len(rows), len(numbers), 7)), given["track"][rows]
         is_still = own == NO_TRACK
         poses[~is_still] = tracks[own[~is_still, None], numbers]
         poses[is_still, :, :3] = given["position"][rows[is_still], None]
