@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import bpy
 import numpy as np
 
 from ..blender.nodes import write_points
 from ..overrides import crowd_modifier
+from ..reading.bodies import Member
 from ..reading.crowds import Crowd
 from ..simulation.result import Result
 
@@ -46,3 +49,7 @@ class CrowdPoser:
         spread = np.zeros((len(is_body), *rows.shape[1:]), rows.dtype)
         spread[is_body] = rows
         return spread
+
+
+def crowd_poser(member: Member, first_body: int) -> CrowdPoser:
+    return CrowdPoser(cast(Crowd, member), first_body)
