@@ -102,9 +102,11 @@ class Followers:
         is_firm = given["follow"][rows] >= _FIRM
         self.jams.begin_frame(
             followers[given["follow"][followers] >= _FIRM],
-            *(each[is_firm] for each in (rows, errors, is_keyed)),
-            seconds=self._snapshot.duration_of(frame),
-            touches=touches,
+            rows[is_firm],
+            errors[is_firm],
+            is_keyed[is_firm],
+            self._snapshot.duration_of(frame),
+            touches,
         )
 
     def begin_step(self, context: StepContext) -> np.ndarray:
