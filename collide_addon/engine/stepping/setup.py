@@ -19,6 +19,7 @@ from ..shapes.tables import ShapeTables
 from ..world.bodies import BALL, BOUNDS, Bodies, body_at, new_body_tables
 from ..world.joints import JointSetup
 from .joint_setup import joints_in_play, set_up_joints
+from .targets import can_blend
 
 _ISOTROPIC = 1e-6  # principal moments this alike make a body spin steadily
 
@@ -62,7 +63,8 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
         bodies, centres = _bodies(snapshot, given, prepared, prepared_of)
 
     shapes, starts = join([each.collision.shapes for each in prepared])
-    models, animated = bodies.models, np.flatnonzero(given["track"] != NO_TRACK)
+    models = bodies.models
+    animated = np.flatnonzero((given["track"] != NO_TRACK) | can_blend(snapshot)[ids])
     models["root"], models["first_outline"] = starts[prepared_of, 0], starts[prepared_of, 3]
     models["surface_root"] += models["root"]
     models["id"], models["row"], models["arc"] = ids, np.arange(len(ids)), -1
