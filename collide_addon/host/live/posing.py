@@ -14,9 +14,8 @@ from ..blender import dependencies, matrices, nla
 from ..overrides import bake_record, preview_record
 from ..overrides.preview_record import Kind, Override
 from ..reading.bodies import Member, numbered
-from ..reading.crowds import Crowd
 from ..simulation.result import Result
-from .crowd_posing import CrowdPoser
+from .crowd_posing import crowd_poser
 
 _OWN_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "scale", "delta_scale")
 
@@ -109,7 +108,7 @@ class Poser:
             for member, own in numbered(members)
             if member.obj.collide.role == "DYNAMIC" and not bake_record.is_baked(member.obj)
         ]
-        self._crowds = [CrowdPoser(each, body) for each, body in posed if isinstance(each, Crowd)]
+        self._crowds = [crowd_poser(each, body) for each, body in posed if each.is_crowd]
         posed = [(member, body) for member, body in posed if not member.is_crowd]
         body_of = {member.obj: body for member, body in posed}
         alike: dict[tuple[Any, ...], list[tuple[Member, int]]] = {}
