@@ -69,6 +69,9 @@ BODY = np.dtype(
         ("blend", "f8"),  # frames in which it gets there when it is caught
         ("follow", "f8"),  # 0 to 1: how firmly it is drawn there while it is free
         ("surface_velocity", "f8", 3),  # m/s in the body's frame
+        ("surface_spin", "f8", 3),  # rad/s of its surface about its origin; likewise
+        ("first_waypoint", "i4"),  # row of Snapshot.waypoints
+        ("waypoints", "i4"),  # how many its surface runs along; with none it runs straight
         ("stretch", "i4"),  # row of Snapshot.stretches, or NO_TRACK if its size never changes
         ("emitter", "i4"),  # row of Snapshot.emitters that pours it, or NO_EMITTER
         ("due", "f8"),  # simulated s from which a poured body looks for room
@@ -185,6 +188,8 @@ class Snapshot:
     # (bodies that change size, samples, 3, 3) maps from the scaled shape to the body as it is then,
     # in the body's frame. They are sampled like `tracks`, and may be flat or zero.
     stretches: np.ndarray = field(default_factory=lambda: np.zeros((0, 1, 3, 3)))
+    # (n, 3, 3) of all curved belts, each in its body's frame: see `geometry/waypoints.py`.
+    waypoints: np.ndarray = field(default_factory=lambda: np.zeros((0, 3, 3)))
     changes: np.ndarray = field(default_factory=lambda: np.zeros(0, CHANGE))  # in time order
     durations: np.ndarray = field(default_factory=lambda: np.zeros(0))  # s, or 0: the first frames
     is_slowed: bool = False  # it is shown in slow motion, so paths need a knot at every step
