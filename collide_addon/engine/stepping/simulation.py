@@ -17,6 +17,7 @@ from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
 from .cuboids import mark_cuboids
 from .fields import field_accelerations
+from .following import Followers
 from .joints import Joints
 from .keyed import KeyedSettings
 from .kinematics import Kinematics
@@ -27,6 +28,7 @@ from .shown import copy_states
 from .stepper import Events, Stepper
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
+_NO_IMPACTS = np.zeros(0, IMPACT)
 
 
 class Simulation:
@@ -51,10 +53,16 @@ class Simulation:
         self._joints = Joints(snapshot, setup)
         self._keyed = KeyedSettings(snapshot, setup, self._joints)
         self._gravity = self._keyed.gravity
+        self._followers = Followers(snapshot, setup, self._gravity)
         # States fit another simulation only if it has the same.
         self.layout = np.concatenate([self.row_of, self._joints.layout])
         self._stepper = Stepper(
-            setup, self._kinematics.arcs, self._joints, snapshot.use_boxes, team
+            setup,
+            self._kinematics.arcs,
+            self._joints,
+            self._followers.jams.admit,
+            snapshot.use_boxes,
+            team,
         )
         self._frame = 0
         self._kinematics.arrive(0, self._stepper.world)
@@ -64,13 +72,15 @@ class Simulation:
         self.start = Start(first, setup.centres[self.row_of], self._start_overlaps(), rooms, rounds)
 
     def state(self) -> WorldState:
-        return replace(self._stepper.state(self._frame), catches=copy_of(self._kinematics.catches))
+        catches, detours = copy_of(self._kinematics.catches), copy_of(self._followers.jams.detours)
+        return replace(self._stepper.state(self._frame), catches=catches, detours=detours)
 
     def restore(self, state: WorldState) -> None:
         self._frame = state.frame
         self._stepper.restore(state)
         self._keyed.restore(state.frame)
         self._kinematics.restore(state.catches)
+        self._followers.jams.restore(state.detours)
 
     def advance(self) -> Frame:
         outcome: tuple[list[Events], list[np.ndarray]] = [], []
@@ -78,11 +88,12 @@ class Simulation:
             self._kinematics.begin_frame(self._frame)
             if (seconds := self._snapshot.duration_of(self._frame)) > 0.0:
                 self._joints.begin_frame(self._frame)
+                self._followers.begin_frame(self._frame, self._stepper.touches)
                 self._schedule.plan(self._joints.links(), seconds)
                 outcome = self._take_frame()
             self._keyed.arrive(self._frame + 1, self._stepper.world)
             knots = self._kinematics.arrive(self._frame + 1, self._stepper.world)
-            outcome[0].append((knots, np.zeros(0, IMPACT)))
+            outcome[0].append((knots, _NO_IMPACTS))
         self._frame += 1
         return self._result(*outcome)
 
@@ -97,7 +108,9 @@ class Simulation:
                 for step in range(steps):
                     context = self._context(self._frame + step / steps, steps)
                     self._apply_fields(context)
+                    events.append((self._followers.begin_step(context), _NO_IMPACTS))
                     events += self._stepper.step(context)
+                    self._followers.end_step()
                     set_aside.append(self._set_aside_strays(undo=True))
                     if start is not None:
                         self._schedule.note_step(steps)

@@ -6,6 +6,8 @@ so the result is the same on any number of threads.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..collision.broad import BroadPhase
@@ -36,12 +38,25 @@ Events = tuple[np.ndarray, np.ndarray]  # knots and impacts, in no order
 
 class Stepper:
     def __init__(
-        self, setup: Setup, arcs: np.ndarray, joints: Joints, use_boxes: bool, threads: Threads
+        self,
+        setup: Setup,
+        arcs: np.ndarray,
+        joints: Joints,
+        admit: Callable[[np.ndarray], np.ndarray],
+        use_boxes: bool,
+        threads: Threads,
     ) -> None:
         self._shapes, self._bodies, self._bounds = setup.shapes, setup.bodies, setup.bounds
         self._arcs, self._threads, count = arcs, threads, len(setup.bounds)
         self.in_play = count  # rows; the later ones are poured bodies whose time has not come
-        self._broad = BroadPhase(setup.bodies, count, setup.rooms, use_boxes, joints.admit, threads)
+        self._broad = BroadPhase(
+            setup.bodies,
+            count,
+            setup.rooms,
+            use_boxes,
+            lambda keys: admit(joints.admit(keys)),
+            threads,
+        )
         models = setup.bodies.models[setup.bodies.models["simulated"]]
         are_plain = ((models["kind"] == BALL) | models["is_cuboid"]).all()
         self._fewest_pairs = _PAIRS_PER_THREAD if are_plain else _MESH_PAIRS_PER_THREAD
@@ -60,6 +75,10 @@ class Stepper:
 
     def pair_keys(self) -> np.ndarray:
         return self._broad.pair_keys()
+
+    def touches(self) -> tuple[np.ndarray, np.ndarray]:
+        """Copies of the pairs that could meet in their last step, and of their contacts."""
+        return self._broad.packed()
 
     def survey(self, context: StepContext) -> np.ndarray:
         """Finds the contacts of the world at its start, and returns the pairs that it looked at."""

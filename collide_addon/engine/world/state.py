@@ -21,6 +21,7 @@ class WorldState:
     contacts: np.ndarray  # CONTACT, those of each pair in turn
     joints: np.ndarray  # JOINT_STATE
     catches: np.ndarray = field(default_factory=lambda: np.zeros(0))  # CATCH
+    detours: np.ndarray = field(default_factory=lambda: np.zeros(0))  # DETOUR
 
     @property
     def nbytes(self) -> int:
