@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..model import Frame, Shape, Snapshot
+from ..maths.structs import raw
+from ..model import STATE, Frame, Shape, Snapshot
 
 FITTING, DYNAMICS = "fitting", "dynamics"  # the two kinds of worker
 FOLDER_PREFIX = "collide-worker-"
@@ -17,7 +18,8 @@ PULSE_FILE = "pulse"  # signs of life: {"ready", "compiling", "compiled", "notic
 LOG_FILE = "log"  # the worker's standard output and error
 EXIT_CANNOT_WRITE = 74  # the worker's exit code when its folder is full or gone
 KNOTS, IMPACTS, BREAKS = slice(1, 2), slice(2, 3), slice(4, 5)  # where a frame's record has them
-FRAME, START = slice(6), slice(6, None)  # all of the frame, and what the first record has besides
+PASSAGES = slice(6, 7)
+FRAME, START = slice(8), slice(8, None)  # all of the frame, and what the first record has besides
 
 Message = tuple[dict[str, Any], list[np.ndarray]]
 
@@ -53,10 +55,18 @@ def unpack_snapshot(values: dict[str, Any], arrays: Sequence[np.ndarray]) -> Sna
 
 
 def pack_frame(frame: Frame) -> list[np.ndarray]:
-    parts = [frame.states, frame.knots, frame.impacts, frame.set_aside]
-    return [*parts, frame.breaks, frame.joint_loads]
+    """Absent bodies take one bit each."""
+    states = raw(frame.states)[~frame.absent].view(STATE) if len(frame.absent) else frame.states
+    parts = [states, frame.knots, frame.impacts, frame.set_aside, frame.breaks, frame.joint_loads]
+    return [*parts, frame.passages, np.packbits(frame.absent)]
 
 
 def unpack_frame(arrays: Sequence[np.ndarray]) -> Frame:
-    states, knots, impacts, set_aside, breaks, joint_loads = arrays
-    return Frame(states, knots, impacts, set_aside, breaks=breaks, joint_loads=joint_loads)
+    states, knots, impacts, set_aside, breaks, loads, passages, bits = arrays
+    absent = np.unpackbits(bits).view(bool)
+    if len(absent):
+        absent = absent[: len(states) + np.count_nonzero(absent)]
+        present, states = states, np.zeros(len(absent), STATE)
+        raw(states)[~absent] = raw(present)
+    rare = {"breaks": breaks, "joint_loads": loads, "passages": passages, "absent": absent}
+    return Frame(states, knots, impacts, set_aside, **rare)

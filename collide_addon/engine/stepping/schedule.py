@@ -29,19 +29,33 @@ class Schedule:
         self, snapshot: Snapshot, bodies: Bodies, bounds: np.ndarray, threads: Threads
     ) -> None:
         self._quality, self._threads = snapshot.quality, threads
-        self._states, self._bounds = bodies.states, bounds
-        self._rows = rows = np.flatnonzero(bounds["simulated"])
-        self._radii, self._sweeps = (
-            bodies.models[name][rows] for name in ("radius", "sweep_radius")
-        )
-        self._is_loose = bodies.models["last_joint_end"][rows] == 0  # joints divide their own steps
-        self._hulls = self._radii * (math.sqrt(3.0) if snapshot.use_boxes else 1.0)
+        self._models, self._states, self._bounds = bodies.models, bodies.states, bounds
+        self._hull = math.sqrt(3.0) if snapshot.use_boxes else 1.0  # radii
+        self._sizes_change = len(snapshot.stretches) > 0
+        self._take_on(np.flatnonzero(bounds["simulated"]))
+
+    def limit_to(self, rows: np.ndarray) -> None:
+        """The simulated bodies that are there, in order."""
+        if not np.array_equal(rows, self._rows):
+            self._take_on(rows)
+
+    def _take_on(self, rows: np.ndarray) -> None:
+        self._rows = rows
+        self._measure()
+        self._is_loose = self._models["last_joint_end"][rows] == 0  # joints divide their own steps
         self._regions, self._tree = np.zeros(len(rows), BOUNDS), BodyTree(len(rows))
         self._regions["simulated"] = True
+
+    def _measure(self) -> None:
+        models, rows = self._models, self._rows
+        self._radii, self._sweeps = (models[name][rows] for name in ("radius", "sweep_radius"))
+        self._hulls = self._radii * self._hull
 
     def plan(self, links: np.ndarray, seconds: float) -> None:
         """For a frame that long. The two bodies of each link share a region."""
         rows, states, self._links, self._seconds = self._rows, self._states, links, seconds
+        if self._sizes_change:
+            self._measure()
         fewest = max(1, math.ceil(seconds / tuning.LONGEST_STEP * self._quality - 1e-6))
         self._choices = np.array(sorted({math.ceil(fewest * n) for n in tuning.STEP_MULTIPLES}))
         self._is_free = states["motion"][rows] >= DORMANT

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -57,6 +58,11 @@ class Graph:
     def geometry_of(self, obj: bpy.types.Object, as_instance: bool = False) -> NodeSocket:
         return self.add("GeometryNodeObjectInfo", {0: obj, 1: as_instance})[4]
 
+    def instances_of(self, objects: Sequence[bpy.types.Object]) -> NodeSocket:
+        """One instance of each, in order, without the object's transform."""
+        copies = [self.geometry_of(obj, as_instance=True) for obj in objects]
+        return self.add("GeometryNodeJoinGeometry", {0: copies})[0]
+
     def finish(self, geometry: NodeSocket) -> bpy.types.NodeTree:
         self.add("NodeGroupOutput", {0: geometry})
         return self.group
@@ -68,7 +74,7 @@ def write_points(mesh: bpy.types.Mesh, attributes: dict[str, tuple[str, np.ndarr
     if len(mesh.vertices) != count:
         mesh.clear_geometry()
         mesh.vertices.add(count)
-    for name, (kind, rows) in attributes.items():
+    for name, (kind, rows) in attributes.items() if count else ():
         attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")  # type: ignore[arg-type]
         # Only Blender's own number types take foreach_set's fast path.
         flat = np.ascontiguousarray(rows, {"INT": "i4", "BOOLEAN": "?"}.get(kind, "f4")).ravel()

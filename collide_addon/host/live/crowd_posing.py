@@ -11,6 +11,7 @@ from ..blender.nodes import write_points
 from ..overrides import crowd_modifier
 from ..reading.bodies import Member
 from ..reading.crowds import Crowd
+from ..reading.pours import Pour
 from ..simulation.result import Result
 
 
@@ -21,9 +22,8 @@ class CrowdPoser:
 
     def show(self, result: Result, frame: float) -> None:
         obj = self._crowd.obj
-        poses = crowd_modifier.poses_of(obj)
-        if poses is None or not crowd_modifier.is_own_and_last(obj):
-            poses = bpy.data.meshes.new(f".{crowd_modifier.NAME}")
+        if (poses := _usable_poses(obj, [])) is None:
+            poses = crowd_modifier.new_mesh()
             crowd_modifier.attach(obj, poses)
         if not poses.vertices:  # every edit puts the crowd to rest, which empties it
             self.write_constants(poses)
@@ -51,5 +51,37 @@ class CrowdPoser:
         return spread
 
 
-def crowd_poser(member: Member, first_body: int) -> CrowdPoser:
+class PourPoser:
+    def __init__(self, pour: Pour, first_body: int) -> None:
+        self._pour = pour
+        self._bodies = np.arange(len(pour.scales)) + first_body
+
+    def show(self, result: Result, frame: float) -> None:
+        obj, sources = self._pour.obj, self._pour.sources
+        if (poses := _usable_poses(obj, sources)) is None:
+            poses = crowd_modifier.new_mesh()
+            crowd_modifier.attach_pour(obj, sources, poses)
+        there = np.flatnonzero(result.are_there(frame, self._bodies))
+        places, turns = result.poses(frame, self._bodies[there])
+        named = {"place": ("FLOAT_VECTOR", places), "turn": ("QUATERNION", turns)}
+        write_points(poses, {"body": ("INT", there), **named, **self.constants(there)})
+
+    def constants(self, chosen: np.ndarray | slice) -> dict[str, tuple[str, np.ndarray]]:
+        sizes = np.diagonal(self._pour.linears, axis1=1, axis2=2)
+        return {
+            "source": ("INT", self._pour.picks[chosen]),
+            "size": ("FLOAT_VECTOR", sizes[chosen]),
+        }
+
+
+def crowd_poser(member: Member, first_body: int) -> CrowdPoser | PourPoser:
+    if isinstance(member, Pour):
+        return PourPoser(member, first_body)
     return CrowdPoser(cast(Crowd, member), first_body)
+
+
+def _usable_poses(obj: bpy.types.Object, sources: list[bpy.types.Object]) -> bpy.types.Mesh | None:
+    """Those of the object's modifier, unless that must be made anew."""
+    poses = crowd_modifier.poses_of(obj)
+    is_usable = poses and crowd_modifier.is_own_and_last(obj)
+    return poses if is_usable and crowd_modifier.sources_of(obj) == sources else None

@@ -1,20 +1,20 @@
 """The modifier that moves a crowd's instances, made only of Blender's own nodes.
 
 It comes last on the user's object, and reads poses from a mesh outside the scene that has one
-vertex for each instance. While that mesh is empty, it changes nothing.
+vertex for each instance. While that mesh is empty, it changes nothing. On a pour, it makes the
+instances too.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import cast
 
 import bpy
-from bpy.types import NodeSocket
 
 from ..blender.nodes import Graph
-from . import bake_record
+from . import bake_record, crowd_nodes
 
 NAME = "Collide Crowd"
 PROPERTY = "collide_crowd"  # marks the node group as ours, and holds FORMAT
@@ -26,15 +26,22 @@ def find(obj: bpy.types.Object) -> bpy.types.Modifier | None:
     return next(ours, None)
 
 
-def _store_of(group: bpy.types.NodeTree) -> bpy.types.Object | None:
-    named = (node.inputs[0].default_value for node in group.nodes if node.type == "OBJECT_INFO")
-    return next(filter(None, named), None)
+def _objects_in(group: bpy.types.NodeTree, as_instance: bool) -> list[bpy.types.Object]:
+    """A pour's sources are read as instances. The others are our own stores."""
+    inputs = (node.inputs for node in group.nodes if node.type == "OBJECT_INFO")
+    named = (each[0].default_value for each in inputs if each[1].default_value == as_instance)
+    return list(filter(None, named))
+
+
+def sources_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    """What its modifier makes copies of."""
+    return _objects_in(find(obj).node_group, as_instance=True)
 
 
 def poses_of(obj: bpy.types.Object) -> bpy.types.Mesh | None:
     modifier = find(obj)
-    store = modifier and _store_of(modifier.node_group)
-    return cast(bpy.types.Mesh, store.data) if store else None
+    stores = modifier and _objects_in(modifier.node_group, as_instance=False)
+    return cast(bpy.types.Mesh, stores[0].data) if stores else None
 
 
 def is_own_and_last(obj: bpy.types.Object) -> bool:
@@ -45,10 +52,41 @@ def is_own_and_last(obj: bpy.types.Object) -> bool:
 
 def attach(obj: bpy.types.Object, poses: bpy.types.Mesh, frames: range | None = None) -> None:
     """Moves `obj`'s instances by the one pose in `poses`, or by its pose for each of `frames`."""
-    detach(obj)
+    graph = _new_graph(obj)
+    _add_modifier(obj, graph.finish(crowd_nodes.moved(graph, _store(poses), frames)))
+
+
+def attach_pour(
+    obj: bpy.types.Object,
+    sources: Sequence[bpy.types.Object],
+    poses: bpy.types.Mesh,
+    baked: tuple[bpy.types.Mesh, range] | None = None,
+) -> None:
+    """A baked pour also has a mesh with what never changes about each body, and its frames."""
+    graph = _new_graph(obj)
+    lives = baked and (_store(baked[0]), baked[1])
+    _add_modifier(obj, graph.finish(crowd_nodes.poured(graph, sources, _store(poses), lives)))
+
+
+def new_mesh() -> bpy.types.Mesh:
+    return bpy.data.meshes.new(f".{NAME}")
+
+
+def _store(mesh: bpy.types.Mesh) -> bpy.types.Object:
+    return bpy.data.objects.new(f".{NAME}", mesh)
+
+
+def _new_graph(obj: bpy.types.Object) -> Graph:
+    detach(obj)  # first, as it removes the groups that nothing uses
+    graph = Graph(f".{NAME}")
+    graph.group[PROPERTY] = FORMAT
+    return graph
+
+
+def _add_modifier(obj: bpy.types.Object, group: bpy.types.NodeTree) -> None:
     active = obj.modifiers.active
     modifier = obj.modifiers.new(NAME, "NODES")
-    modifier.node_group = _group(bpy.data.objects.new(f".{NAME}", poses), frames)
+    modifier.node_group = group
     modifier.show_expanded = modifier.show_in_editmode = False
     obj.modifiers.active = active  # the node editor follows the active modifier
 
@@ -62,8 +100,8 @@ def detach(obj: bpy.types.Object) -> None:
 
 def _remove_unused_groups() -> None:
     for group in [each for each in bpy.data.node_groups if PROPERTY in each and not each.users]:  # type: ignore[operator]
-        store = _store_of(group)
-        bpy.data.batch_remove([group, store, store.data] if store else [group])
+        stores = _objects_in(group, as_instance=False)
+        bpy.data.batch_remove([group, *stores, *(store.data for store in stores)])
 
 
 def rest(obj: bpy.types.Object) -> None:
@@ -96,43 +134,3 @@ def switched_off(obj: bpy.types.Object) -> Iterator[None]:
     finally:
         if was_on:
             modifier.show_viewport = True
-
-
-def _group(store: bpy.types.Object, frames: range | None) -> bpy.types.NodeTree:
-    graph = Graph(f".{NAME}")
-    graph.group[PROPERTY] = FORMAT
-    poses = graph.geometry_of(store)
-
-    def stored(name: str | NodeSocket, kind: str) -> NodeSocket:
-        inputs = {
-            0: poses,
-            1: graph.attribute(name, kind),
-            2: graph.add("GeometryNodeInputIndex")[0],
-        }
-        return graph.add("GeometryNodeSampleIndex", inputs, data_type=kind)[0]
-
-    def product(first: NodeSocket, second: NodeSocket) -> NodeSocket:
-        return graph.add("FunctionNodeMatrixMultiply", {0: first, 1: second})[0]
-
-    def pose_part(name: str, kind: str, mix: str) -> NodeSocket:
-        if frames is None:
-            return stored(name, kind)
-        # One attribute for each frame: node maths is too coarse to index one long array.
-        since = graph.math("SUBTRACT", graph.add("GeometryNodeInputSceneTime")[1], frames.start)
-        time = graph.add("ShaderNodeClamp", {0: since, 1: 0.0, 2: len(frames) - 1})[0]
-        inputs = {0: graph.math("FRACT", time)}
-        for socket, rounding in enumerate(("FLOOR", "CEIL"), start=1):
-            number = graph.add("FunctionNodeValueToString", {0: graph.math(rounding, time)})[0]
-            prefix = graph.add("FunctionNodeInputString", string=name)[0]
-            full_name = graph.add("GeometryNodeStringJoin", {0: " ", 1: [prefix, number]})[0]
-            inputs[socket] = stored(full_name, kind)
-        return graph.add("ShaderNodeMix", inputs, data_type=mix)[0]
-
-    position = pose_part("place", "FLOAT_VECTOR", "VECTOR")
-    rotation = pose_part("turn", "QUATERNION", "ROTATION")
-    pose = graph.add("FunctionNodeCombineTransform", {0: position, 1: rotation})[0]
-    own = graph.add("GeometryNodeObjectInfo", {0: graph.add("GeometryNodeSelfObject")[0]})[0]
-    to_object = graph.add("FunctionNodeInvertMatrix", {0: own})[0]
-    transform = product(to_object, product(pose, stored("stretch", "FLOAT4X4")))
-    inputs = {0: graph.geometry, 1: stored("is_body", "BOOLEAN"), 2: transform}
-    return graph.finish(graph.add("GeometryNodeSetInstanceTransform", inputs)[0])

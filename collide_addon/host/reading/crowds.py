@@ -16,8 +16,10 @@ from ..blender.timeline import timeline_of
 from ..errors import Note
 from ..fitting.forms import Form, form_of
 from ..overrides import crowd_modifier
+from . import instance_values, pours
 from .bodies import Member
 from .instances import NO_MESH, Instances, read_instances
+from .scatter_tracks import ScatterTracks, frames_held, may_change
 
 # Each set of proportions costs a shape and perhaps a fit, so a light mesh is allowed more.
 _TRIANGLES_IN_ALL = 60_000
@@ -30,10 +32,11 @@ _VISIBLE_STRETCH = 0.01
 class Crowd(Member):
     # One for each instance. Those that hold no mesh, or are scaled flat, are left where they are.
     is_body: np.ndarray = field(kw_only=True)
+    animation: ScatterTracks | None = field(default=None, kw_only=True)  # if any keep to it
 
 
 class CrowdReading(NamedTuple):
-    crowd: Crowd | None
+    crowd: Crowd | pours.Pour | None
     notes: list[Note]
     blocks: set[bpy.types.ID]  # what an edit must touch to change it
     keys: set[dependencies.Key]
@@ -54,31 +57,55 @@ def read_crowds(
 
 
 def _read(scene: bpy.types.Scene, obj: bpy.types.Object, blocks: set[bpy.types.ID]) -> CrowdReading:
-    keys = set(map(dependencies.key_of, blocks))
+    keys, start = set(map(dependencies.key_of, blocks)), timeline_of(scene).start
+    crowd: Crowd | pours.Pour
     try:
-        if not any(modifier.type == "NODES" for modifier in obj.modifiers):
-            raise MeshError("has no Geometry Nodes to make instances; turn off Instances as Bodies")
-        with crowd_modifier.switched_off(obj), ScratchScene(scene, [obj]) as scratch:
-            scratch.go(timeline_of(scene).start)
-            crowd, error = _crowd(obj, read_instances(obj, scratch))
+        if pours.is_pour(obj):
+            crowd, remarks = _read_pour(scene, obj, start)
+        else:
+            crowd, remarks = _read_scatter(scene, obj, start, blocks)
     except MeshError as problem:
         return CrowdReading(None, [Note.on(obj.name, problem, is_error=True)], blocks, keys)
-    notes = []
+    return CrowdReading(crowd, [Note.on(obj.name, text) for text in remarks], blocks, keys)
+
+
+def _read_pour(
+    scene: bpy.types.Scene, obj: bpy.types.Object, start: int
+) -> tuple[pours.Pour, list[str]]:
+    with ScratchScene(scene, pours.check(obj)) as scratch:
+        scratch.go(start)
+        copies, _ = _crowd_of(obj, pours.read_copies(obj, scratch))
+        return pours.pour_of(copies, scratch, start), pours.remarks_on(obj)
+
+
+def _read_scatter(
+    scene: bpy.types.Scene, obj: bpy.types.Object, start: int, blocks: set[bpy.types.ID]
+) -> tuple[Crowd, list[str]]:
+    if not any(modifier.type == "NODES" for modifier in obj.modifiers):
+        raise MeshError("has no Geometry Nodes to make instances; turn off Instances as Bodies")
+    with crowd_modifier.switched_off(obj), ScratchScene(scene, [obj]) as scratch:
+        scratch.go(start)
+        instances = read_instances(obj, scratch)
+        world = matrices.stack([scratch.evaluated(obj).matrix_world])
+    turn = matrices.split(world, np.array(obj.scale)).rotations[0]
+    crowd, error = _crowd_of(obj, instances)
+    crowd.values = instance_values.values_of(obj, instances.attributes, crowd.is_body, turn)
+    remarks = []
     if error > _VISIBLE_STRETCH:
-        text = (
+        remarks.append(
             f"has instances of so many proportions that some collide up to {error:.0%} off theirs"
         )
-        notes.append(Note.on(obj.name, text))
-    if dependencies.is_animated(obj):
-        notes.append(
-            Note.on(obj.name, "is animated; its instances keep their first frame's places")
-        )
-    return CrowdReading(crowd, notes, blocks, keys)
+    held_for = frames_held(obj, crowd.values, start)
+    if held_for and may_change(blocks):
+        crowd.animation = ScatterTracks(crowd, crowd.is_body, start, held_for)
+    elif dependencies.may_move(obj):
+        remarks.append("is animated, but its instances keep to that only with Follow or Animated")
+    return crowd, remarks
 
 
-def _crowd(obj: bpy.types.Object, instances: Instances) -> tuple[Crowd, float]:
+def _crowd_of(obj: bpy.types.Object, instances: Instances) -> tuple[Crowd, float]:
     """Also gives the most that any body's shape is off, as a share of its size."""
-    split = matrices.split(instances.matrices)
+    split = matrices.split(instances.places.matrices)
     is_body = split.usable & (instances.sources != NO_MESH)
     if not is_body.any():
         raise MeshError("has no instances that hold a mesh")

@@ -35,11 +35,11 @@ def add_crowd(
     """A new crowd, in no collection yet, and the factor by which its copies shrank to fit."""
     random = np.random.default_rng(seed)
     scales = np.array([source.matrix_world.to_scale() for source in sources])
-    meshes = [_triangles(source).reshape(-1, 3) * s for source, s in zip(sources, scales)]
+    meshes = [triangles_of(source).reshape(-1, 3) * s for source, s in zip(sources, scales)]
     middles = np.array([(mesh.min(axis=0) + mesh.max(axis=0)) / 2.0 for mesh in meshes])
     radius = _GAP * max(np.linalg.norm(m - c, axis=1).max() for m, c in zip(meshes, middles))
     matrix = np.array(target.matrix_world)
-    surface = _triangles(target) @ matrix[:3, :3].T + matrix[:3, 3]
+    surface = triangles_of(target) @ matrix[:3, :3].T + matrix[:3, 3]
     if np.linalg.det(matrix) < 0.0:
         surface = surface[:, ::-1]
     centres, room = place(surface, count, radius, random)
@@ -75,10 +75,9 @@ def scatter(
     }
     write_points(crowd.data, attributes)  # type: ignore[arg-type]
     graph = Graph("Copies")
-    copies = [graph.geometry_of(source, as_instance=True) for source in sources]
     inputs = {
         0: graph.geometry,
-        2: graph.add("GeometryNodeJoinGeometry", {0: copies})[0],
+        2: graph.instances_of(sources),
         3: True,
         4: graph.attribute("source", "INT"),
         5: graph.attribute("rotation", "QUATERNION"),
@@ -151,7 +150,7 @@ def _tree(triangles: np.ndarray) -> BVHTree:
     return BVHTree.FromPolygons(triangles.reshape(-1, 3).tolist(), corners.tolist())
 
 
-def _triangles(obj: bpy.types.Object) -> np.ndarray:
+def triangles_of(obj: bpy.types.Object) -> np.ndarray:
     """(n, 3, 3) corners in the object's own space."""
     try:
         mesh = geometry.from_evaluated(obj.evaluated_get(bpy.context.evaluated_depsgraph_get()))

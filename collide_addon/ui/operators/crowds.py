@@ -9,8 +9,15 @@ MODES = (
 )
 
 
-def _sources(context: bpy.types.Context) -> list[bpy.types.Object]:
+def others_selected(context: bpy.types.Context) -> list[bpy.types.Object]:
     return [obj for obj in context.selected_objects if obj != context.active_object]
+
+
+def select_only(context: bpy.types.Context, crowd: bpy.types.Object) -> None:
+    for obj in context.selected_objects:
+        obj.select_set(False)
+    crowd.select_set(True)
+    context.view_layer.objects.active = crowd
 
 
 class COLLIDE_OT_add_crowd(bpy.types.Operator):
@@ -46,7 +53,7 @@ class COLLIDE_OT_add_crowd(bpy.types.Operator):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("In Object Mode, select what to copy, then what to fill or cover")
-        return bool(context.mode == "OBJECT" and context.active_object and _sources(context))
+        return bool(context.mode == "OBJECT" and context.active_object and others_selected(context))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ...host.errors import CollideError
@@ -56,7 +63,7 @@ class COLLIDE_OT_add_crowd(bpy.types.Operator):
         place = filling.inside if self.mode == "VOLUME" else filling.on_surface
         try:
             crowd, shrink = filling.add_crowd(
-                target, _sources(context), place, self.count, self.size_variation, self.seed
+                target, others_selected(context), place, self.count, self.size_variation, self.seed
             )
         except CollideError as error:
             self.report({"ERROR"}, str(error))
@@ -64,10 +71,7 @@ class COLLIDE_OT_add_crowd(bpy.types.Operator):
         context.collection.objects.link(crowd)
         if self.use_collider and target.collide.role == "NONE" and not target.library:
             target.collide.role = "COLLIDER"
-        for obj in context.selected_objects:
-            obj.select_set(False)
-        crowd.select_set(True)
-        context.view_layer.objects.active = crowd
+        select_only(context, crowd)
         if shrink < 1.0:
             self.report({"INFO"}, f"The copies are at {100 * shrink:.3g}% of their size, to fit")
         return {"FINISHED"}

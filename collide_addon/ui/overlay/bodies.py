@@ -86,10 +86,11 @@ def _crowd_batches(scene: bpy.types.Scene, obj: bpy.types.Object) -> Iterator[Ba
     result = sessions.peek(scene)
     if result is None or not (bodies := result.bodies_of(obj)):
         return
-    rows = result.snapshot.bodies[bodies.start : bodies.stop]
     frame = current_frame(scene) if scene.collide.preview else result.frame_start
+    there = np.asarray(bodies)[result.are_there(frame, bodies)]
+    rows = result.snapshot.bodies[["shape", "scale"]][there]
     linears = rows["scale"][:, None, None] * np.eye(3)
-    poses = matrices.compose(*result.poses(frame, bodies), linears)
+    poses = matrices.compose(*result.poses(frame, there), linears)
     is_dynamic = changes.role_of(obj) == "DYNAMIC"
     for index in np.unique(rows["shape"]).tolist():
         shape, own = result.snapshot.shapes[index], poses[rows["shape"] == index]

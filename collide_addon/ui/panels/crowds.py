@@ -16,7 +16,11 @@ class COLLIDE_PT_crowd(Sidebar, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
+        from ...host.reading.pours import is_pour
+
         obj = context.object
+        if is_pour(obj):
+            return False
         return obj.collide.use_instances or any(each.type == "NODES" for each in obj.modifiers)
 
     def draw(self, context: bpy.types.Context) -> None:
