@@ -16,6 +16,7 @@ import bpy
 MODULES = (
     "properties.spheres",
     "properties.joint",
+    "properties.emitter",
     "properties.body",
     "properties.display",
     "properties.outputs",
@@ -40,8 +41,10 @@ MODULES = (
     "panels.scene",
     "operators.conversion",
     "operators.crowds",
+    "operators.emitters",
     "operators.examples",
     "panels.crowds",
+    "panels.emitters",
     "panels.conversion",
     "operators.spheres",
     "panels.spheres",

@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 
-from .. import changes
+from .. import changes, emitters
 from ..model import BODIES, BODY, NO_TRACK, Snapshot
 
 _COMPARED_IN_TIME = (
     *("shapes", "bodies", "tracks", "stretches", "fields", "joints", "motor_targets"),
-    *("changes", "durations"),
+    *("changes", "durations", "emitter_samples"),
 )
 # Until a body is released it is a collider, and these play no part.
 _FROM_RELEASE = (
@@ -38,6 +38,7 @@ def last_shared_frame(old: Snapshot, new: Snapshot) -> float:
         _last_shared_setting(old, new),
         _last_shared_change(old.changes, new.changes),
         _first_difference(*durations),
+        emitters.last_shared_frame(old, new),
         _first_difference(old.fields, new.fields) - 1,
         _frame_before(_first_difference(old.motor_targets.T, new.motor_targets.T), new),
         _frame_before(_first_different_sample(old, new), new),

@@ -21,6 +21,7 @@ from .following import Followers
 from .joints import Joints
 from .keyed import KeyedSettings
 from .kinematics import Kinematics
+from .pouring import Pouring
 from .reach import find_strays
 from .schedule import Schedule
 from .setup import set_up
@@ -40,6 +41,8 @@ class Simulation:
     def __init__(
         self, snapshot: Snapshot, threads: int = 1, cache: ShapeCache | None = None
     ) -> None:
+        self._pouring = Pouring(snapshot) if len(snapshot.emitters) else None
+        snapshot = self._pouring.snapshot if self._pouring else snapshot
         self._snapshot, team = snapshot, Threads(max(threads, 1))
         setup = set_up(snapshot, cache or ShapeCache(), team.count)
         mark_cuboids(setup.shapes, setup.bodies.models)
@@ -65,6 +68,8 @@ class Simulation:
             team,
         )
         self._frame = 0
+        if self._pouring:
+            self._pouring.start(setup, self._stepper, self._schedule, self._gravity)
         self._kinematics.arrive(0, self._stepper.world)
         first = self._result([], [self._set_aside_strays(undo=False)])
         rooms = np.unique(self._models["id"][setup.rooms.solid_row >= 0])
@@ -84,6 +89,8 @@ class Simulation:
 
     def advance(self) -> Frame:
         outcome: tuple[list[Events], list[np.ndarray]] = [], []
+        if self._pouring:
+            self._pouring.begin_frame()
         if self._bounds["simulated"].any():
             self._kinematics.begin_frame(self._frame)
             if (seconds := self._snapshot.duration_of(self._frame)) > 0.0:
@@ -94,6 +101,8 @@ class Simulation:
             self._keyed.arrive(self._frame + 1, self._stepper.world)
             knots = self._kinematics.arrive(self._frame + 1, self._stepper.world)
             outcome[0].append((knots, _NO_IMPACTS))
+            if self._pouring:
+                outcome[0].extend(self._pouring.arrive(self._frame + 1, outcome[0]))
         self._frame += 1
         return self._result(*outcome)
 
@@ -103,7 +112,7 @@ class Simulation:
         start = self.state() if len(counts) > 1 else None
         while True:
             events, set_aside = [], []
-            self._scratch["passing"] = 0
+            self._scratch["passing"][: self._stepper.in_play] = 0
             for steps in counts:
                 for step in range(steps):
                     context = self._context(self._frame + step / steps, steps)
@@ -137,7 +146,7 @@ class Simulation:
         snapshot, states = self._snapshot, self._states
         if snapshot.reflect_only or snapshot.fields.shape[1] == 0:
             return
-        chosen = np.flatnonzero(self._bounds["steps"] == context.steps)
+        chosen = np.flatnonzero(self._bounds["steps"][: self._stepper.in_play] == context.steps)
         pull = self._gravity + field_accelerations(
             snapshot.fields,
             context.start + 0.5 / context.steps,
@@ -156,7 +165,8 @@ class Simulation:
 
     def _set_aside_strays(self, undo: bool) -> np.ndarray:
         """Freezes the bodies that have gone NaN or are leaving the world, at their last pose."""
-        states, strays = self._states, self._strays[: find_strays(self._bodies, self._strays)]
+        states, strays = self._states, self._strays[: self._stepper.in_play]
+        strays = strays[: find_strays(self._bodies, strays)]
         if len(strays):
             if undo:
                 self._stepper.undo_step(strays)
@@ -184,8 +194,11 @@ class Simulation:
         return both[np.lexsort(both.T[::-1])]
 
     def _result(self, events: list[Events], set_aside: list[np.ndarray]) -> Frame:
-        states = np.empty(len(self.row_of), STATE)
-        copy_states(self._states, self.row_of, states)
+        if self._pouring:
+            states, *poured = self._pouring.report()
+        else:
+            states, poured = np.empty(len(self.row_of), STATE), []
+            copy_states(self._states, self.row_of, states)
         strays = np.concatenate([np.zeros(0, np.int32), *set_aside])
         knots, impacts = (
             _joined([each[0] for each in events], KNOT),
@@ -195,12 +208,12 @@ class Simulation:
             knots = knots[~np.isin(knots["body"], strays)]
         by_time = np.lexsort((impacts["second"], impacts["first"], impacts["time"]))
         by_body = np.lexsort((knots["time"], knots["body"]))
-        passing = np.flatnonzero(self._scratch["passing"])
+        passing = np.flatnonzero(self._scratch["passing"][: self._stepper.in_play])
         unresolved = np.column_stack(
             [self._models["id"][passing], self._scratch["passing"][passing] - 1]
         )
         events_in_order = knots[by_body], impacts[by_time]
-        return Frame(states, *events_in_order, strays, unresolved, *self._joints.report())
+        return Frame(states, *events_in_order, strays, unresolved, *self._joints.report(), *poured)
 
 
 def _joined(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:

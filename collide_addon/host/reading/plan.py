@@ -26,6 +26,7 @@ from ..fitting.fit_batch import FitBatch
 from ..workers import processes
 from . import bodies, changes, pivots, placements, readings, shapes
 from .bodies import Member
+from .crowd_motion import CrowdMotion
 from .crowds import CrowdReading, read_crowds
 from .joints import JointReader
 from .keyed import AsKeyed, KeyedValues, keyed_channels
@@ -102,8 +103,7 @@ class Planner:
     def steps(self, hidden: set[bpy.types.Object]) -> Generator[Progress, None, Plan]:
         with placements.as_authored(self._roster.objects):
             members = self._read(hidden)
-        if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
-            raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
+        _check_count(members)
         chooser = shapes.Chooser(self.notes)
         deadline = time.monotonic() + _SLICE
         for done, member in enumerate(members):
@@ -115,7 +115,10 @@ class Planner:
         yield from self._sample_settings()
         yield from self._sample()
         members = [member for member in members if member.obj in chooser.choices]
-        return self._assemble(members, chooser)
+        crowds = CrowdMotion(members, self._timeline, self._pace, self._frames)
+        yield from self._sample_crowds(crowds)
+        _check_count(members := crowds.members())
+        return self._assemble(members, chooser, crowds)
 
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
         roster, memory = self._roster, self._memory
@@ -222,7 +225,18 @@ class Planner:
             if tracks.done < tracks.total:
                 yield Progress("READING", tracks.done, tracks.total)
 
-    def _assemble(self, members: list[Member], chooser: shapes.Chooser) -> Plan:
+    def _sample_crowds(self, crowds: CrowdMotion) -> Iterator[Progress]:
+        while crowds.done < crowds.total:
+            with placements.as_authored(self._roster.objects):
+                crowds.advance(self._scene, _SLICE if self.hurried else 1.0)
+            if crowds.done < crowds.total:
+                yield Progress("READING", crowds.done, crowds.total)
+        self.notes += crowds.notes
+        self._reach = min(self._reach, crowds.reach)
+
+    def _assemble(
+        self, members: list[Member], chooser: shapes.Chooser, crowds: CrowdMotion
+    ) -> Plan:
         scene, timeline, tracks = self._scene, self._timeline, self._memory.tracks
         keyed, stretches = self._memory.keyed, tracks.stretches
         moving = np.flatnonzero(np.ptp(tracks.poses, axis=1).any(axis=1)).tolist()
@@ -259,12 +273,17 @@ class Planner:
                 [*reader.changes(table), *joints.changes, *_scene_changes(scene, keyed)]
             ),
         )
-        numbered = bodies.numbered(members)
+        snapshot, numbered = crowds.added_to(snapshot, members), bodies.numbered(members)
         ranges = {member.obj.session_uid: own for member, own in numbered}
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
         for_engine, clock = retimed(snapshot, self._pace)
         timing = self._pace, for_engine, clock, _digest(for_engine, keys), timeline, self._reach
         return Plan(snapshot, *timing, members, ranges, names, joints.objects)
+
+
+def _check_count(members: Sequence[Member]) -> None:
+    if (count := sum(len(member.scales) for member in members)) > MAX_BODIES:
+        raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
 
 
 def _may_be_led(obj: bpy.types.Object) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...engine.animation import playback
 from ...engine.maths import rotations
-from ...engine.model import BREAK, IMPACT, KNOT, NO_TRACK
+from ...engine.model import BREAK, IMPACT, KNOT, NO_EMITTER, NO_TRACK, PASSAGE
 from ...engine.service import messages
 from ..blender import matrices
 from ..blender.timeline import MAX_FRAMES
@@ -100,6 +100,24 @@ class Result:
     def matrices(self, frame: Frames, bodies: Bodies = None) -> np.ndarray:
         """World matrices, scale included."""
         return matrices.compose(*self.poses(frame, bodies), self.linears_at(frame, bodies))
+
+    def are_there(self, frame: float, bodies: Bodies = None) -> np.ndarray:
+        """A poured body is, from when it appears until it ends. Any other always is."""
+        indices = self._indices(bodies)
+        if not len(self.snapshot.emitters) or self.run.is_still or self.run.last < 0:
+            return self.snapshot.bodies["emitter"][indices] == NO_EMITTER
+        tick = float(self.tick_at(frame))
+        after = self.run.frame(math.ceil(tick))
+        there, passages = ~after.absent, after.passages
+        there[passages["body"][(passages["time"] <= tick) == passages["is_end"]]] = False
+        return there[indices]
+
+    def lives(self, bodies: Bodies = None) -> np.ndarray:
+        """(2, bodies) the ticks at which poured ones appear and end; infinite if they have not."""
+        passages = self.run.gather(messages.PASSAGES, PASSAGE, self.run.last)
+        ticks = np.full((2, len(self.names)), np.inf)
+        ticks[passages["is_end"].astype(int), passages["body"]] = passages["time"]
+        return ticks[:, self._indices(bodies)]
 
     def knots(self) -> np.ndarray:
         """Of all frames so far, with times on the scene's timeline."""

@@ -163,4 +163,4 @@ class Run:
 
 
 def _size(frame: Frame) -> int:
-    return _FRAME_OVERHEAD + sum(array.nbytes for array in messages.pack_frame(frame))
+    return _FRAME_OVERHEAD + sum(array.nbytes for array in vars(frame).values())

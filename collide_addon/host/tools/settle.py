@@ -12,7 +12,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...engine.maths import rotations
-from ...engine.model import NO_TRACK, Snapshot
+from ...engine.model import NO_EMITTER, NO_TRACK, Snapshot
 from ..blender import dependencies, matrices
 from ..blender.timeline import timeline_of
 from ..errors import CollideError
@@ -207,6 +207,7 @@ def _dropping(
         bodies[name] = 0
     bodies["track"] = bodies["stretch"] = NO_TRACK
     bodies["dynamic"][dropped] = True
+    bodies["groups"][bodies["emitter"] != NO_EMITTER] = 0  # none has been poured yet
     bodies["angular_damping"] = np.maximum(bodies["angular_damping"], _ANGULAR_DAMPING)
     joined = settled_joints.joined_bodies(snapshot.joints)
     bodies["linear_damping"][joined] = np.maximum(bodies["linear_damping"][joined], _SWING_DAMPING)

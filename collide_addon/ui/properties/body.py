@@ -11,6 +11,7 @@ from bpy.props import (
     PointerProperty,
 )
 
+from .emitter import EmitterSettings
 from .joint import JointSettings
 from .setting import edited, keyable, setting
 from .spheres import SphereSettings
@@ -282,6 +283,7 @@ class BodySettings(bpy.types.PropertyGroup):
 
     spheres: PointerProperty(type=SphereSettings, override={"LIBRARY_OVERRIDABLE"})
     joint: PointerProperty(type=JointSettings, name="Joint", override={"LIBRARY_OVERRIDABLE"})
+    emitter: PointerProperty(type=EmitterSettings, name="Pour", override={"LIBRARY_OVERRIDABLE"})
 
 
 CLASSES = (BodySettings,)
