@@ -12,7 +12,7 @@ from ..world.bodies import BALL, CONVEX, SPHERES, Body
 from ..world.pairs import contacts_of
 from ..world.tolerances import LOOK_AHEAD, OVERLAP, OVERLAP_OF_SPHERES, ROUNDING, SAME_PATCH, SKIN
 
-_MOST_PUSHES = 8
+MOST_PUSHES = 8
 # Shares of the leaves' radii. Contacts that deep, or pushing against the deepest, can't be trusted.
 _KNOTTED_DEPTH, _OPPOSED_DEPTH = 0.75, 0.25
 
@@ -58,7 +58,7 @@ def drop_contradictions(query: Any, candidates: Any) -> None:
 def way_out(query: Any, candidates: Any) -> Vec:
     """A move of the first body that uncrosses all surfaces and crosses none, or zero."""
     move, room = ZERO, 0.5 * SKIN * query.depth_unit
-    for _ in range(_MOST_PUSHES):
+    for _ in range(MOST_PUSHES):
         worst, way = 0.5 * room, ZERO
         for i in range(query.candidate_count):
             candidate = candidates[i]

@@ -6,6 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, routine, shared_kernel
+from ..maths.structs import as_int
 from ..maths.transforms import (
     basis_of,
     chord,
@@ -24,6 +25,12 @@ from .boxes import touch_boxes
 from .manifold import (
     refresh_contacts,
     squared_up,
+)
+from .moving_surfaces import (
+    catch_up_with_growth,
+    moves_surface,
+    note_growth,
+    note_surface_velocities,
 )
 from .query import QueryScratch
 from .search import find_contacts, is_thin_in_pile
@@ -68,7 +75,8 @@ def closing_bound(first: Body, second: Body, horizon: float) -> float:
         max(length(vec(first.scratch.acceleration)), length(vec(second.scratch.acceleration)))
         * horizon
     )
-    return float(min(bound, length(carried) + turning) + 0.5 * falling)
+    growing = first.model.growth_speed + second.model.growth_speed
+    return float(min(bound, length(carried) + turning) + 0.5 * falling + growing)
 
 
 @inline
@@ -81,11 +89,14 @@ def _touch_balls(pair: Any, contact: Any, first: Body, second: Body, horizon: fl
         * horizon
         * 0.5
     )
+    if pair.surface_moves:
+        speed += first.model.growth_speed + second.model.growth_speed
     if gap > speed * horizon + tolerances.LOOK_AHEAD * pair.scale_length:
         pair.contact_count = 0
         return
     if pair.contact_count == 0:
         contact.normal_force, contact.curved, contact.on_first = 0.0, True, False
+    if pair.contact_count == 0 or pair.surface_moves:
         contact.first_radius, contact.second_radius = first.model.radius, second.model.radius
     pair.contact_count = 1
     normal = squared_up(unit(offset))
@@ -116,6 +127,81 @@ def _economise(pair: Any, work: int, margin: float) -> None:
     pair.economy = min(pair.economy, tolerances.FARTHEST_LOOK / tolerances.LOOK_AHEAD)
 
 
+@inline
+def _update_pair(
+    shapes: ShapeTables,
+    world: World,
+    query_scratch: QueryScratch,
+    pair: Any,
+    first: Body,
+    second: Body,
+    look_ahead: LookAhead,
+) -> None:
+    contacts, query = world.contacts, query_scratch.query[0]
+    precise_horizon = min(first.state.horizon, second.state.horizon)
+    horizon, pair.valid_for, pair.room = (
+        min(look_ahead.horizon, precise_horizon),
+        math.inf,
+        math.inf,
+    )
+    query.work += 4
+    if pair.joined:
+        pair.contact_count = 0
+        return
+    if second.model.kind == BALL and not look_ahead.use_boxes:
+        _touch_balls(pair, contacts[pair.first_contact], first, second, look_ahead.horizon)
+        return
+    turning = max(
+        length(vec(first.state.spin)) if first.model.sweep_radius > 0.0 else 0.0,
+        length(vec(second.state.spin)) if second.model.sweep_radius > 0.0 else 0.0,
+    )
+    if look_ahead.use_boxes:
+        touch_boxes(pair, contacts, first, second)
+        if turning > 0.0:
+            pair.valid_for = tolerances.TURN_OF_BOXES / turning
+        return
+
+    size, speed = pair.scale_length, closing_bound(first, second, horizon)
+    if is_thin_in_pile(pair, first, second):
+        speed = max(speed, length(vec(first.state.velocity)), length(vec(second.state.velocity)))
+    wanted = speed * horizon + 0.5 * tolerances.LOOK_AHEAD * size
+    farthest = (
+        tolerances.FARTHEST_LOOK_OF_BALL if first.model.kind == BALL else tolerances.FARTHEST_LOOK
+    )
+    is_piled = first.state.in_pile or second.state.in_pile
+    is_plain = second.model.kind <= CONVEX and not is_thin(pair) and precise_horizon == math.inf
+    is_plump = first.model.kind == PLUMP or second.model.kind == PLUMP
+    latitude = _LATITUDE_OF_PLUMP if is_plump else _LATITUDE_IN_PILE
+    latitude = latitude if is_piled and is_plain else 1.0
+    farthest = math.inf if look_ahead.at_once else farthest * size * latitude
+    if precise_horizon < math.inf:
+        farthest /= max(pair.economy, 1.0)
+    position = into(mat(second.state.basis), vec(first.state.position) - vec(second.state.position))
+    rotation = compose(inverse(quat(second.state.rotation)), quat(first.state.rotation))
+    drift = math.inf
+    if pair.known and not (pair.tangled or pair.grows or (pair.stale and pair.contact_count > 0)):
+        drift = _drift(pair, first, second, position, rotation)
+    # Distant and persistent contacts may be a little old. An impact needs them exact.
+    persistent = is_piled or length(vec(pair.load)) > 0.0
+    is_fine = precise_horizon < math.inf or first.model.is_round or second.model.is_round
+    reuse = tolerances.PRECISE_REUSE if is_fine else tolerances.REUSE
+    allowed = max(0.25 * pair.least_gap, (reuse if persistent else 1e-6) * pair.depth_scale)
+    if drift <= allowed and pair.clearance - drift >= min(wanted, 0.75 * farthest):
+        refresh_contacts(pair, contacts, first, second)
+        room = pair.clearance - drift
+    else:
+        work_before = query.work
+        margin = min(wanted + tolerances.LOOK_AHEAD * size, farthest)
+        find_contacts(shapes, world, query_scratch, pair, position, rotation, margin, horizon)
+        room = max(pair.clearance, margin)
+        _economise(pair, query.work - work_before, margin)
+    pair.room = min(room, pair.clearance)
+    if speed > 0.0:
+        pair.valid_for = room / speed
+    if pair.contact_count > 0 and turning > 0.0:
+        pair.valid_for = min(pair.valid_for, latitude * tolerances.TURN / turning)
+
+
 @shared_kernel
 def update_contacts(
     shapes: ShapeTables,
@@ -125,76 +211,14 @@ def update_contacts(
     look_ahead: LookAhead,
 ) -> None:
     """Brings the chosen pairs' contacts up to date, and notes how long each can be trusted."""
-    bodies, pairs, contacts = world
-    query = query_scratch.query[0]
+    (bodies, pairs, contacts), use_boxes = world, look_ahead.use_boxes
     for index in chosen:
         pair = pairs[index]
         first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
-        precise_horizon = min(first.state.horizon, second.state.horizon)
-        horizon, pair.valid_for, pair.room = (
-            min(look_ahead.horizon, precise_horizon),
-            math.inf,
-            math.inf,
-        )
-        query.work += 4
-        if pair.joined:
-            pair.contact_count = 0
-            continue
-        if second.model.kind == BALL and not look_ahead.use_boxes:
-            _touch_balls(pair, contacts[pair.first_contact], first, second, look_ahead.horizon)
-            continue
-        turning = max(
-            length(vec(first.state.spin)) if first.model.sweep_radius > 0.0 else 0.0,
-            length(vec(second.state.spin)) if second.model.sweep_radius > 0.0 else 0.0,
-        )
-        if look_ahead.use_boxes:
-            touch_boxes(pair, contacts, first, second)
-            if turning > 0.0:
-                pair.valid_for = tolerances.TURN_OF_BOXES / turning
-            continue
-
-        size, speed = pair.scale_length, closing_bound(first, second, horizon)
-        if is_thin_in_pile(pair, first, second):
-            speed = max(
-                speed, length(vec(first.state.velocity)), length(vec(second.state.velocity))
-            )
-        wanted = speed * horizon + 0.5 * tolerances.LOOK_AHEAD * size
-        farthest = (
-            tolerances.FARTHEST_LOOK_OF_BALL
-            if first.model.kind == BALL
-            else tolerances.FARTHEST_LOOK
-        )
-        is_piled = first.state.in_pile or second.state.in_pile
-        is_plain = second.model.kind <= CONVEX and not is_thin(pair) and precise_horizon == math.inf
-        is_plump = first.model.kind == PLUMP or second.model.kind == PLUMP
-        latitude = _LATITUDE_OF_PLUMP if is_plump else _LATITUDE_IN_PILE
-        latitude = latitude if is_piled and is_plain else 1.0
-        farthest = math.inf if look_ahead.at_once else farthest * size * latitude
-        if precise_horizon < math.inf:
-            farthest /= max(pair.economy, 1.0)
-        position = into(
-            mat(second.state.basis), vec(first.state.position) - vec(second.state.position)
-        )
-        rotation = compose(inverse(quat(second.state.rotation)), quat(first.state.rotation))
-        drift = math.inf
-        if pair.known and not (pair.tangled or (pair.stale and pair.contact_count > 0)):
-            drift = _drift(pair, first, second, position, rotation)
-        # Distant and persistent contacts may be a little old. An impact needs them exact.
-        persistent = is_piled or length(vec(pair.load)) > 0.0
-        is_fine = precise_horizon < math.inf or first.model.is_round or second.model.is_round
-        reuse = tolerances.PRECISE_REUSE if is_fine else tolerances.REUSE
-        allowed = max(0.25 * pair.least_gap, (reuse if persistent else 1e-6) * pair.depth_scale)
-        if drift <= allowed and pair.clearance - drift >= min(wanted, 0.75 * farthest):
-            refresh_contacts(pair, contacts, first, second)
-            room = pair.clearance - drift
-        else:
-            work_before = query.work
-            margin = min(wanted + tolerances.LOOK_AHEAD * size, farthest)
-            find_contacts(shapes, world, query_scratch, pair, position, rotation, margin, horizon)
-            room = max(pair.clearance, margin)
-            _economise(pair, query.work - work_before, margin)
-        pair.room = min(room, pair.clearance)
-        if speed > 0.0:
-            pair.valid_for = room / speed
-        if pair.contact_count > 0 and turning > 0.0:
-            pair.valid_for = min(pair.valid_for, latitude * tolerances.TURN / turning)
+        pair.surface_moves |= moves_surface(first.model) | moves_surface(second.model)
+        if pair.surface_moves:
+            catch_up_with_growth(pair, contacts, first, second)
+        _update_pair(shapes, world, query_scratch, pair, first, second, look_ahead)
+        if pair.surface_moves:
+            note_growth(pair, contacts, first, second)
+            note_surface_velocities(shapes.points, world, as_int(index), use_boxes)

@@ -56,13 +56,21 @@ def _rank(model: Any) -> int:
 
 
 @routine
-def terms_of(models: Any, low: int, high: int, use_boxes: bool) -> _Terms:
-    first, second = (low, high) if _rank(models[low]) <= _rank(models[high]) else (high, low)
-    a, b, size, depth = models[first], models[second], math.inf, math.inf
-    for model in (a, b):
+def scales_of(first: Any, second: Any) -> tuple[float, float]:
+    """The scale length and the depth scale of two models' pair."""
+    size = depth = math.inf
+    for model in (first, second):
         if model.simulated:
             size = min(size, model.radius)
             depth = min(depth, depth_scale_of(model))
+    return size, depth
+
+
+@routine
+def terms_of(models: Any, low: int, high: int, use_boxes: bool) -> _Terms:
+    first, second = (low, high) if _rank(models[low]) <= _rank(models[high]) else (high, low)
+    a, b = models[first], models[second]
+    size, depth = scales_of(a, b)
     capacity = _CAPACITY[a.kind, b.kind]
     # Between the corners that are kept, a thin or round face can sink too far.
     if a.kind == b.kind == CONVEX and (2.0 * depth < size or a.is_round or b.is_round):

@@ -94,6 +94,7 @@ def _aim(
         * horizon**2
     )
     query.slack = tolerances.LOOK_AHEAD * query.unit + 0.5 * falling * shrink
+    query.slack += (first.model.growth_speed + second.model.growth_speed) * horizon * shrink
     if is_thin_in_pile(pair, first, second):
         query.slack = max(query.slack, query.margin)
     query.clearance = query.skipped = math.inf

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ..jit import inline
+from ..jit import inline, routine
 from .vector import ZERO, Mat, Quat, Vec, cross, dot, length, put, vec
 
 
@@ -72,6 +72,23 @@ def transposed_times(m: Mat, v: Vec) -> Vec:
 def times_transposed(a: Mat, b: Mat) -> Mat:
     """a bᵀ."""
     return Mat(times(b, a.x), times(b, a.y), times(b, a.z))
+
+
+@inline
+def product(a: Mat, b: Mat) -> Mat:
+    return Mat(transposed_times(b, a.x), transposed_times(b, a.y), transposed_times(b, a.z))
+
+
+@inline
+def scaled(m: Mat, factor: float) -> Mat:
+    return Mat(m.x * factor, m.y * factor, m.z * factor)
+
+
+@routine
+def inverse_of(m: Mat) -> Mat:
+    x, y, z = cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)
+    adjugate = Mat(Vec(x.x, y.x, z.x), Vec(x.y, y.y, z.y), Vec(x.z, y.z, z.z))
+    return scaled(adjugate, 1.0 / dot(m.x, x))
 
 
 @inline

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..collision.manifold import inherit_force, squared_up
+from ..collision.moving_surfaces import moves_surface
 from ..jit import inline, routine
 from ..maths.lanes import LANES, aligned_zeros, put_vector_in, vector_in
 from ..maths.transforms import mat
@@ -42,6 +43,7 @@ def new_cuboid_scratch() -> CuboidScratch:
 def _is_plain(body: Body, size: float, horizon: float) -> bool:
     model, state = body.model, body.state
     is_box = model.is_cuboid & (state.motion == DYNAMIC) & (model.radius < _LARGEST * size)
+    is_box &= not moves_surface(model)
     return bool(
         is_box and state.in_pile and dot(vec(state.spin), vec(state.spin)) * horizon**2 < TURN**2
     )
@@ -113,7 +115,7 @@ def update_cuboids(world: World, scratch: CuboidScratch, pair_ids: Any, horizon:
             _is_plain(first, size, horizon)
             and _is_plain(second, size, horizon)
             and dot(velocity, velocity) * horizon**2 < (FARTHEST_LOOK * size) ** 2
-            and not is_thin(pair)
+            and not (is_thin(pair) or pair.surface_moves)
         ):
             _put_pair(scratch.batch[0], lane, pair_ids[i], size, first, second)
             lane += 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..collision.moving_surfaces import note_surface_velocities
 from ..jit import inline, routine
 from ..maths.lanes import (
     LANES,
@@ -21,6 +22,7 @@ from ..maths.lanes import (
     vectors,
     where,
 )
+from ..maths.structs import as_int
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, vec
 from ..solver import tuning
 from ..solver.flight import damping_of, decayed_time
@@ -50,7 +52,10 @@ _LEAST_GIVE = 1e-6  # locked axes can leave a contact with next to none, and so 
 
 CONTACT_SIZE, _LINK_SIZE = size_through(CONTACT, "is_impact"), size_through(LINK, "easing")
 _SIDES_SIZE, _HEAD_SIZE = SIDES.itemsize, size_through(BUNDLE, "links")
-_EXTRAS_SIZE, _POINT_EXTRAS_SIZE = BUNDLE_EXTRAS.itemsize, POINT_EXTRAS.itemsize
+_EXTRAS_SIZE, _POINT_EXTRAS_SIZE = (
+    BUNDLE_EXTRAS.itemsize,
+    size_through(POINT_EXTRAS, "rolling_impulse"),
+)
 
 
 @inline
@@ -106,7 +111,7 @@ def list_links(
         link.friction, link.bounce = mixed_friction(first, second), mixed_bounce(first, second)
         resistance = max(first.model.rolling_resistance, second.model.rolling_resistance)
         link.lever, link.cold_gap = resistance * pair.scale_length, LOOK_AHEAD * pair.scale_length
-        link.depth_scale = pair.depth_scale
+        link.depth_scale, link.surface_moves = pair.depth_scale, pair.surface_moves
         body = first if first.state.motion == DYNAMIC else second
         trace = tuning.SIDEWAYS_WEIGHT * length(vec(body.scratch.acceleration))
         trace += TOUCH * pair.scale_length / context.duration**2
@@ -142,6 +147,7 @@ def _clear(bundles: Bundles, bundle: int, spare: int) -> None:
     """A lane with no normal has no mass, and does nothing."""
     head, sides, extras = bundles.heads[bundle], bundles.sides[bundle], bundles.extras[bundle]
     head.eases = head.resists_rolling = head.has_sleepers = head.is_struck = False
+    head.surface_moves = False
     for lane in range(LANES):
         sides.first.slots[lane] = sides.second.slots[lane] = extras.carriers[lane] = 0
         sides.first.written[lane] = sides.second.written[lane] = spare
@@ -180,6 +186,27 @@ def _load_lane(
         point.normal_impulse[lane] = contact.normal_force * share * (contact.gap <= link.cold_gap)
         put_vector_in(point.friction_impulse, lane, vec(contact.friction_force) * share)
         put_vector_in(more.rolling_impulse, lane, vec(contact.rolling_torque) * share)
+
+
+@routine
+def _load_surfaces(
+    points: Any, world: World, links: Any, bundles: Bundles, bundle: int, span: Any
+) -> None:
+    head = bundles.heads[bundle]
+    for index in points_of(head):
+        put_vectors(bundles.point_extras[index].surface_velocity, no_vectors())
+        put_lanes(bundles.point_extras[index].surface_turn, 0.0)
+    for lane in range(head.pair_count):
+        link = links[head.links[lane]]
+        if link.surface_moves:
+            head.surface_moves = True
+            if world.pairs[link.pair].grows:  # now as it will on average over the span
+                note_surface_velocities(points, world, as_int(link.pair), bool(span.use_boxes))
+            for rank in range(link.contact_count):
+                contact = world.contacts[link.first_contact + rank]
+                more = bundles.point_extras[head.first_point + rank]
+                put_vector_in(more.surface_velocity, lane, vec(contact.surface_velocity))
+                more.surface_turn[lane] = contact.surface_turn
 
 
 @routine
@@ -251,7 +278,14 @@ def fetch_contacts(world: World, links: Any, bundles: Bundles, bundle: int) -> N
 
 @routine
 def load_bundles(
-    world: World, links: Any, bundles: Bundles, motions: Motions, span: Any, first: int, last: int
+    points: Any,
+    world: World,
+    links: Any,
+    bundles: Bundles,
+    motions: Motions,
+    span: Any,
+    first: int,
+    last: int,
 ) -> None:
     for bundle in range(first, last):
         head = bundles.heads[bundle]
@@ -263,4 +297,6 @@ def load_bundles(
             _load_lane(world.contacts, links[head.links[lane]], bundles, bundle, lane, span)
             if span.is_driven:
                 _note_carrier(world, links[head.links[lane]], bundles.extras[bundle], lane)
+        if span.moves_surface:
+            _load_surfaces(points, world, links, bundles, bundle, span)
         _weigh(bundles, bundle, motions)

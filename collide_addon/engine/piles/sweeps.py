@@ -58,6 +58,12 @@ def drift_of(bundles: Bundles, bundle: int, span: Any) -> Vec:
     return vectors(bundles.extras[bundle].drift) if span.is_driven else no_vectors()
 
 
+@inline
+def drift_at(surface_moves: bool, extras: Any, drift: Vec) -> Vec:
+    """That of a pair, with the surfaces' velocity at one of its points."""
+    return drift + vectors(extras.surface_velocity) if surface_moves else drift
+
+
 @routine
 def accelerate(motions: Motions, first: int, last: int) -> None:
     """Of pairs of slots. Repeating the last substep's impulses repeats its change of velocity."""
@@ -113,6 +119,21 @@ def carry_round(bundles: Bundles, velocities: Any, span: Any, first: int, last: 
             )
 
 
+@routine
+def move_surfaces(bundles: Bundles, span: Any, first: int, last: int) -> None:
+    """Turns their velocities where a belt bends, and takes their growth out of the gaps."""
+    for head in bundles.heads[first:last]:
+        for index in range(
+            head.first_point, head.first_point + head.point_count * head.surface_moves
+        ):
+            point, extras = bundles.points[index], bundles.point_extras[index]
+            normal, velocity = vectors(point.normal), vectors(extras.surface_velocity)
+            turn = normal * (lanes(extras.surface_turn) * span.carried_for)
+            change = cross(turn, velocity)
+            put_vectors(extras.surface_velocity, velocity + change + cross(turn, change) * 0.5)
+            put_lanes(point.gap, lanes(point.gap) + dot(velocity, normal) * span.substep)
+
+
 @inline
 def _ease(bundles: Bundles, bundle: int, shifts: Any, eased: float) -> None:
     """Parts what met in an overlap by moving it. A spring's speed would leak into sliding."""
@@ -131,9 +152,10 @@ def _ease(bundles: Bundles, bundle: int, shifts: Any, eased: float) -> None:
     write(shifts, sides.second, b)
 
 
-@routine
-def spring_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last: int) -> None:
-    """Contacts as stiff, damped springs."""
+@inline
+def _spring_sweep(
+    bundles: Bundles, motions: Motions, span: Any, first: int, last: int, may_move: bool
+) -> None:
     velocities, substep = motions.velocities, span.substep
     stiffness = tuning.SPRING_TURN / span.usual_substep  # rad/s
     drag = 2.0 * span.damping_ratio + substep * stiffness
@@ -149,7 +171,8 @@ def spring_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last
         for index in points_of(head):
             point = bundles.points[index]
             normal, gap = vectors(point.normal), lanes(point.latest_gap)
-            speed, old = dot(relative(point, a, b) + drift, normal), lanes(point.normal_impulse)
+            own = drift_at(may_move & head.surface_moves, bundles.point_extras[index], drift)
+            speed, old = dot(relative(point, a, b) + own, normal), lanes(point.normal_impulse)
             parting = greater(gap * parting_rate, -span.ease_apart)
             bias = where(gap < 0.0, parting, gap * closing_rate)
             impulse = greater(old - lanes(point.normal_mass) * (speed + bias), 0.0)
@@ -171,9 +194,10 @@ def _measure_gaps(bundles: Bundles, bundle: int, shifts: Any) -> None:
         put_lanes(point.latest_gap, lanes(point.gap) + opened)
 
 
-@routine
-def rigid_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last: int) -> None:
-    """Contacts as rigid, with friction. An open one may close within the next substep."""
+@inline
+def _rigid_sweep(
+    bundles: Bundles, motions: Motions, span: Any, first: int, last: int, may_move: bool
+) -> None:
     velocities, closing_rate = motions.velocities, spread(1.0 / span.substep)
     for bundle in range(first, last):
         head, sides = bundles.heads[bundle], bundles.sides[bundle]
@@ -184,7 +208,8 @@ def rigid_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last:
         drift = drift_of(bundles, bundle, span)
         for index in points_of(head):
             point, extras = bundles.points[index], bundles.point_extras[index]
-            normal, velocity = vectors(point.normal), relative(point, a, b) + drift
+            own = drift_at(may_move & head.surface_moves, extras, drift)
+            normal, velocity = vectors(point.normal), relative(point, a, b) + own
             excess = dot(velocity, normal) + greater(lanes(point.latest_gap), 0.0) * closing_rate
             least = lanes(extras.least_impulse) if span.is_rebounding else spread(0.0)
             old, old_friction = lanes(point.normal_impulse), vectors(point.friction_impulse)
@@ -201,11 +226,32 @@ def rigid_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last:
             a = kicked(a, sides.first, point.first_arm, change)
             b = kicked(b, sides.second, point.second_arm, -change)
             if head.resists_rolling:
-                own, before = bundles.extras[bundle], vectors(extras.rolling_impulse)
-                moment = before - (a.angular - b.angular) * lanes(own.rolling_mass)
-                moment = _within(moment, lanes(own.lever) * impulse)
+                shared, before = bundles.extras[bundle], vectors(extras.rolling_impulse)
+                moment = before - (a.angular - b.angular) * lanes(shared.rolling_mass)
+                moment = _within(moment, lanes(shared.lever) * impulse)
                 put_vectors(extras.rolling_impulse, moment)
                 a = twisted(a, sides.first, moment - before)
                 b = twisted(b, sides.second, before - moment)
         write(velocities, sides.first, a)
         write(velocities, sides.second, b)
+
+
+# Each sweep is compiled twice, so that a pile with no moving surface has no test in its inner loop.
+
+
+@routine
+def spring_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last: int) -> None:
+    """Contacts as stiff, damped springs."""
+    if span.moves_surface:
+        _spring_sweep(bundles, motions, span, first, last, True)
+    else:
+        _spring_sweep(bundles, motions, span, first, last, False)
+
+
+@routine
+def rigid_sweep(bundles: Bundles, motions: Motions, span: Any, first: int, last: int) -> None:
+    """Contacts as rigid, with friction. An open one may close within the next substep."""
+    if span.moves_surface:
+        _rigid_sweep(bundles, motions, span, first, last, True)
+    else:
+        _rigid_sweep(bundles, motions, span, first, last, False)

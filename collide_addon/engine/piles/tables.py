@@ -30,6 +30,7 @@ LINK = record(
     cold_gap="f4",  # a contact that is open by more starts from no force
     least_force="f4",  # that is more than rounding
     depth_scale="f4",
+    surface_moves=FLAG,
     easing=FLAG,  # its overlap is removed by moving the bodies, not by a spring
 )
 
@@ -42,6 +43,7 @@ BUNDLE = record(
     point_count=INDEX,
     eases=FLAG,  # some pair does
     resists_rolling=FLAG,
+    surface_moves=FLAG,
     has_sleepers=FLAG,
     is_struck=FLAG,
     is_bruised=FLAG,  # see `stiffness.py` for these five
@@ -93,6 +95,8 @@ POINT_EXTRAS = record(
     arrival=REALS,  # speed, if it closes as an impact
     least_impulse=REALS,
     rolling_impulse=VECTORS,
+    surface_velocity=VECTORS,  # only if its bundle has any
+    surface_turn=REALS,
 )
 
 # What holds for all of one span.
@@ -108,6 +112,8 @@ SPAN = record(
     free_count=INDEX,  # the slots that contacts move
     member_count=INDEX,  # with the stand-ins; any later slot is a sleeper, which lends its mass
     is_driven=FLAG,
+    moves_surface=FLAG,
+    use_boxes=FLAG,
     eases_all=FLAG,  # so many pairs are eased that they would drive the others' springs
     is_rebounding=FLAG,
 )

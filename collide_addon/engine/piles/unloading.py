@@ -25,7 +25,7 @@ from ..solver.tables import Log, StepContext
 from ..world.pairs import World
 from .loading import fetch_contacts
 from .stiffness import count_strains
-from .sweeps import drift_of, points_of
+from .sweeps import drift_at, drift_of, points_of
 from .tables import Bundles, Motions
 from .twists import Twist, no_vectors, read, relative, write
 
@@ -57,7 +57,10 @@ def _owe_bounces(bundles: Bundles, bundle: int, velocities: Any, span: Any) -> N
     for index in points_of(head):
         point, extras = bundles.points[index], bundles.point_extras[index]
         is_hit = (lanes(extras.arrival) > 0.0) & (lanes(point.total) > 0.0)
-        speed = dot(relative(point, a, b) + drift, vectors(point.normal))
+        speed = dot(
+            relative(point, a, b) + drift_at(head.surface_moves, extras, drift),
+            vectors(point.normal),
+        )
         short = greater(bounce * lanes(extras.arrival) - speed, 0.0) * lanes(point.normal_mass)
         put_lanes(extras.arrival, where(is_hit, lanes(extras.arrival), 0.0))
         absorbed = absorbed + where(is_hit, lanes(point.total), 0.0)

@@ -42,6 +42,7 @@ class Use(NamedTuple):
     centre: tuple[float, ...] | None  # of mass, where the user has set it
     hollow: bool  # a collider that is a room
     use_boxes: bool
+    is_warped: bool = False  # its proportions change, which only plain polygons can follow
 
 
 class PreparedShape(NamedTuple):
@@ -81,13 +82,16 @@ class ShapeCache:
 
 
 def _build(shape: Shape, use: Use) -> PreparedShape:
+    if use.is_warped:
+        shape = Shape(shape.vertices, shape.triangles, margin=shape.margin)
     vertices, triangles = weld(shape.vertices, shape.triangles)
     is_plump = use.dynamic and not shape.leaves_touch
     leaves = np.array(
         shape.leaves[:0] if use.hollow or not shape.leaves_touch else shape.leaves, np.float64
     )
     leaves[:, 3] = np.maximum(leaves[:, 3], 1e-6 * diagonal(vertices))
-    ball = fit_ball(vertices, triangles) if use.use_boxes or len(leaves) == 1 else None
+    may_be_ball = (use.use_boxes or len(leaves) == 1) and not use.is_warped
+    ball = fit_ball(vertices, triangles) if may_be_ball else None
     wall = np.inf
     if ball is not None:
         centre, inertia = ball.leaves[0, :3], 0.4 * ball.leaves[0, 3] ** 2 * np.eye(3)
@@ -121,7 +125,8 @@ def _build(shape: Shape, use: Use) -> PreparedShape:
         if not use.dynamic or lengths(on_axis - centre) < _ON_AXIS * turned.rings[:, 0].max():
             turned = turned._replace(centre=on_axis, rings=turned.rings - (0.0, height))
             return _round(vertices, triangles, turned, inertia, margin, wall, use)
-    collision = _true_surface(vertices, triangles, centre, wall, use, use.dynamic)
+    may_cluster = use.dynamic and not use.is_warped
+    collision = _true_surface(vertices, triangles, centre, wall, use, may_cluster)
     return _measured(collision, centre, inertia, vertices - centre, margin, wall)
 
 

@@ -32,6 +32,7 @@ _MOST_EXTRA_SUBSTEPS = 4.0  # times as many, for a strained pile
 class Effort(NamedTuple):
     is_precise: bool  # its contacts are solved exactly, and not by the soft step
     is_driven: bool  # a collider moves in it
+    moves_surface: bool  # a belt runs in it, or something changes size
     is_fragile: bool  # it stays precise even where impacts are too many to time
     impact_work: float  # that it may spend in this step on timing them
     stretch: float  # how many steps of the usual length this one is, for bodies of this size
@@ -121,6 +122,19 @@ def _count_touching(world: World, pair_ids: Any, least_motion: int) -> int:
 
 
 @inline
+def _has_moving_surface(world: World, island: Island) -> bool:
+    models = world.bodies.models
+    for member in island.members:
+        if models[member].is_growing or models[member].is_belt:
+            return True
+    for pair_id in island.pair_ids:  # a belt that stands still is no member
+        pair = world.pairs[pair_id]
+        if models[pair.first].is_belt or models[pair.second].is_belt:
+            return True
+    return False
+
+
+@inline
 def _can_be_precise(world: World, pair_ids: Any, census: _Census, span: float) -> bool:
     """Factoring costs little for a chain or a tower, and more with every loop of contacts."""
     pairs, strain = len(pair_ids), strain_of(census)
@@ -164,7 +178,9 @@ def choose_effort(world: World, island: Island, context: StepContext) -> Effort:
         census.concave > 0 or strain_of(census) > 2.0 or census.bodies < tuning.FEWEST_IN_PILE
     )
     is_fragile = is_fragile or (census.jointed > 0 and census.bodies <= tuning.FEW_TUMBLING_BODIES)
-    is_riding = census.is_driven and census.resting == census.bodies and census.in_pile == 0
+    moves_surface = context.has_moving_surfaces and _has_moving_surface(world, island)
+    is_riding = census.resting == census.bodies and census.in_pile == 0
+    is_riding = is_riding and (census.is_driven or moves_surface)
     tolerance = tuning.SOLVED_ON_COLLIDER if is_riding else tuning.SOLVED / census.bodies
 
     wanted = max(tuning.FEWEST_SUBSTEPS, natural_times / tuning.SUBSTEP)
@@ -185,6 +201,7 @@ def choose_effort(world: World, island: Island, context: StepContext) -> Effort:
     return Effort(
         is_precise,
         census.is_driven,
+        moves_surface,
         is_fragile,
         impact_work,
         stretch,

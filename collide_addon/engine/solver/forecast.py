@@ -35,8 +35,10 @@ def _free_acceleration(body: Body) -> Vec:
 
 
 @inline
-def contact_velocity(contact: Any, first: Body, second: Body) -> Vec:
+def contact_velocity(pair: Any, contact: Any, first: Body, second: Body) -> Vec:
     velocity = vec(first.state.velocity) + cross(vec(first.state.spin), vec(contact.first_arm))
+    if pair.surface_moves:
+        velocity += vec(contact.surface_velocity)
     return (
         velocity
         - vec(second.state.velocity)
@@ -80,7 +82,7 @@ def _slowest_impact(
 @inline
 def _predict(contact: Any, pair: Any, first: Body, second: Body, context: StepContext) -> None:
     normal, size = vec(contact.normal), pair.depth_scale
-    speed = -dot(contact_velocity(contact, first, second), normal)
+    speed = -dot(contact_velocity(pair, contact, first, second), normal)
     if (
         second.model.kind == BALL
         and first.state.in_pile
@@ -108,7 +110,8 @@ def _predict(contact: Any, pair: Any, first: Body, second: Body, context: StepCo
     elif squared >= 0.0 and (speed > 0.0 or pressing > 0.0):
         arrival = math.sqrt(squared)
         due = 2.0 * gap / (speed + arrival) if speed > 0.0 else (arrival - speed) / pressing
-        if second.model.kind == BALL and not context.use_boxes and dot(falling, falling) == 0.0:
+        are_balls = second.model.kind == BALL and not (context.use_boxes or pair.grows)
+        if are_balls and dot(falling, falling) == 0.0:
             drift = vec(first.state.velocity) - vec(second.state.velocity)
             due = _balls_meet(contact, first.model.radius + second.model.radius, drift, speed)
         if (first.state.supported or second.state.supported) and length(
@@ -130,13 +133,14 @@ def _predict(contact: Any, pair: Any, first: Body, second: Body, context: StepCo
 
 
 @inline
-def _time_to_surprise(contact: Any, first: Body, second: Body, size: float) -> float:
+def _time_to_surprise(contact: Any, pair: Any, first: Body, second: Body) -> float:
     """When an open contact could be slightly shut, if turning bends its course the most."""
+    size = pair.depth_scale
     first_spin = length(vec(first.state.spin)) if first.model.sweep_radius > 0.0 else 0.0
     second_spin = length(vec(second.state.spin)) if second.model.sweep_radius > 0.0 else 0.0
     if contact.gap < FLUSH * size or first_spin + second_spin == 0.0:
         return math.inf
-    velocity = contact_velocity(contact, first, second)
+    velocity = contact_velocity(pair, contact, first, second)
     speed = max(-dot(velocity, vec(contact.normal)), 0.0)
     sweep = first_spin * length(vec(contact.first_arm)) + second_spin * length(
         vec(contact.second_arm)
@@ -175,9 +179,7 @@ def forecast(
             contact = contacts[index]
             _predict(contact, pair, first, second, context)
             if careful:
-                surprise = min(
-                    surprise, _time_to_surprise(contact, first, second, pair.depth_scale)
-                )
+                surprise = min(surprise, _time_to_surprise(contact, pair, first, second))
             least_gap = min(least_gap, contact.gap)
             if contact.is_impact:
                 soonest = min(soonest, contact.time_to_contact)
@@ -190,7 +192,8 @@ def forecast(
         if pair.settled and least_gap < -SINKING * pair.depth_scale:
             note_passing(first, second, -least_gap)
         pair.settled = pair.settled or least_gap > -tuning.SETTLED * pair.depth_scale
-        overlapping = overlapping or pair.tangled or not pair.settled
+        is_jammed = pair.grows and least_gap < -OVERLAP * pair.depth_scale
+        overlapping = overlapping or pair.tangled or is_jammed or not pair.settled
         if least_gap > LOOK_AHEAD * pair.scale_length:
             put(pair.last_load, ZERO)
         if soonest > horizon:

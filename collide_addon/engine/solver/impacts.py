@@ -135,13 +135,12 @@ def _mirror(body: Body, solver_body: Any, surface_velocity: Vec, outward: Vec) -
 
 
 @inline
-def _surface_velocity(body: Body, solver_body: Any, arm: Vec) -> Vec:
+def _surface_velocity(body: Body, solver_body: Any, arm: Vec, growth: Vec) -> Vec:
     """What a partner's velocity is mirrored relative to: only a collider's motion counts."""
-    return (
-        ZERO
-        if body.state.motion == DYNAMIC
-        else vec(solver_body.velocity) + cross(vec(solver_body.spin), arm)
-    )
+    if body.state.motion == DYNAMIC:
+        return ZERO
+    velocity = vec(solver_body.velocity) + cross(vec(solver_body.spin), arm)
+    return velocity + growth if body.model.is_growing else velocity
 
 
 @routine
@@ -162,10 +161,12 @@ def _mirror_fastest(world: World, solver: Solver, count: int) -> int:
         inward = 0.0
         if first.state.motion == DYNAMIC:
             inward = -dot(
-                vec(a.velocity) - _surface_velocity(second, b, vec(row.second_arm)), normal
+                vec(a.velocity)
+                - _surface_velocity(second, b, vec(row.second_arm), -vec(row.drift)),
+                normal,
             )
         if second.state.motion == DYNAMIC:
-            frame = _surface_velocity(first, a, vec(row.first_arm))
+            frame = _surface_velocity(first, a, vec(row.first_arm), vec(row.drift))
             inward = max(inward, dot(vec(b.velocity) - frame, normal))
         speed = -dot(relative_velocity(row, a, b), normal)
         if min(speed, inward) > contacts[row.contact].impact_threshold and speed > fastest:
@@ -182,8 +183,12 @@ def _mirror_fastest(world: World, solver: Solver, count: int) -> int:
     first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
     row.fastest = max(row.fastest, fastest)
     row.total += max(
-        _mirror(first, a, _surface_velocity(second, b, vec(row.second_arm)), normal),
-        _mirror(second, b, _surface_velocity(first, a, vec(row.first_arm)), -normal),
+        _mirror(
+            first, a, _surface_velocity(second, b, vec(row.second_arm), -vec(row.drift)), normal
+        ),
+        _mirror(
+            second, b, _surface_velocity(first, a, vec(row.first_arm), vec(row.drift)), -normal
+        ),
     )
     return count * _WORK_PER_ROW
 

@@ -11,7 +11,7 @@ from ..maths.structs import QUATERNION, VECTOR, record
 from ..maths.transforms import basis_of, compose, inverse, mat, normalized, put_quat, quat, times
 from ..maths.vector import ZERO, Mat, Quat, Vec, cross, dot, length, put, vec
 from ..world.bodies import KINEMATIC, Body, body_at
-from ..world.pairs import World
+from ..world.pairs import World, turned_on
 from ..world.tolerances import TOUCH
 from .flight import flight_of
 from .rows import relative_velocity
@@ -127,4 +127,7 @@ def aim_rows(
         sinking = dot(turn, turn) * pair.scale_length * may_lift
         room = max(row.gap, 0.0) - min(max(-row.gap - TOUCH * pair.depth_scale, 0.0), sinking)
         missing = (shift + normal * room) * (1.0 / span) - relative_velocity(row, a, b)
+        if pair.surface_moves:
+            angle = 0.5 * span * row.surface_turn
+            missing += turned_on(vec(contact.surface_velocity), normal, angle)
         put(row.drift, vec(row.drift) + missing)

@@ -107,7 +107,8 @@ def load_row(
     put(row.second_arm, vec(contact.second_arm))
     response = _response(row, a, b, normal)
     put(row.response, response)
-    put(row.drift, ZERO)
+    put(row.drift, vec(contact.surface_velocity) if pair.surface_moves else ZERO)
+    row.surface_turn = contact.surface_turn if pair.surface_moves else 0.0
     # Locked axes can leave a contact with next to no give, and so with a huge impulse.
     least = 1e-6 * max(
         a.inverse_mass[0] + a.inverse_mass[1] + a.inverse_mass[2], _trace(a) * first.model.radius**2

@@ -13,6 +13,7 @@ from ..jit import inline, routine
 from ..maths.transforms import compose, quat, rotation_by
 from ..maths.vector import ZERO, cross, dot, length, put, vec
 from ..world.bodies import KINEMATIC, Bodies, Body, body_at, turn_to
+from ..world.pairs import turned_on
 from . import tuning
 from .effort import Effort
 from .flight import damping_of, decayed_time, tumble
@@ -68,12 +69,14 @@ def _spring_sweep(
 
 
 @inline
-def _find_carriers(bodies: Bodies, members: Any, solver: Solver, count: int) -> None:
+def _find_carriers(
+    bodies: Bodies, members: Any, solver: Solver, count: int, effort: Effort
+) -> None:
     """A turning collider carries what touches it, and so does whatever turns with the collider."""
     for index in range(count):
         row = solver.rows[index]
         row.carrier = 0
-        if row.first > 0 and row.second > 0:
+        if effort.is_driven and row.first > 0 and row.second > 0:
             first, second = (
                 bodies.states[members[row.first - 1]],
                 bodies.states[members[row.second - 1]],
@@ -100,6 +103,16 @@ def _carry_round(solver: Solver, count: int, substep: float, share: float) -> No
 
 
 @routine
+def _move_surfaces(solver: Solver, count: int, substep: float, share: float) -> None:
+    """Turns their velocities where a belt bends, and takes their growth out of the gaps."""
+    for row in solver.rows[:count]:
+        drift, normal = vec(row.drift), vec(row.normal)
+        put(row.drift, turned_on(drift, normal, row.surface_turn * substep * share))
+        if row.carrier == 0:
+            row.gap += dot(drift, normal) * substep
+
+
+@routine
 def solve_soft(
     bodies: Bodies,
     members: Any,
@@ -113,8 +126,8 @@ def solve_soft(
     substeps: int,
 ) -> None:
     solver_bodies, is_jointed = solver.bodies, linkage.tally[0].links > 0
-    if effort.is_driven:
-        _find_carriers(bodies, members, solver, count)
+    if effort.is_driven or effort.moves_surface:
+        _find_carriers(bodies, members, solver, count, effort)
     for member in members:
         body = body_at(bodies, member)
         solver_body = solver_bodies[body.scratch.slot]
@@ -143,6 +156,8 @@ def solve_soft(
             warm_start(solver, count)
         if effort.is_driven:
             _carry_round(solver, count, substep, 0.5 if done == 0 else 1.0)
+        if effort.moves_surface:
+            _move_surfaces(solver, count, substep, 0.5 if done == 0 else 1.0)
         if is_jointed:
             before_contacts(linkage, bodies, solver_bodies)
         _spring_sweep(solver, count, substep, (done + 1) * substep, effort, damping)

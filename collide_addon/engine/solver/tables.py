@@ -34,7 +34,8 @@ ROW = record(
     normal=VECTOR,
     first_arm=VECTOR,
     second_arm=VECTOR,
-    drift=VECTOR,  # added to the relative velocity, for what turning and falling will add to it
+    drift=VECTOR,  # added to the relative velocity: that of the surfaces, and what arcs will add
+    surface_turn=REAL,
     response=VECTOR,  # change of relative velocity per unit of normal impulse
     gap=REAL,
     easing=FLAG,  # its overlap is removed by moving the bodies, not by a spring
@@ -72,6 +73,7 @@ class StepContext(NamedTuple):
     steps: int  # in this frame; only the bodies that take as many move
     reflect_only: bool
     use_boxes: bool
+    has_moving_surfaces: bool = False  # anywhere; it only saves looking for them
 
 
 class Solver(NamedTuple):

@@ -11,7 +11,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, kernel, routine
-from ..maths.structs import FLAG, INDEX, REAL, VECTOR, record
+from ..maths.structs import FLAG, INDEX, MATRIX, REAL, VECTOR, record
 from ..maths.transforms import (
     basis_of,
     compose,
@@ -24,6 +24,7 @@ from ..maths.transforms import (
     turn_of,
 )
 from ..maths.vector import ZERO, Mat, Quat, Vec, cross, dot, length, put, vec
+from ..shapes.warping import SOURCE
 from ..solver.tables import StepContext
 from ..world.bodies import Body, turn_to
 
@@ -33,7 +34,23 @@ _SLOW_TURN = 0.02  # radians between samples, under which any point's path is st
 _ROUNDING = 1e-9  # samples
 
 _CURVE = record(values=(REAL, (MOST_SAMPLES + 1, 3)), is_smooth=FLAG)
+# What a body whose scale is animated measures before any stretch, and without its coat.
+_FULL_SIZE = {
+    "source": SOURCE,  # the shape, if it is warped
+    **dict.fromkeys(("scale", "radius", "sweep_radius", "thickness", "margin"), REAL),
+    "extent": VECTOR,  # from its centre of mass, along each of its axes
+    "inertia": MATRIX,
+}
+FULL_SIZE = record(**_FULL_SIZE)
+_SIZING = record(
+    **dict.fromkeys("xyz", _CURVE),  # the rows of its stretch
+    **_FULL_SIZE,
+    speed=REAL,  # the fastest that its surface grows from sample to sample, m in a frame
+    is_changing=FLAG,
+    is_gentle=FLAG,  # a polynomial would not take it through zero
+)
 ARC = record(
+    sizing=_SIZING,
     pieces=INDEX,  # between samples
     moves=FLAG,
     centres=(REAL, (MOST_SAMPLES + 1, 3)),  # of mass
@@ -65,7 +82,7 @@ def _bend(values: Any, sample: int) -> Vec:
 
 
 @routine
-def _judge(curve: Any, pieces: int) -> None:
+def judge(curve: Any, pieces: int) -> None:
     curve.is_smooth = False
     if pieces == MOST_SAMPLES:
         a, b, c = _bend(curve.values, 1), _bend(curve.values, 2), _bend(curve.values, 3)
@@ -113,12 +130,12 @@ def fit_arcs(arcs: Any) -> None:
                 arc.turn_rate = max(arc.turn_rate, 0.5 * math.pi * length(turn) * arc.pieces)
             put_row(arc.path.values, sample, centre + times(basis_of(rotation), pivot))
             put_row(arc.turns.values, sample, turned)
-        _judge(arc.path, arc.pieces)
-        _judge(arc.turns, arc.pieces)
+        judge(arc.path, arc.pieces)
+        judge(arc.turns, arc.pieces)
 
 
 @routine
-def _evaluate(curve: Any, sample: float, piece: int) -> tuple[Vec, Vec]:
+def evaluate(curve: Any, sample: float, piece: int) -> tuple[Vec, Vec]:
     """The change since the piece began, and its rate for each sample."""
     values = curve.values
     if not curve.is_smooth:
@@ -143,8 +160,8 @@ def piece_at(arc: Any, share: float, arriving: bool) -> int:
 def pose_on(arc: Any, share: float, arriving: bool) -> Pose:
     """At that share of the frame."""
     piece = piece_at(arc, share, arriving)
-    shift, velocity = _evaluate(arc.path, share * arc.pieces, piece)
-    turn, spin = _evaluate(arc.turns, share * arc.pieces, piece)
+    shift, velocity = evaluate(arc.path, share * arc.pieces, piece)
+    turn, spin = evaluate(arc.turns, share * arc.pieces, piece)
     rotation = normalized(compose(rotation_by(turn), _rotation_at(arc, piece)))
     arm = times(basis_of(rotation), vec(arc.pivot))
     position, rate = row_of(arc.path.values, piece) + shift - arm, float(arc.pieces)

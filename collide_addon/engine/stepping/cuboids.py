@@ -10,7 +10,9 @@ from ..world.tolerances import ROUNDING
 
 
 def mark_cuboids(shapes: ShapeTables, models: np.ndarray) -> None:
-    rows = np.flatnonzero((models["kind"] == CONVEX) & (models["margin"] == 0.0))
+    rows = np.flatnonzero(
+        (models["kind"] == CONVEX) & (models["margin"] == 0.0) & ~models["is_warped"]
+    )
     if not len(shapes.pieces):  # the AABB response has none
         return
     pieces = shapes.pieces[shapes.nodes["piece"][models["root"][rows]]]

@@ -23,6 +23,7 @@ from ..solver.sleep import note_rest, wake_dormant
 from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, StepContext
 from ..world.bodies import DYNAMIC, KINEMATIC, Bodies, body_at
 from ..world.pairs import World
+from .growth import LEAVING, resize_members
 from .islands import Islands
 from .precise_spans import take_precise_span
 from .spans import Scratch, Span, Task, drop_precise_forces, take_soft_span
@@ -113,11 +114,17 @@ def _look_ahead(task: Task) -> Forecast:
         progress.until = min(
             remaining, start_span(world.bodies, task.arcs, members, context, progress.elapsed)
         )
+    is_sampled = effort.is_driven
+    if effort.moves_surface:
+        until = resize_members(
+            task.shapes, world.bodies, task.arcs, members, context, progress.elapsed, LEAVING
+        )
+        progress.until, is_sampled = min(progress.until, until), is_sampled or until < math.inf
     linkage = scratch.precise.linkage
     if linkage.tally[0].breaks > 0:
         let_broken_collide(world, pair_ids, linkage)
         progress.is_current = False
-    if not progress.is_current or (effort.is_driven and progress.elapsed > 0.0):
+    if not progress.is_current or (is_sampled and progress.elapsed > 0.0):
         look_ahead = LookAhead(remaining, context.use_boxes, bool(progress.at_once))
         update_contacts(task.shapes, world, scratch.query, pair_ids, look_ahead)
     progress.is_current = False
@@ -274,7 +281,9 @@ def _step_island(
             _advance_softly(task, choice.span)
         note_travel(world.bodies, bounds, island.members, taken)
         progress.elapsed, progress.retries = progress.elapsed + taken, 0
-    is_worked_on = effort.is_driven or scratch.precise.linkage.tally[0].links > 0
+    is_worked_on = (
+        effort.is_driven or effort.moves_surface or scratch.precise.linkage.tally[0].links > 0
+    )
     if progress.is_precise and progress.soft_spans == 0 and not is_worked_on:
         pay_for_lifting(world.bodies, bounds, island.members, kinetic)
     for member in island.members:
@@ -314,6 +323,8 @@ def step_islands(
             island = bring_joined_stand_ins(
                 world.bodies, island, linkage, scratch.first_spare, spares
             )
+        if context.has_moving_surfaces:  # a stand-in has the size that its last island left it
+            resize_members(shapes, world.bodies, arcs, island.members, context, 0.0, LEAVING)
         if linkage.tally[0].links > 0:
             gather_parts(linkage, world.bodies, island.members, scratch.precise.ends)
             resume_bracing(linkage, world.bodies, scratch.solver.bodies)

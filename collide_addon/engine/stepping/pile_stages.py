@@ -34,7 +34,7 @@ ACCELERATE, WARM_START, CARRY, SPRINGS, ADVANCE, RIGID = range(5, 11)  # those o
 _BLOCK_SIZES = (1, 64, 2, 2, 64, 128, 6, 6, 6, 128, 6)  # items, for each stage
 _FEWEST_BLOCKS = 3  # that are worth sharing
 # Bytes to prefetch.
-_PAIR_SIZE, _MODEL_SIZE = size_through(PAIR, "room"), size_through(MODEL, "multiplies")
+_PAIR_SIZE, _MODEL_SIZE = size_through(PAIR, "room"), size_through(MODEL, "is_growing")
 _STATE_SIZE = size_through(BODY_STATE, "spin")
 _BLOCK_OF_LINKS, _BLOCK_OF_ENDS = (LINKS_PER_BLOCK * each.itemsize for each in (LINK, ENDS))
 _POSE_SIZE, _WHOLE_STATE = (size_through(BODY_STATE, each) for each in ("basis", "unbalanced"))
@@ -165,8 +165,8 @@ def _move(site: Site, first: int, last: int) -> None:
         put(bodies.states[members[i]].support, _three(motions.supports, slot, 0))
         solved.touched = motions.supports[slot, 3] > 0.0
     span, is_driven = Span(plan.elapsed, seconds, True, True, True), bool(plan.span.is_driven)
-    points, solved_bodies = site.shapes.points, site.solver_bodies
-    move_bodies(points, bodies, site.arcs, members, solved_bodies, context, span, True, is_driven)
+    shapes, solved_bodies = site.shapes, site.solver_bodies
+    move_bodies(shapes, bodies, site.arcs, members, solved_bodies, context, span, True, is_driven)
     note_travel(bodies, site.bounds, members, seconds)
     for member in members[: len(members) * is_last(plan.elapsed + seconds, context)]:
         bodies.states[member].in_pile = plan.impacts > 0
@@ -193,11 +193,14 @@ def _work(site: Site, stage: int, first: int, last: int) -> None:
     elif stage == ADVANCE:
         sweeps.advance(motions, span.substep, first, last)
     elif stage == CARRY:
-        sweeps.carry_round(bundles, motions.velocities, span, first, last)
+        sweeps.carry_round(
+            bundles, motions.velocities, span, first, last if span.is_driven else first
+        )
+        sweeps.move_surfaces(bundles, span, first, last)
     elif stage == WARM_START:
         sweeps.warm_start(bundles, motions.velocities, first, last)
     elif stage == LOAD_BUNDLES:
-        load_bundles(world, links, bundles, motions, span, first, last)
+        load_bundles(site.shapes.points, world, links, bundles, motions, span, first, last)
     elif stage == KEEP_FORCES:
         keep_forces(world, links, bundles, motions, span, first, last)
     elif stage == LOAD_BODIES:

@@ -22,6 +22,7 @@ from ..solver.forecast import Forecast
 from ..solver.sleep import wake_dormant
 from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, Log
 from . import pile_stages as stages
+from .growth import LEAVING, resize_members
 from .island_step import cost_of, divide, longest_soft_span, set_horizons
 from .islands import Islands
 from .pile_stages import Site, is_last, run
@@ -88,6 +89,14 @@ def _can_time_impacts(task: _Task, ahead: Forecast) -> bool:
 
 
 @inline
+def _resize(site: Site, island: Island, is_needed: bool, span: float) -> float:
+    members, elapsed = island.members[: len(island.members) * is_needed], site.pile.plan[0].elapsed
+    return resize_members(
+        site.shapes, site.world.bodies, site.arcs, members, site.context, elapsed, span
+    )
+
+
+@inline
 def _plan_span(site: Site, task: _Task, ends: Any, ahead: Forecast, until: float) -> None:
     plan, context, bodies, effort = site.pile.plan[0], site.context, site.world.bodies, task.effort
     usual = longest_soft_span(bodies, task.stand_ins, effort) if ahead.persistent > 0 else math.inf
@@ -98,6 +107,7 @@ def _plan_span(site: Site, task: _Task, ends: Any, ahead: Forecast, until: float
     span.substep = seconds / max(1, math.ceil(seconds / span.usual_substep - 1e-6))
     span.ease_apart, span.is_driven = effort.ease_apart, effort.is_driven
     span.damping_ratio = tuning.BRISK_DAMPING_RATIO if context.use_boxes else tuning.DAMPING_RATIO
+    span.moves_surface, span.use_boxes = effort.moves_surface, context.use_boxes
     span.eases_all = ahead.overlapping
     plan.impacts += ahead.impacts_ahead
     plan.spans += 1
@@ -105,6 +115,7 @@ def _plan_span(site: Site, task: _Task, ends: Any, ahead: Forecast, until: float
     aim_stand_ins(
         bodies, site.arcs, task.stand_ins, ends, context, plan.elapsed, seconds, span.substep
     )
+    _resize(site, task.island, effort.moves_surface, seconds)
 
 
 @inline
@@ -120,7 +131,7 @@ def _solve(site: Site, layout: Layout) -> None:
         run(site, stages.ACCELERATE, members // 2 + 1, 0)
         if done == 0:
             run(site, stages.WARM_START, bundles, colours)
-        if span.is_driven:
+        if span.is_driven or span.moves_surface:
             run(site, stages.CARRY, bundles, colours)
         run(site, stages.SPRINGS, bundles, colours)
         run(site, stages.ADVANCE, members // 2 + 1, 0)
@@ -153,6 +164,7 @@ def _prepare_span(site: Site, desk: Desk, task: _Task) -> bool:
     world, context, plan = site.world, site.context, site.pile.plan[0]
     remaining = context.duration - plan.elapsed
     until = start_span(world.bodies, site.arcs, task.stand_ins, context, plan.elapsed)
+    until = min(until, _resize(site, task.island, task.effort.moves_surface, LEAVING))
     while True:
         ahead = _look_ahead(site, task)
         if plan.spans == 0 and not plan.is_current:
@@ -223,6 +235,10 @@ def step_piles(site: Site, desk: Desk, islands: Islands, chosen: Any, declined: 
             members, island.pair_ids, islands.pair_keys[pairs], islands.can_sleep
         )
         stand_ins = island.members[len(members) :]
+        if site.context.has_moving_surfaces and not plan.lacks_room:
+            resize_members(
+                site.shapes, site.world.bodies, site.arcs, stand_ins, site.context, 0.0, LEAVING
+            )
         task = _Task(island, candidates, stand_ins, choose_effort(site.world, island, site.context))
         declined[at] = not _step_pile(site, desk, task)
         if plan.lacks_room:

@@ -21,6 +21,7 @@ from ..solver.tables import Island
 from ..world.bodies import body_at
 from ..world.pairs import World, contacts_of, is_thin
 from ..world.tolerances import OVERLAP, SINKING, THICKNESSES_PER_RADIUS
+from .growth import aim_surfaces
 from .spans import Backup, Span, Task, begin_joint_span, move_bodies, unload
 from .stand_ins import aim_stand_ins
 
@@ -79,7 +80,7 @@ def _outruns_contacts(world: World, pair_ids: Any, span: float) -> bool:
             for index in contacts_of(pair):
                 contact = world.contacts[index]
                 if contact.is_impact and contact.normal_force == 0.0:
-                    velocity = contact_velocity(contact, first, second) + fall
+                    velocity = contact_velocity(pair, contact, first, second) + fall
                     depth = max(depth, -contact.gap - dot(velocity, vec(contact.normal)) * span)
         if depth * THICKNESSES_PER_RADIUS > pair.depth_scale:
             return True
@@ -105,6 +106,8 @@ def _try_precise_span(
             aim_stand_ins(
                 bodies, arcs, members, scratch.precise.ends, context, span.start, span.length, 0.0
             )
+        if effort.moves_surface:
+            aim_surfaces(shapes, world, arcs, island, context, span.start, span.length)
         begin_joint_span(bodies, scratch, context, span, span.length, 0.5)
         which = ALL if span.absorbs else NO_IMPACTS
         outcome = first_half(
@@ -112,7 +115,9 @@ def _try_precise_span(
         )
         query.work += outcome.work
         # Where colliders or joints crush, a shorter span would only hide the error.
-        crushes = effort.is_driven or scratch.precise.linkage.tally[0].links > 0
+        crushes = (
+            effort.is_driven or effort.moves_surface or scratch.precise.linkage.tally[0].links > 0
+        )
         if (
             not outcome.error * (effort.precise_span if crushes else span.length)
             <= effort.worst_error
@@ -123,7 +128,7 @@ def _try_precise_span(
     elif not span.has_contact:
         unload(world, island)
     move_bodies(
-        shapes.points, bodies, arcs, members, solver.bodies, context, span, False, effort.is_driven
+        shapes, bodies, arcs, members, solver.bodies, context, span, False, effort.is_driven
     )
     horizon = context.duration - end if end < (1.0 - 1e-9) * context.duration else context.duration
     update_contacts(shapes, world, scratch.query, pair_ids, LookAhead(horizon, False, False))
@@ -147,7 +152,8 @@ def _try_precise_span(
         )
     if solving and not effort.is_driven:
         given = work_done(scratch.precise.linkage, solver.bodies)
-        if not energy_gained(bodies, members, backup.states, given) <= tuning.ENERGY_ERROR:
+        gain = 0.0 if effort.moves_surface else energy_gained(bodies, members, backup.states, given)
+        if not gain <= tuning.ENERGY_ERROR:
             return math.inf
         for i in range(len(members)):
             body = body_at(bodies, members[i])

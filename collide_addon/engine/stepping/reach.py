@@ -33,6 +33,7 @@ from .arcs import follow
 _ONES = Vec(1.0, 1.0, 1.0)
 _AHEAD, _STATE_SIZE, _BOUNDS_SIZE = 12, BODY_STATE.itemsize, BOUNDS.itemsize  # bodies, and bytes
 _POSE_SIZE, _SCRATCH_SIZE = size_through(BODY_STATE, "rotation"), BODY_SCRATCH.itemsize
+_SPURT = 1.5  # times its mean between two samples, that a growth's speed may be
 _ROOM = 0.1  # radii around the reach, so that slow bodies keep their pairs for many steps
 _ROUNDING = 1e-9  # radii, so that a body that cannot move never seems to have left its room
 
@@ -77,8 +78,15 @@ def _bound(shapes: ShapeTables, body: Body, box: Any, use_boxes: bool) -> None:
 
 
 @inline
+def _growth_on(arc: Any, frames: float) -> float:
+    return float(_SPURT * arc.sizing.speed * frames)
+
+
+@inline
 def _reach_on(arc: Any, body: Body, frames: float) -> float:
-    return float(arc.speed * frames + min(arc.turn_rate * frames, 2.0) * body.model.sweep_radius)
+    growth = _growth_on(arc, frames) if body.model.is_growing else 0.0
+    turning = min(arc.turn_rate * frames, 2.0) * (body.model.sweep_radius + growth)
+    return float(arc.speed * frames + turning + growth)
 
 
 @kernel
@@ -126,6 +134,10 @@ def plan_step(
         box.reach = (
             1.1 * (speed * context.duration + turn * body.model.sweep_radius) + LOOK_AHEAD * size
         )
+        if body.model.is_growing:  # it may push itself away by as much again
+            frames = context.duration * context.frames_per_second
+            box.reach += 2.0 * _growth_on(arcs[body.model.arc], frames)
+            box.pending = state.motion >= DORMANT
         _make_room(box, size)
         before.states[index], before.scratch[index] = state, scratch
 

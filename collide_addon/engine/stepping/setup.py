@@ -13,11 +13,12 @@ from ..maths.arrays import lengths
 from ..maths.rotations import normalized, rotate, to_matrices
 from ..maths.structs import raw
 from ..model import NO_EMITTER, NO_TRACK, WORLD, Shape, Snapshot
-from ..shapes.building import join
+from ..shapes.building import join, outline_shape
 from ..shapes.prepared import PreparedShape, ShapeCache, Use
 from ..shapes.tables import ShapeTables
 from ..world.bodies import BALL, BOUNDS, Bodies, body_at, new_body_tables
 from ..world.joints import JointSetup
+from . import surface_setup
 from .joint_setup import joints_in_play, set_up_joints
 from .targets import can_blend
 
@@ -35,12 +36,14 @@ class Setup(NamedTuple):
     rooms: Rooms
     row_of: np.ndarray  # each of the snapshot's bodies
     joints: JointSetup
-    snapshot: Snapshot
+    snapshot: Snapshot  # in which each body that changes size has a track
+    sizes: np.ndarray  # FULL_SIZE of each of those
 
 
 def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     cache.start_simulation()
     given = snapshot.bodies.copy()
+    given["stretch"] = NO_TRACK  # until `Simulation` gives bodies their sizes
     tracked = given["track"] != NO_TRACK
     firsts = snapshot.tracks[given["track"][tracked], 0]
     given["position"][tracked], given["rotation"][tracked] = firsts[:, :3], firsts[:, 3:]
@@ -62,22 +65,39 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
         prepared, prepared_of = _prepare(cache, snapshot, given, is_hollow)
         bodies, centres = _bodies(snapshot, given, prepared, prepared_of)
 
-    shapes, starts = join([each.collision.shapes for each in prepared])
     models = bodies.models
     animated = np.flatnonzero((given["track"] != NO_TRACK) | can_blend(snapshot)[ids])
-    models["root"], models["first_outline"] = starts[prepared_of, 0], starts[prepared_of, 3]
-    models["surface_root"] += models["root"]
     models["id"], models["row"], models["arc"] = ids, np.arange(len(ids)), -1
     models["arc"][animated] = np.arange(len(animated))
     with_spares = np.concatenate([models["row"], np.tile(animated, threads)])
     bodies = Bodies(*(raw(table)[with_spares].view(table.dtype) for table in bodies))
+    shapes, starts = _join_shapes(snapshot, bodies.models, prepared, prepared_of[with_spares])
+    surface_setup.put_paths(bodies.models, given[with_spares], snapshot.waypoints, starts[-1, 3])
+    surface_setup.follow_centres(snapshot, given, centres)
+    resized = np.flatnonzero(given["stretch"] != NO_TRACK)
+    own = prepared_of[resized]
+    sizes = surface_setup.full_sizes(bodies, resized, [prepared[at] for at in own], starts[own])
     if len(joints_in_play(snapshot)):
         bodies = _with_world(bodies)
     bounds = np.zeros(len(ids), BOUNDS)
     bounds["groups"], bounds["simulated"] = given["groups"], given["dynamic"]
     bounds["fat_low"], bounds["fat_high"] = np.inf, -np.inf
     joints = set_up_joints(snapshot, bodies, row_of)
-    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of, joints, snapshot)
+    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of, joints, snapshot, sizes)
+
+
+def _join_shapes(
+    snapshot: Snapshot, models: np.ndarray, prepared: list[PreparedShape], prepared_of: np.ndarray
+) -> tuple[ShapeTables, np.ndarray]:
+    """The prepared shapes, a copy for each row that is warped, and then the belts' waypoints."""
+    warped, part_of = np.flatnonzero(models["is_warped"]), prepared_of.copy()
+    parts = [prepared[at].collision.shapes for at in (*range(len(prepared)), *part_of[warped])]
+    shapes, starts = join([*parts, outline_shape(snapshot.waypoints.reshape(-1, 3)).shapes])
+    part_of[warped] = len(prepared) + np.arange(len(warped))
+    for column, name in enumerate(("root", "first_piece", "first_face", "first_outline")):
+        models[name] = starts[part_of, column]
+    models["surface_root"] += models["root"]
+    return shapes, starts
 
 
 def _with_world(bodies: Bodies) -> Bodies:
@@ -93,7 +113,7 @@ def _with_world(bodies: Bodies) -> Bodies:
 def _in_own_order(given: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
     """From the lowest up, which also suits sweeps. Any two keep their order whatever is added."""
     shape_ranks = np.unique([shape.digest.hex() for shape in shapes], return_inverse=True)[1]
-    apart = "shape", "track", "stretch", "position"
+    apart = "shape", "track", "stretch", "first_waypoint", "position"
     names = [name for name in given.dtype.names or () if name not in apart]
     ties = structured_to_unstructured(given[names], np.float64)
     due = np.where(given["emitter"] == NO_EMITTER, -np.inf, given["due"])  # poured ones come last
@@ -105,13 +125,13 @@ def _prepare(
 ) -> tuple[list[PreparedShape], np.ndarray]:
     """The distinct shapes as these bodies use them, and each body's among them."""
     custom = given["has_centre"] & given["dynamic"]
-    uses = given["shape"], given["dynamic"], is_hollow, custom, given["centre"] * custom[:, None]
+    kinds = given["shape"], given["dynamic"], is_hollow, surface_setup.are_warped(snapshot, given)
+    uses = *kinds, custom, given["centre"] * custom[:, None]
     keys, prepared_of = np.unique(np.column_stack(uses), axis=0, return_inverse=True)
     prepared = []
-    for shape, dynamic, hollow, has_centre, *centre in keys.tolist():
-        use = Use(
-            bool(dynamic), tuple(centre) if has_centre else None, bool(hollow), snapshot.use_boxes
-        )
+    for shape, dynamic, hollow, warped, has_centre, *centre in keys.tolist():
+        own = tuple(centre) if has_centre else None
+        use = Use(bool(dynamic), own, bool(hollow), snapshot.use_boxes, bool(warped))
         prepared.append(cache.prepare(snapshot.shapes[int(shape)], use))
     return prepared, prepared_of.ravel()
 
@@ -138,7 +158,8 @@ def _bodies(
     models["axis"] = np.array([each.axis for each in prepared]).reshape(-1, 3)[prepared_of]
     models["is_round"], states["horizon"] = models["axis"].any(axis=1), np.inf
     rotations = normalized(given["rotation"])
-    states["position"] = given["position"] + rotate(rotations, centres)
+    offsets = surface_setup.put_stretches(models, given, centres, snapshot)
+    states["position"] = given["position"] + rotate(rotations, offsets)
     states["rotation"], states["basis"] = rotations, to_matrices(rotations).reshape(-1, 9)
     states["rest_rotation"] = rotations
 
@@ -162,11 +183,14 @@ def put_settings(
     if snapshot.reflect_only:
         return
     is_uneven = _is_uneven(models["inertia"][rows].reshape(-1, 3, 3))
-    models["tumbles"][rows] = is_uneven & ~given["lock_rotation"].any(axis=1)
+    models["tumbles"][rows] = (is_uneven | models["is_warped"][rows]) & ~given["lock_rotation"].any(
+        axis=1
+    )
     for name in ("bounce", "friction", "rolling_resistance"):
         models[name][rows] = given[name]
     for name in ("linear_damping", "angular_damping"):
         models[name][rows] = given[name] * given["dynamic"]
+    surface_setup.put_belts(models, rows, given)
 
 
 def _is_uneven(inertias: np.ndarray) -> np.ndarray:
@@ -185,6 +209,9 @@ def _visits(bodies: Bodies, prepared: list[PreparedShape], prepared_of: np.ndarr
         if collision.kind != BALL and not collision.solids:
             continue
         offsets = places - room.state.position
+        if (stretch := room.model.stretch.reshape(3, 3)).tolist() != np.eye(3).tolist():
+            basis = room.state.basis.reshape(3, 3)
+            offsets = offsets @ (basis @ np.linalg.inv(stretch) @ basis.T).T
         close = lengths(offsets) < room.model.radius
         if collision.kind == BALL:
             depths = room.model.radius - lengths(offsets[close])

@@ -34,6 +34,7 @@ from ..world.bodies import BODY_STATE, DYNAMIC, KINEMATIC, Bodies, body_at
 from ..world.joints import JointSetup
 from ..world.pairs import CONTACT, PAIR, World, contacts_of
 from .arcs import follow
+from .growth import ARRIVING, aim_surfaces, resize
 from .stand_ins import aim_stand_ins
 
 # How far an island has come in its step.
@@ -116,7 +117,7 @@ def new_scratch(
 
 @routine
 def move_bodies(
-    points: Any,
+    shapes: ShapeTables,
     bodies: Bodies,
     arcs: Any,
     members: Any,
@@ -139,8 +140,11 @@ def move_bodies(
                 move_as_solved(body, solver_bodies[i + 1], context, span.length, is_driven)
             else:
                 fly(body, span.length)
+        if body.model.is_growing:
+            end = span.start + span.length
+            resize(shapes, body.model, arcs[body.model.arc], context, end, ARRIVING)
         if context.use_boxes:
-            fit_box(points, body)
+            fit_box(shapes.points, body)
 
 
 @routine
@@ -206,6 +210,8 @@ def take_soft_span(task: Task, span: Span) -> None:
                 span.length,
                 substep,
             )
+        if effort.moves_surface:
+            aim_surfaces(task.shapes, world, arcs, island, context, span.start, span.length)
         load_solver_bodies(bodies, members, solver.bodies, context)
         count = load_persistent(
             world, pair_ids, solver, substep, ALL if span.absorbs else NO_IMPACTS
@@ -237,7 +243,7 @@ def take_soft_span(task: Task, span: Span) -> None:
     else:
         unload(world, island)
     move_bodies(
-        task.shapes.points,
+        task.shapes,
         bodies,
         arcs,
         members,

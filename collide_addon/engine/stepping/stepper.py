@@ -13,12 +13,13 @@ import numpy as np
 from ..collision.broad import BroadPhase
 from ..collision.narrow import LookAhead, update_contacts
 from ..maths.structs import copy_of, raw
-from ..model import IMPACT, KNOT
+from ..model import IMPACT, KNOT, NO_TRACK
 from ..solver.tables import StepContext
 from ..threads import Threads
 from ..world.bodies import BALL
 from ..world.pairs import World
 from ..world.state import WorldState
+from .growth import start_step
 from .island_step import step_islands
 from .islands import find_islands, new_islands
 from .joints import Joints
@@ -27,6 +28,7 @@ from .reach import plan_step, widen_reach
 from .setup import Setup
 from .slow_motion import knots_of_step
 from .spans import Scratch, new_scratch
+from .surface_setup import may_have_belts
 
 _FEWEST_IN_PILE = 64  # bodies; a smaller island would leave most lanes empty
 _MOST_ATTEMPTS = 12  # at one step, each with room for the bodies that the last one flung away
@@ -65,6 +67,8 @@ class Stepper:
         states, scratch = map(copy_of, self._bodies[1:])
         self._before = self._bodies._replace(states=states, scratch=scratch)
         self._islands = new_islands(count, 0)
+        self._resized = np.flatnonzero(setup.given["stretch"] != NO_TRACK)
+        self._may_have_belts = may_have_belts(setup.snapshot)
         self._is_slowed = setup.snapshot.is_slowed
         self._jointed = np.flatnonzero(setup.bodies.models["last_joint_end"][:count])
         self._scratch = [self._new_scratch(thread, 0, 0) for thread in range(threads.count)]
@@ -95,6 +99,9 @@ class Stepper:
 
     def step(self, context: StepContext) -> list[Events]:
         events: list[Events] = []
+        growing = self._resized[self._bodies.models["is_growing"][self._resized]]
+        context = context._replace(has_moving_surfaces=self._may_have_belts or len(growing) > 0)
+        self._resize(growing, context)
         self._plan(context)
         self._links = self.joints.begin_step(context.steps)
         for attempt in range(_MOST_ATTEMPTS):
@@ -104,6 +111,7 @@ class Stepper:
             members, pair_ids = self._listed(count)
             if attempt > 0:
                 events = self._take_back(members, pair_ids, events)
+                self._resize(np.intersect1d(growing, members), context)
             events += self._take_step(count, pair_ids, context)
             if widen_reach(self._bodies, self._bounds, members, attempt + 1 == _MOST_ATTEMPTS) == 0:
                 break
@@ -115,8 +123,10 @@ class Stepper:
         self.joints.undo_step(chosen)
 
     def state(self, frame: int) -> WorldState:
-        tables = (copy_of(each[: self.in_play]) for each in (self._bodies.states, self._bounds))
-        return WorldState(frame, *tables, *self._broad.packed(), copy_of(self.joints.states))
+        states, bounds = (
+            copy_of(each[: self.in_play]) for each in (self._bodies.states, self._bounds)
+        )
+        return WorldState(frame, states, bounds, *self._broad.packed(), copy_of(self.joints.states))
 
     def restore(self, state: WorldState) -> None:
         self.in_play = len(state.bodies)
@@ -124,6 +134,10 @@ class Stepper:
         raw(self._bounds)[: self.in_play] = raw(state.bounds)
         raw(self.joints.states)[:] = raw(state.joints)
         self._broad.restore(state.pairs, state.contacts)
+
+    def _resize(self, rows: np.ndarray, context: StepContext) -> None:
+        if len(rows):
+            start_step(self._shapes, self._bodies, self._arcs, rows, context)
 
     def _with_more_knots(self, events: list[Events], context: StepContext) -> list[Events]:
         logged = np.concatenate([np.zeros(0, KNOT), *(knots for knots, _ in events)])

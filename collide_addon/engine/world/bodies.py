@@ -1,4 +1,4 @@
-"""A body in three records: what never changes, what the future depends on, and scratch."""
+"""A body in three records: what it is made of, what the future depends on, and scratch."""
 
 from __future__ import annotations
 
@@ -20,6 +20,9 @@ BALL, SPHERES, PLUMP, CONVEX, MESH = range(5)
 STATIC, KINEMATIC, DORMANT, DYNAMIC = range(4)
 ABSENT = -1  # a poured body that has not appeared yet, or has ended
 
+# A body of no size touches nothing. One that was dynamic waits as a dormant one.
+HAS_SIZE, VANISHED, WAITING = range(3)
+
 MODEL = record(
     radius=REAL,  # of the bounding sphere about the centre of mass; a ball's own radius
     sweep_radius=REAL,  # the farthest its surface moves per radian: nothing, for a ball
@@ -33,10 +36,13 @@ MODEL = record(
     tumbles=FLAG,  # its spin changes in free flight
     multiplies=FLAG,  # its bounce and friction mix with a partner's as in Blender's own engine
     is_cuboid=FLAG,
+    is_belt=FLAG,  # its surface runs over it
+    is_growing=FLAG,  # or shrinking, in this frame
     angular_damping=REAL,
     scale=REAL,
     margin=REAL,  # added around the true surface
     thickness=REAL,  # half its thinnest side, or about that of its walls
+    growth_speed=REAL,  # m/s; no part of its surface grows faster until the next sample
     axis=VECTOR,  # about which its surface is round, in its own axes, or zero
     is_round=FLAG,
     id=INDEX,  # its row in the snapshot
@@ -57,6 +63,19 @@ MODEL = record(
     cuboid_centre=VECTOR,  # in its own axes, if its surface is one plain box
     cuboid_half=VECTOR,
     cuboid_axes=MATRIX,  # rows
+    centre=VECTOR,  # of mass, from its origin and before any stretch
+    surface_velocity=VECTOR,  # in its own axes
+    surface_spin=VECTOR,
+    belt_speed=REAL,  # along its waypoints, or else up any slope
+    first_waypoint=INDEX,  # among the shapes' points
+    waypoints=INDEX,
+    leg_radius=REAL,  # no waypoint is farther from the middle of its leg
+    stretch=MATRIX,  # by its animated scale, in its own axes; its other measures include this
+    growth=MATRIX,  # from a point to the velocity that this gives it
+    coat=REAL,  # the user's part of the margin, which does not grow
+    is_warped=FLAG,  # it has its own copy of its shape, which is stretched in place
+    first_piece=INDEX,  # of that copy
+    first_face=INDEX,
 )
 
 BODY_STATE = record(
@@ -64,6 +83,7 @@ BODY_STATE = record(
     released=FLAG,  # its start time has come
     supported=FLAG,  # something holds it up against its acceleration
     in_pile=FLAG,  # its island was too dense for exact impacts in the last step
+    presence="i1",
     horizon=REAL,  # s that a precise step needs to look ahead; infinite in any other step
     yank=REAL,  # m/s by which its joints may change its velocity in a step
     stiffening=REAL,  # the logarithm of the factor by which its pile's loads change its substeps

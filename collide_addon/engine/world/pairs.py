@@ -8,6 +8,7 @@ import numpy as np
 
 from ..jit import inline
 from ..maths.structs import FLAG, INDEX, QUATERNION, REAL, VECTOR, record
+from ..maths.vector import Vec, cross
 from .bodies import Bodies
 
 MOST_CONTACTS = 12  # of one pair
@@ -25,6 +26,8 @@ PAIR = record(
     stale=FLAG,  # they must be found again
     tangled=FLAG,  # the bodies started through each other, and are being drawn apart
     joined=FLAG,  # it has no contacts until a joint breaks
+    surface_moves=FLAG,  # its contacts have surface velocities
+    grows=FLAG,  # a body changes size, so its anchors are on the shapes before any stretch
     scale_length=REAL,
     depth_scale=REAL,
     valid_for=REAL,  # s for which its contacts hold
@@ -61,6 +64,8 @@ CONTACT = record(
     own_normal=VECTOR,  # in the axes of the body that it turns with
     first_radius=REAL,
     second_radius=REAL,
+    surface_velocity=VECTOR,  # of the first surface past the second, besides their bodies' motions
+    surface_turn=REAL,  # rad/s by which that turns about the normal, where a belt bends
 )
 
 
@@ -73,6 +78,13 @@ class World(NamedTuple):
 @inline
 def contacts_of(pair: Any) -> range:
     return range(pair.first_contact, pair.first_contact + pair.contact_count)
+
+
+@inline
+def turned_on(velocity: Vec, normal: Vec, angle: float) -> Vec:
+    """By a small angle about the normal."""
+    change = cross(normal, velocity) * angle
+    return velocity + change + cross(normal, change) * (0.5 * angle)
 
 
 @inline

@@ -42,6 +42,10 @@ OVERLAP = 0.01
 # A piece that rises no more than this above the floor that a body is on is more of that floor.
 FLUSH = 3e-3
 
+# Growth pushes less from this depth on, and not at all from twice it. What it grows in JAM_TIME
+# seconds does not count: a pile takes that long to pass a push on.
+JAMMED, JAM_TIME = 0.04, 0.005
+
 # A body sunk by this share of its thickness is about to pass through, and is named to the user.
 PASSING = 0.75
 

@@ -1,0 +1,164 @@
+"""Surfaces that move over their own bodies: belts, and whatever changes size.
+
+Each contact of such a pair has a `surface_velocity`, which every solver adds to the velocity that
+the two rigid motions give it. Its part along the normal changes the gap.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ..jit import inline, routine
+from ..maths.transforms import (
+    compose,
+    inverse,
+    inverse_of,
+    mat,
+    point_at,
+    put_quat,
+    quat,
+    times,
+    transposed_times,
+)
+from ..maths.vector import ZERO, Vec, dot, length, put, vec
+from ..world.bodies import DYNAMIC, Body, body_at, depth_scale_of
+from ..world.materials import mixed_friction
+from ..world.pairs import World, contacts_of
+from ..world.tolerances import JAM_TIME, JAMMED, LOOK_AHEAD, SKIN
+from .belts import belt_velocity
+from .manifold import MOST_PUSHES, refresh_contacts
+from .pair_store import scales_of
+
+
+@inline
+def moves_surface(model: Any) -> bool:
+    return bool(model.is_belt | model.is_growing)
+
+
+@routine
+def _box_arm(points: Any, body: Body, way: Vec) -> Vec:
+    """Under the AABB response, of the point that places the face on that side."""
+    model, basis = body.model, mat(body.state.basis)
+    own, farthest, most = transposed_times(basis, way), ZERO, -math.inf
+    for index in range(model.first_outline, model.first_outline + model.outline_count):
+        if dot(point_at(points, index), own) > most:
+            farthest, most = point_at(points, index), dot(point_at(points, index), own)
+    return times(basis, farthest) * model.scale + way * model.margin
+
+
+@inline
+def _growth_velocity(body: Body, arm: Vec, outward: Vec) -> Vec:
+    basis, own = mat(body.state.basis), arm - outward * body.model.coat
+    return times(basis, times(mat(body.model.growth), transposed_times(basis, own)))
+
+
+@routine
+def _own_velocity(
+    points: Any, body: Body, other: Body, arm: Vec, outward: Vec, faces: int
+) -> tuple[Vec, float]:
+    """And its turn. `faces` is the number of contacts under the AABB response, and otherwise 0."""
+    velocity, turn = ZERO, 0.0
+    if body.model.is_belt:
+        place = vec(other.state.position) - vec(body.state.position) if faces else arm
+        velocity, turn = belt_velocity(points, body, place, outward)
+    if body.model.is_growing and faces:
+        way = -outward if faces > 1 and not body.model.simulated else outward  # a room's wall
+        velocity += way * dot(_growth_velocity(body, _box_arm(points, body, way), way), way)
+    elif body.model.is_growing:
+        velocity += _growth_velocity(body, arm, outward)
+    return velocity, turn
+
+
+@inline
+def _share_of_push(pair: Any, gap: float, first: Body, second: Body) -> float:
+    """Growth gives way to what is jammed, rather than shoot it out or press it through a wall."""
+    scale = max(
+        depth_scale_of(first.model) * first.model.simulated,
+        depth_scale_of(second.model) * second.model.simulated,
+    )
+    depth = -gap - (first.model.growth_speed + second.model.growth_speed) * JAM_TIME
+    return min(max(2.0 - depth / (JAMMED * scale), 0.0), 1.0) if pair.settled else 1.0
+
+
+@routine
+def note_surface_velocities(points: Any, world: World, pair_id: int, use_boxes: bool) -> None:
+    """It also keeps whatever is dragged awake, however slowly it goes."""
+    pair = world.pairs[pair_id]
+    first, second = body_at(world.bodies, pair.first), body_at(world.bodies, pair.second)
+    pair.surface_moves = moves_surface(first.model) | moves_surface(second.model)
+    if not pair.surface_moves:
+        for contact in world.contacts[pair.first_contact : pair.first_contact + pair.capacity]:
+            put(contact.surface_velocity, ZERO)  # or a state would hold what no longer counts
+            contact.surface_turn = 0.0
+        return
+    faces, is_dragged = int(pair.contact_count * use_boxes), False
+    for index in contacts_of(pair):
+        contact = world.contacts[index]
+        normal, arm, other = vec(contact.normal), vec(contact.first_arm), vec(contact.second_arm)
+        own, own_turn = _own_velocity(points, first, second, arm, -normal, faces)
+        theirs, their_turn = _own_velocity(points, second, first, other, normal, faces)
+        push = max(dot(theirs - own, normal), 0.0)
+        velocity = (
+            own - theirs + normal * (push - push * _share_of_push(pair, contact.gap, first, second))
+        )
+        put(contact.surface_velocity, velocity)
+        contact.surface_turn = their_turn - own_turn
+        is_dragged |= (contact.gap < LOOK_AHEAD * pair.scale_length) & (length(velocity) > 0.0)
+    if is_dragged and mixed_friction(first, second) > 0.0:
+        for state in (first.state, second.state):
+            if state.motion == DYNAMIC:
+                state.rest_time = 0.0
+
+
+@routine
+def _map_anchors(pair: Any, contacts: Any, first: Body, second: Body, to_rest: bool) -> None:
+    one, other = mat(first.model.stretch), mat(second.model.stretch)
+    if to_rest:
+        one, other = inverse_of(one), inverse_of(other)
+    for index in contacts_of(pair):
+        contact = contacts[index]
+        put(contact.first_anchor, times(one, vec(contact.first_anchor)))
+        put(contact.second_anchor, times(other, vec(contact.second_anchor)))
+
+
+@inline
+def note_growth(pair: Any, contacts: Any, first: Body, second: Body) -> None:
+    """Ties new contacts to the matter of a body that is about to change size."""
+    pair.grows = first.model.is_growing | second.model.is_growing
+    if pair.grows and pair.known:
+        _map_anchors(pair, contacts, first, second, True)
+
+
+@inline
+def _way_back(pair: Any, contacts: Any) -> Vec:
+    """A move of the first body that leaves none of the contacts crossed."""
+    move, room = ZERO, 0.5 * SKIN * pair.depth_scale
+    for _ in range(MOST_PUSHES):
+        worst, way = 0.5 * room, ZERO
+        for index in contacts_of(pair):
+            contact = contacts[index]
+            apart = contact.gap + contact.first_radius + contact.second_radius
+            if apart + dot(move, vec(contact.normal)) < worst:
+                worst, way = apart + dot(move, vec(contact.normal)), vec(contact.normal)
+        move += way * (room - worst)
+    return move
+
+
+@routine
+def catch_up_with_growth(pair: Any, contacts: Any, first: Body, second: Body) -> None:
+    """Brings what a pair remembers up to its bodies' present sizes, before a new search.
+
+    The last pose with nothing crossed means nothing for other shapes. But the last contacts, taken
+    along with the surfaces, still tell which side of each is the right one.
+    """
+    pair.scale_length, pair.depth_scale = scales_of(first.model, second.model)
+    if pair.grows and pair.known:  # two balls, or two boxes under AABB, never are
+        _map_anchors(pair, contacts, first, second, False)
+        refresh_contacts(pair, contacts, first, second)
+        offset = vec(first.state.position) - vec(second.state.position)
+        offset += ZERO if pair.tangled else _way_back(pair, contacts)
+        put(pair.clear_position, transposed_times(mat(second.state.basis), offset))
+        rotation = compose(inverse(quat(second.state.rotation)), quat(first.state.rotation))
+        put_quat(pair.clear_rotation, rotation)
+    pair.grows |= first.model.is_growing | second.model.is_growing

@@ -1,0 +1,158 @@
+"""Gives bodies whose scale is animated their size at any moment of a frame."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ..collision.moving_surfaces import note_surface_velocities
+from ..jit import inline, kernel, routine
+from ..maths.structs import as_int
+from ..maths.transforms import (
+    inverse_of,
+    mat,
+    product,
+    put_mat,
+    row_of,
+    scaled,
+    times_transposed,
+    turned_box,
+)
+from ..maths.vector import Mat, Vec, length, vec
+from ..shapes.tables import ShapeTables
+from ..shapes.warping import warp
+from ..solver.tables import Island, StepContext
+from ..world.bodies import CONVEX, Bodies
+from ..world.pairs import World
+from .arcs import evaluate, judge, piece_at, share_of_frame
+
+LEAVING, ARRIVING = 0.0, -1.0  # in the place of a span: just after the moment, and just before it
+
+
+@routine
+def _stretch_on(arc: Any, share: float, arriving: bool) -> tuple[Mat, Mat]:
+    """At that share of the frame, and its change in a frame."""
+    size, piece, sample = arc.sizing, piece_at(arc, share, arriving), share * arc.pieces
+    x, x_rate = evaluate(size.x, sample, piece)
+    y, y_rate = evaluate(size.y, sample, piece)
+    z, z_rate = evaluate(size.z, sample, piece)
+    x, y = x + row_of(size.x.values, piece), y + row_of(size.y.values, piece)
+    rate = scaled(Mat(x_rate, y_rate, z_rate), float(arc.pieces))
+    return Mat(x, y, z + row_of(size.z.values, piece)), rate
+
+
+@inline
+def _complement(m: Mat, share: float) -> Mat:
+    """A share of its trace on the diagonal, less itself: from inertia to moments, and back."""
+    trace = share * (m.x.x + m.y.y + m.z.z)
+    return Mat(Vec(trace, 0.0, 0.0) - m.x, Vec(0.0, trace, 0.0) - m.y, Vec(0.0, 0.0, trace) - m.z)
+
+
+@routine
+def _reweigh(model: Any, size: Any) -> None:
+    stretch, moments = mat(model.stretch), _complement(mat(size.inertia), 0.5)
+    inertia = _complement(times_transposed(product(stretch, moments), stretch), 1.0)
+    put_mat(model.inertia, inertia)
+    put_mat(model.inverse_inertia, inverse_of(inertia))
+
+
+@inline
+def _reshape(shapes: ShapeTables, model: Any, size: Any, stretch: Mat) -> None:
+    least = stretch.x.x
+    if not model.is_warped:
+        model.scale, model.sweep_radius = size.scale * least, size.sweep_radius * least
+        model.radius = size.radius * least + model.coat
+        model.margin = size.margin * least + model.coat
+        model.thickness = size.thickness * least + model.coat
+        return
+    radius, depth = warp(shapes, size.source, model, stretch)
+    x, y, z = inverse_of(stretch)
+    least = 1.0 / max(length(x), length(y), length(z))
+    model.sweep_radius = radius * size.scale
+    model.radius = model.sweep_radius + model.coat
+    is_solid = model.kind == CONVEX and depth < math.inf
+    model.thickness = (depth * size.scale if is_solid else size.thickness * least) + model.coat
+
+
+@routine
+def resize(
+    shapes: ShapeTables, model: Any, arc: Any, context: StepContext, elapsed: float, span: float
+) -> None:
+    """To that many seconds into the step, and growing as it does on average over the next span."""
+    size, share = arc.sizing, share_of_frame(context, elapsed)
+    stretch, rate = _stretch_on(arc, share, span == ARRIVING)
+    old = mat(model.stretch)
+    if length(stretch.x - old.x) + length(stretch.y - old.y) + length(stretch.z - old.z) > 0.0:
+        put_mat(model.stretch, stretch)
+        _reshape(shapes, model, size, stretch)
+        if model.last_joint_end == 0:  # joints lend their bodies inertia until the step ends
+            _reweigh(model, size)
+    frames = span * context.frames_per_second
+    end = (
+        share + frames if span > 0.0 else (piece_at(arc, share, span == ARRIVING) + 1) / arc.pieces
+    )
+    later, last_rate = _stretch_on(arc, end, True)
+    extent = vec(size.extent) * context.frames_per_second
+    model.growth_speed = model.is_growing * max(
+        length(turned_box(rate, extent)), length(turned_box(last_rate, extent))
+    )
+    if frames > 1e-6:  # a shorter difference would be rounding
+        change = Mat(later.x - stretch.x, later.y - stretch.y, later.z - stretch.z)
+        rate = scaled(change, 1.0 / frames)
+    put_mat(model.growth, scaled(product(rate, inverse_of(stretch)), context.frames_per_second))
+
+
+@routine
+def resize_members(
+    shapes: ShapeTables,
+    bodies: Bodies,
+    arcs: Any,
+    members: Any,
+    context: StepContext,
+    elapsed: float,
+    span: float,
+) -> float:
+    """See `resize`. Returns the seconds to the next sample, if any of them is growing."""
+    share, until = share_of_frame(context, elapsed), math.inf
+    for member in members:
+        model = bodies.models[member]
+        if model.is_growing:
+            arc = arcs[model.arc]
+            resize(shapes, model, arc, context, elapsed, span)
+            until = (piece_at(arc, share, False) + 1) / arc.pieces - share
+    return until / context.frames_per_second
+
+
+@routine
+def aim_surfaces(
+    shapes: ShapeTables,
+    world: World,
+    arcs: Any,
+    island: Island,
+    context: StepContext,
+    elapsed: float,
+    span: float,
+) -> None:
+    """Gives the contacts the mean velocities with which their surfaces grow over the span."""
+    resize_members(shapes, world.bodies, arcs, island.members, context, elapsed, span)
+    for pair_id in island.pair_ids:
+        if world.pairs[pair_id].grows:
+            note_surface_velocities(shapes.points, world, as_int(pair_id), context.use_boxes)
+
+
+@kernel
+def start_step(
+    shapes: ShapeTables, bodies: Bodies, arcs: Any, rows: Any, context: StepContext
+) -> None:
+    """Sizes those bodies for the start of a step. Their frame's samples must be in place."""
+    for row in rows:
+        model, arc = bodies.models[row], arcs[bodies.models[row].arc]
+        size = arc.sizing
+        for curve in (size.x, size.y, size.z):
+            judge(curve, as_int(arc.pieces))
+            curve.is_smooth &= size.is_gentle
+        model.is_growing = size.is_changing
+        resize(shapes, model, arc, context, 0.0, LEAVING)
+        _reweigh(model, size)
+        if size.is_changing:
+            bodies.states[row].rest_time = 0.0
