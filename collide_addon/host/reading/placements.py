@@ -21,6 +21,7 @@ from ..blender.timeline import Timeline, timeline_of
 from ..errors import Note
 from ..fitting.forms import Form, form_of
 from ..overrides import preview_record, unbaking
+from . import belts
 
 SPHERE_MARK = "collide_sphere"  # on objects made from spheres, which are no part of their parent
 _DEFORMATION_PROBES = (0.13, 0.29, 0.47, 0.61, 0.83, 1.0)  # uneven, so that no cycle hides
@@ -52,6 +53,7 @@ class Placement(NamedTuple):
     position: np.ndarray
     rotation: np.ndarray
     linear: np.ndarray
+    waypoints: np.ndarray = belts.NO_WAYPOINTS  # if it is a curved belt
 
 
 @contextmanager
@@ -87,6 +89,7 @@ class Reader:
         self.sources: dict[object, MeshSource] = {}
         self.dependencies = Dependencies()
         self.notes: list[Note] = []
+        self.guide_keys: set[Key] = set()  # what the paths of belts depend on
         self._scene, self._parts, self._earlier = scene, parts, sources or {}
         self._scratch: ScratchScene | None = None
         self._evaluated: dict[bpy.types.Object, None] = {}
