@@ -15,6 +15,7 @@ from .model import Snapshot
 NO_BODY = -1
 # What bodies start from, by the number of a triangle's corners that it uses.
 POINTS, LINES, FACES = 1, 2, 3
+_JUMP = 50.0  # times the changes just before and after
 
 EMITTER = np.dtype(
     [
@@ -54,6 +55,7 @@ class Samples:
     def __init__(self, snapshot: Snapshot, emitter: int) -> None:
         self._rows = snapshot.emitter_samples[:, emitter]
         self._times = np.ascontiguousarray(self._rows["time"])
+        self._slopes: dict[str, np.ndarray] = {}
 
     def held(self, name: str, times: np.ndarray) -> np.ndarray:
         return self._rows[name][self._before(times)]
@@ -63,10 +65,14 @@ class Samples:
         return self.held(name, times) + (slopes.T * since).T
 
     def slopes(self, name: str, times: np.ndarray) -> np.ndarray:
-        before = self._before(times)
-        after, values = np.minimum(before + 1, len(self._rows) - 1), self._rows[name]
-        spans = self._times[after] - self._times[before]
-        return ((values[after] - values[before]).T / np.where(spans > 0.0, spans, np.inf)).T
+        """Zero across a jump, such as a constant key makes."""
+        if name not in self._slopes:
+            values, spans = self._rows[name], np.diff(self._times, append=np.inf)
+            steps = np.diff(values, axis=0, append=values[-1:])
+            sizes = np.pad(np.abs(steps).reshape(len(steps), -1).max(axis=1), 1)
+            is_smooth = (spans > 0.0) & (sizes[1:-1] <= _JUMP * np.maximum(sizes[:-2], sizes[2:]))
+            self._slopes[name] = (steps.T / np.where(is_smooth, spans, np.inf)).T
+        return self._slopes[name][self._before(times)]
 
     def _before(self, times: np.ndarray) -> np.ndarray:
         return np.maximum(self._times.searchsorted(times, "right") - 1, 0)
@@ -101,4 +107,5 @@ def last_shared_frame(old: Snapshot, new: Snapshot) -> float:
         return math.inf
     if differs[0]:
         return -1
-    return Clock(new).last_frame_before(one["time"][differs.argmax() - 1, 0])
+    first = max(int(differs.argmax()) - 2, 0)  # whether a change is a jump depends on the next
+    return Clock(new).last_frame_before(one["time"][first, 0])

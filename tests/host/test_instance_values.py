@@ -109,6 +109,26 @@ def test_a_still_scatter_is_not_sampled(stage):
     assert sessions.wait(stage.scene).member_of(crowd).animation is None
 
 
+def test_those_that_follow_keep_to_an_animated_scatter(stage):
+    crowd = pair(stage, attributes={"follow": [1.0, 0.0]})
+    add_nodes(crowd, drift)
+    found = places(stage, crowd, 1.5)
+    assert found[0] == approx((0, 3, 3), abs=1e-3)
+    assert found[1, 2] == approx(3 - GRAVITY / 2 * 1.5**2, abs=1e-3)
+
+
+def test_follow_can_change_with_time(stage):
+    def let_go_in_turn(graph, seconds):
+        turn = graph.math("MULTIPLY_ADD", graph.add("GeometryNodeInputIndex")[0], 0.5, 0.49)
+        inputs = {0: graph.geometry, 2: "follow", 3: graph.math("LESS_THAN", seconds, turn)}
+        return graph.add("GeometryNodeStoreNamedAttribute", inputs, domain="INSTANCE")[0]
+
+    add_nodes(crowd := pair(stage), let_go_in_turn)
+    assert places(stage, crowd, 1.5)[:, 2] == approx(
+        3 - GRAVITY / 2 * np.array([1, 0.25]), abs=0.005
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "rows", "text"),
     [

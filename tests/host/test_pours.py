@@ -144,6 +144,16 @@ def test_an_animated_emitter_lays_its_bodies_along_its_path(stage):
     assert places(pour, 30)[:, 1] == approx(2)
 
 
+def test_an_emitter_that_jumps_leaves_no_trail_and_flings_nothing(stage):
+    stage.weightless()
+    emitter = stage.prop(SQUARE)
+    stage.key(emitter, "location", {0: (0, 0, 0), 0.25: (50, 0, 0)}, "CONSTANT")
+    pour = add_pour(
+        stage, emitter, [stage.prop(meshes.ball(0.01))], frame_end=13, rate=960, **STILL
+    )
+    assert np.histogram(places(pour, 20)[:, 0], [-1, 1, 49, 51])[0] == approx([240, 0, 240], abs=1)
+
+
 def test_a_keyed_rate_turns_the_tap_off_and_on(stage):
     pour = add_pour(stage, frame_end=49)
     stage.key(pour.collide.emitter, "rate", {0: 40, 0.5: 0, 1: 100}, "CONSTANT")
@@ -210,7 +220,8 @@ def test_a_bake_plays_without_the_add_on_and_clears(stage, addon, tmp_path):
 def test_a_pour_survives_renaming_saving_and_undo(stage, tmp_path):
     bpy.ops.ed.undo_push()
     pour = add_pour(stage, sources=[stage.prop(BALL), stage.prop(meshes.cube(0.1))], rate=40)
-    expected = shown(pour, 20)
+    expected, nodes = shown(pour, 20), pour.modifiers[0].node_group.session_uid
+    assert shown(pour, 10) and pour.modifiers[0].node_group.session_uid == nodes
     for number, obj in enumerate(list(stage.scene.objects)):
         obj.name = f"{9 - number}"
     name = pour.name
@@ -251,6 +262,7 @@ def test_motion_blur_has_no_streak_where_bodies_appear_and_end(stage, tmp_path, 
     scene = stage.scene
     stage.weightless()
     source = stage.prop(meshes.ball(0.1), (0, -50, 0))
+    source.hide_render = True
     add_pour(stage, stage.prop(None, (2, 0, 1)), [source], rate=8, speed=3, spread=0, lifetime=0.52)
     studio.shoot(stage, (0, 0, 0), (0, -10, 0))
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 6.0

@@ -19,7 +19,7 @@ from ..overrides import crowd_modifier
 from . import instance_values, pours
 from .bodies import Member
 from .instances import NO_MESH, Instances, read_instances
-from .scatter_tracks import ScatterTracks, frames_held, may_change
+from .scatter_tracks import ScatterTracks, frames_held, has_simulation_zone, may_change
 
 # Each set of proportions costs a shape and perhaps a fit, so a light mesh is allowed more.
 _TRIANGLES_IN_ALL = 60_000
@@ -98,6 +98,8 @@ def _read_scatter(
     held_for = frames_held(obj, crowd.values, start)
     if held_for and may_change(blocks):
         crowd.animation = ScatterTracks(crowd, crowd.is_body, start, held_for)
+        if has_simulation_zone(blocks):
+            remarks.append("keeps to a simulation zone only as far as Blender has baked that")
     elif dependencies.may_move(obj):
         remarks.append("is animated, but its instances keep to that only with Follow or Animated")
     return crowd, remarks

@@ -23,7 +23,8 @@ from .tracks import MAX_POSES, SAMPLES_PER_FRAME
 
 _RESIZED = 0.01  # share of an instance's size
 _FOLLOW = np.dtype([("follow", "f8")])
-_TIMED_NODES = ("GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake")
+_SIMULATION = "GeometryNodeSimulationOutput"
+_TIMED_NODES = ("GeometryNodeInputSceneTime", "GeometryNodeBake", _SIMULATION)
 _TIMED_MODIFIERS = (
     *("BUILD", "CLOTH", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE"),
     *("PARTICLE_INSTANCE", "SOFT_BODY", "WAVE"),
@@ -44,6 +45,13 @@ def may_change(blocks: Iterable[bpy.types.ID]) -> bool:
         ):
             return True
     return False
+
+
+def has_simulation_zone(blocks: Iterable[bpy.types.ID]) -> bool:
+    """Blender runs one only in the scene that the user plays, so sampling sees only its bake."""
+    return any(
+        node.bl_idname == _SIMULATION for each in blocks for node in getattr(each, "nodes", ())
+    )
 
 
 def frames_held(obj: bpy.types.Object, values: Mapping[str, np.ndarray], start: int) -> float:

@@ -153,8 +153,8 @@ def test_a_closed_collider_around_the_emitter_is_a_room(use_boxes):
 
 def test_a_moving_emitter_lays_an_even_trail_and_passes_on_its_velocity():
     world = pour(rate=60, width=1e-6, speed=0.0, gravity=NO_GRAVITY, scale=0.1, inherit=0.5)
-    samples = np.repeat(world.emitter_samples, 2, axis=0)
-    samples["time"][1], samples["matrix"][1, 0, 0, 3] = 1.0, 60.0
+    samples = np.repeat(world.emitter_samples, 3, axis=0)
+    samples["time"][:, 0], samples["matrix"][:, 0, 0, 3] = (0, 0.5, 1), (0, 30, 60)
     _, frames = run(dataclasses.replace(world, emitter_samples=samples), FPS)
     times = np.arange(60) / 60
     assert frames[-1].states["position"][:, 0] == approx(60 * times + 30 * (1 - times), abs=1e-4)
@@ -238,8 +238,11 @@ def test_bodies_that_are_due_later_change_nothing_and_take_no_room():
 def test_a_late_key_on_the_emitter_keeps_the_frames_before_it():
     samples = np.repeat(pour().emitter_samples, 4 * FPS, axis=0)
     samples["time"][:, 0] = np.arange(4 * FPS) / (4 * FPS)
-    old, new = (dataclasses.replace(pour(), emitter_samples=samples.copy()) for _ in range(2))
-    new.emitter_samples["speed"][4 * 12 + 2 :] = 9.0
+    old, new = (
+        dataclasses.replace(pour(rate=120, width=9.0), emitter_samples=samples.copy())
+        for _ in range(2)
+    )
+    new.emitter_samples["speed"][4 * 12 + 3 :] = 9.0
     assert edits.last_shared_frame(old, new) == 12
     before, after = (contents(run(each, 13)[1]) for each in (old, new))
     assert [a == b for a, b in zip(before, after)] == [True] * 13 + [False]
