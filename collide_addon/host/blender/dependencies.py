@@ -9,6 +9,7 @@ from functools import cached_property
 import bpy
 
 from . import geometry, nla
+from .scratch_scene import original_of
 
 Key = tuple[str, str]  # a data-block's type and name, which is all that its evaluated copy tells
 
@@ -95,6 +96,7 @@ class Dependencies:
     def _uses(self) -> defaultdict[bpy.types.ID, list[bpy.types.ID]]:
         uses = defaultdict(list)
         for used, users in bpy.data.user_map().items():
+            lasting = original_of(used) if isinstance(used, bpy.types.Scene) else used
             for user in users:
-                uses[user].append(used)
+                uses[user].append(lasting)
         return uses

@@ -13,10 +13,16 @@ from typing import Any
 
 import bpy
 
-from . import actions, scene_keys
+from . import actions, nla, scene_keys
 
 _NAME = ".Collide Scratch"
 _FRAME_PATHS = {"frame_current", "frame_current_final", "frame_float"}
+
+
+def original_of(scene: bpy.types.Scene) -> bpy.types.Scene:
+    """The scene that it stands for, if it is a scratch scene."""
+    uid = scene.get(_NAME, scene.session_uid)
+    return next(each for each in bpy.data.scenes if each.session_uid == uid)
 
 
 class ScratchScene:
@@ -68,11 +74,9 @@ class ScratchScene:
 
     def evaluated(self, block: Any) -> Any:
         """Of an object, or of the scene."""
-        return self.stand_in_for(block).evaluated_get(self.depsgraph)
-
-    def stand_in_for(self, block: Any) -> Any:
         is_copied = self._keyed_settings and block == self._original
-        return self._scene if is_copied else self._twins.get(block, block)
+        stand_in = self._scene if is_copied else self._twins.get(block, block)
+        return stand_in.evaluated_get(self.depsgraph)
 
     def add_probe(self, driver: bpy.types.FCurve) -> str:
         """Names a custom property of the scratch scene, which a copy of the driver sets."""
@@ -102,6 +106,7 @@ class ScratchScene:
         """Drivers may read the scene's frame or its keyed custom properties. Only ours change."""
         original, scratch = self._original, self._scene
         scratch.render.fps, scratch.render.fps_base = original.render.fps, original.render.fps_base
+        scratch[_NAME] = original.session_uid
         for name, value in original.items():
             if isinstance(value, int | float):
                 scratch[name] = value
@@ -132,6 +137,7 @@ class ScratchScene:
         empty = bpy.data.objects.new(f"{_NAME} {obj.session_uid}", None)
         self._made.append(empty)
         empty.constraints.new("COPY_TRANSFORMS").target = obj
+        _depend_on_settings(empty, obj)
         return empty
 
     def _dependent_on(self, objects: Iterable[bpy.types.Object]) -> bpy.types.Object:
@@ -143,6 +149,18 @@ class ScratchScene:
             nodes.nodes.new("GeometryNodeObjectInfo").inputs[0].default_value = obj
         dependent.modifiers.new(_NAME, "NODES").node_group = nodes
         return dependent
+
+
+def _depend_on_settings(empty: bpy.types.Object, obj: bpy.types.Object) -> None:
+    """Blender evaluates keys and drivers only if something visible needs what they set."""
+    curves = [curve for curve in nla.all_curves(obj) if curve.data_path.startswith("collide.")]
+    if not curves:
+        return
+    driver = empty.driver_add("location", 0).driver  # type: ignore[union-attr]
+    driver.type = "SUM"
+    for path in {curve.data_path for curve in curves}:
+        target = driver.variables.new().targets[0]
+        target.id, target.data_path, target.use_fallback_value = obj, path, True
 
 
 def _may_be_disabled(obj: bpy.types.Object) -> bool:

@@ -46,18 +46,16 @@ class KeyFaults:
 
     def attach(self, scratch: ScratchScene) -> None:
         """A copy of each driver shows its value before Blender clamps it."""
-        self._curves = [
-            scratch.stand_in_for(channel[0]).animation_data.drivers[index]
-            for channel, index in self._drivers
-        ]
+        curves = ((each, each[0].animation_data.drivers[index]) for each, index in self._drivers)
         self._probes = {
             scratch.add_probe(curve): channel
-            for (channel, _), curve in zip(self._drivers, self._curves)
+            for channel, curve in curves
             if channel in self._limits and not curve.driver.use_self
         }
 
     def look(self, scratch: ScratchScene, frame: float) -> None:
-        for (channel, _), curve in zip(self._drivers, self._curves):
+        for channel, index in self._drivers:
+            curve = scratch.evaluated(channel[0]).animation_data.drivers[index]
             if not (curve.is_valid and curve.driver.is_valid):
                 self._add(channel, "has a driver on {} that fails")
         for name, channel in self._probes.items():

@@ -76,3 +76,53 @@ def test_only_what_follows_a_late_key_is_simulated_again(memory, resumed_at, mon
     result = sessions.wait(stage.scene)
     assert last_shared_frame(before, result.snapshot) == 48  # the key before the changed one
     assert result.run.resumed_at == resumed_at
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_keys_on_settings_give_the_bits_of_a_fresh_run(seed):
+    random, (stage, floor, _, late) = np.random.default_rng(seed), stirred()
+    first, second = stage.bodies[:2]
+    joint = stage.joint("HINGE", first, second, (-0.75, 0.6, 0.2), motor_force=5).collide.joint
+    settings = [
+        (first.collide, "mass", lambda: random.uniform(0.1, 9)),
+        (floor.collide, "friction", random.random),
+        (late.collide, "bounce", random.random),
+        (second.collide, "lock_rotation", lambda: (random.random(3) < 0.5).tolist()),
+        (first.collide, "groups", lambda: (random.random(20) < 0.5).tolist()),
+        (stage.scene, "gravity", lambda: random.uniform(-9, 2, 3)),
+        (stage.scene.collide, "time_scale", lambda: random.choice([0, 0.3, 2])),
+        (joint, "enabled", lambda: not joint.enabled),
+        (joint, "use_motor", lambda: not joint.use_motor),
+        (joint, "stiffness", random.random),
+    ]
+    for _ in range(6):
+        sessions.wait(stage.scene)
+        owner, name, draw = settings[random.integers(len(settings))]
+        frame = random.integers(20, 2 * FRAMES) / 2
+        owner.keyframe_insert(name, frame=frame - 3)
+        setattr(owner, name, draw())
+        owner.keyframe_insert(name, frame=frame)
+        run = sessions.wait(stage.scene).run
+        fresh = Simulation(run.snapshot)
+        for tick in range(run.last):
+            assert bits(run.frame(tick + 1)) == bits(fresh.advance()), (name, tick)
+
+
+@pytest.mark.parametrize("name", ["mass", "gravity", "time_scale"])
+def test_a_late_key_on_a_setting_is_simulated_from_where_its_curve_changes(name):
+    stage, *_ = stirred()
+    owner = {"mass": stage.bodies[0].collide, "gravity": stage.scene}.get(name, stage.scene.collide)
+    value = np.array(getattr(owner, name))
+    stage.key(owner, name, {0: value, 1: value / 2, 2: value, 3: value}, "LINEAR")
+    sessions.wait(stage.scene)
+    stage.key(owner, name, {3: value / 3}, "LINEAR")
+    assert sessions.wait(stage.scene).run.resumed_at >= 40
+
+
+def test_editing_a_ramp_simulates_nothing_again():
+    stage = Stage(fps=24)
+    stage.floor(), stage.body(meshes.cube(0.3), (0, 0, 1))
+    stage.key(stage.scene.collide, "time_scale", {0: 1.0, 1: 0.1}, "BEZIER")
+    run = sessions.wait(stage.scene).run
+    stage.key(stage.scene.collide, "time_scale", {0.5: 0.0, 1: 0.7}, "BEZIER")
+    assert sessions.wait(stage.scene).run is run
