@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from . import contacts, meshes, piles, reflections, rigs
+from . import contacts, conveyors, meshes, piles, reflections, rigs, slow_motion
 from .stage import FACING_Y, Stage
 from .studio import INK, PAPER, WOOD, paint, paint_rainbow, shoot
 
@@ -136,4 +136,7 @@ EXAMPLES = {
     "WRECKING_BALL": Example(rigs.wrecking_ball, 6.0),
     "CAR": Example(rigs.car, 6.0),
     "BRIDGE": Example(rigs.rope_bridge, 8.0),
+    "BULLET_TIME": Example(slow_motion.shot_through_a_pyramid, 7.0),
+    "CONVEYOR": Example(conveyors.conveyor, 16.0),
+    "BALLOON": Example(conveyors.balloon, 6.0),
 }

@@ -5,14 +5,30 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 
-from . import bounces, contacts, examples, joints, machines, piles, reflections, rigs
+from . import (
+    bounces,
+    contacts,
+    conveyors,
+    examples,
+    joints,
+    machines,
+    piles,
+    reflections,
+    rigs,
+    slow_motion,
+)
 
+_MODULES = (
+    *(bounces, contacts, conveyors, examples, joints, machines, piles, reflections, rigs),
+    slow_motion,
+)
+_PARTS_OF_SCENES = (conveyors.path_through, joints.hang, piles.pit_walls, reflections.reflect)
 BUILDERS: dict[str, Callable[..., object]] = {
     f"{module.__name__.rpartition('.')[2]}.{name}": function
-    for module in (bounces, contacts, examples, joints, machines, piles, reflections, rigs)
+    for module in _MODULES
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__
     and not name.startswith("_")
     and next(iter(inspect.signature(function).parameters), None) == "stage"
-    and function not in (joints.hang, piles.pit_walls, reflections.reflect)  # parts of scenes
+    and function not in _PARTS_OF_SCENES
 }

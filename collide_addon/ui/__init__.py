@@ -36,6 +36,7 @@ MODULES = (
     "panels.main",
     "panels.outputs",
     "panels.body",
+    "panels.surface",
     "panels.joints",
     "panels.set_up",
     "panels.scene",

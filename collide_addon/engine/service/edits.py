@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import changes, emitters
 from ..model import BODIES, BODY, NO_TRACK, Snapshot
+from ..stretches import are_even
 
 _COMPARED_IN_TIME = (
     *("shapes", "bodies", "tracks", "stretches", "fields", "joints", "motor_targets"),
@@ -74,8 +75,10 @@ def _first_different_sample(old: Snapshot, new: Snapshot) -> float:
     for body in np.flatnonzero(np.maximum(old_rows["stretch"], new_rows["stretch"]) != NO_TRACK):
         if min(old_rows["stretch"][body], new_rows["stretch"][body]) == NO_TRACK:
             return 0  # its shape is prepared differently
-        pair = (each.stretches[each.bodies["stretch"][body]].reshape(-1, 9) for each in (old, new))
-        first = min(first, _first_difference(*pair))
+        pair = [each.stretches[each.bodies["stretch"][body]] for each in (old, new)]
+        if are_even(pair[0][None]) != are_even(pair[1][None]):
+            return 0  # likewise
+        first = min(first, _first_difference(*(each.reshape(-1, 9) for each in pair)))
     return first
 
 

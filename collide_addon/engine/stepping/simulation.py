@@ -26,6 +26,7 @@ from .reach import find_strays
 from .schedule import Schedule
 from .setup import set_up
 from .shown import copy_states
+from .sizes import Sizes
 from .stepper import Events, Stepper
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
@@ -43,8 +44,9 @@ class Simulation:
     ) -> None:
         self._pouring = Pouring(snapshot) if len(snapshot.emitters) else None
         snapshot = self._pouring.snapshot if self._pouring else snapshot
-        self._snapshot, team = snapshot, Threads(max(threads, 1))
+        team = Threads(max(threads, 1))
         setup = set_up(snapshot, cache or ShapeCache(), team.count)
+        self._snapshot = snapshot = setup.snapshot
         mark_cuboids(setup.shapes, setup.bodies.models)
         self._bodies, self._strays = setup.bodies, np.zeros(len(setup.bounds), np.int32)
         self.row_of, self._bounds, self._masses = setup.row_of, setup.bounds, setup.given["mass"]
@@ -67,7 +69,8 @@ class Simulation:
             snapshot.use_boxes,
             team,
         )
-        self._frame = 0
+        self._frame, self._sizes = 0, Sizes(setup, self._kinematics.arcs)
+        self._sizes.begin_frame(0)
         if self._pouring:
             self._pouring.start(setup, self._stepper, self._schedule, self._gravity)
         self._kinematics.arrive(0, self._stepper.world)
@@ -92,6 +95,7 @@ class Simulation:
         if self._pouring:
             self._pouring.begin_frame()
         if self._bounds["simulated"].any():
+            self._sizes.begin_frame(self._frame)
             self._kinematics.begin_frame(self._frame)
             if (seconds := self._snapshot.duration_of(self._frame)) > 0.0:
                 self._joints.begin_frame(self._frame)

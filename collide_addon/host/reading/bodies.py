@@ -14,6 +14,7 @@ from ...engine import changes
 from ...engine.maths import rotations
 from ...engine.model import BODIES, NO_TRACK, new_bodies
 from ..fitting.forms import Form
+from .belts import NO_WAYPOINTS
 from .keyed import KeyedValues
 from .tracks import SAMPLES_PER_FRAME
 
@@ -23,7 +24,7 @@ _NUMBERS = (
     *("start_on_hit", "use_custom_centre", "use_local_axes", "use_start_frame", "start_frame"),
 )
 _VECTORS = (
-    *("velocity", "spin", "centre_of_mass", "surface_velocity"),
+    *("velocity", "spin", "centre_of_mass", "surface_velocity", "surface_spin"),
     *("lock_location", "lock_rotation", "groups"),
 )
 
@@ -43,6 +44,7 @@ class Member:
     linears: np.ndarray  # (n, 3, 3)
     is_crowd: bool = False
     values: Settings = field(default_factory=dict)  # in place of the object's own
+    waypoints: np.ndarray = field(default_factory=lambda: NO_WAYPOINTS)  # of a curved belt
 
 
 def numbered(members: Sequence[Member]) -> list[tuple[Member, range]]:
@@ -58,7 +60,9 @@ def release_of(obj: bpy.types.Object, start: int) -> int | None:
 
 
 class BodyReader:
-    def __init__(self, members: Sequence[Member], keyed: KeyedValues) -> None:
+    def __init__(
+        self, members: Sequence[Member], keyed: KeyedValues, stretches: Mapping[Any, np.ndarray]
+    ) -> None:
         self._members, self._keyed = members, keyed
         self._counts = [len(member.scales) for member in members]
         own = [member.obj.collide for member in members]
@@ -72,6 +76,8 @@ class BodyReader:
         for member, rows in numbered(members):
             if member.values or member.obj in keyed.columns or member.obj.collide.use_density:
                 self._adjust(member, rows)
+            if member.obj in stretches:  # it weighs what it would at its largest
+                read["volume"][rows] *= np.abs(np.linalg.det(stretches[member.obj])).max()
 
     def table(
         self,
@@ -98,6 +104,9 @@ class BodyReader:
         bodies["release"] = np.maximum(read["start_frame"] - start, 0) * waits
         for name, row_of in (("track", track_of), ("stretch", stretch_of)):
             bodies[name] = self._spread([row_of.get(member.obj, NO_TRACK) for member in members])
+        counts = np.array([len(member.waypoints) for member in members])
+        bodies["waypoints"] = self._spread(counts.tolist())
+        bodies["first_waypoint"] = self._spread((np.cumsum(counts) - counts).tolist())
         for name in ("velocity", "spin"):
             bodies[name][dynamic] = read[name][dynamic]
 
@@ -162,7 +171,7 @@ def _take(
 
 def _put_keyable(bodies: np.ndarray, read: Settings) -> None:
     dynamic = read["dynamic"]
-    for name in (*_COPIED, "surface_velocity", "lock_rotation"):
+    for name in (*_COPIED, "surface_velocity", "surface_spin", "lock_rotation"):
         bodies[name] = read[name]
     bodies["lock_movement"] = read["lock_location"]
     bodies["groups"] = read["groups"] @ (1 << np.arange(read["groups"].shape[1]))

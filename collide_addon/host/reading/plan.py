@@ -25,6 +25,7 @@ from ..errors import CollideError, Note
 from ..fitting.fit_batch import FitBatch
 from ..workers import processes
 from . import bodies, changes, pivots, placements, readings, shapes
+from .belts import NO_WAYPOINTS
 from .bodies import Member
 from .crowd_motion import CrowdMotion
 from .crowds import CrowdReading, read_crowds
@@ -133,7 +134,7 @@ class Planner:
         self._plan_tracks(found, reader.dependencies)
         self._plan_settings(reader.dependencies)
         self._pivots = pivots.start_worlds(self._scene, pivots.markers_of(roster.joints))
-        keys = set(memory.keyed.keys)
+        keys = memory.keyed.keys | reader.guide_keys
         hidden_keys: set[Key] = set()
         for obj in dict.fromkeys([*roster.listed, *self._pivots]):
             own = set(map(dependencies.key_of, reader.dependencies.of_transform(obj)))
@@ -243,7 +244,7 @@ class Planner:
         moving = [row for row in moving if _may_be_held(tracks.objects[row])]
         track_of = {tracks.objects[row]: index for index, row in enumerate(moving)}
         poses = tracks.poses[moving] if moving else np.zeros((0, 1, 7))
-        reader = bodies.BodyReader(members, keyed)
+        reader = bodies.BodyReader(members, keyed, stretches)
         table = reader.table(
             timeline.start, poses, track_of, dict(zip(stretches, itertools.count()))
         )
@@ -269,6 +270,7 @@ class Planner:
             joints=joints.table,
             motor_targets=joints.motor_targets,
             stretches=np.stack([*stretches.values()]) if stretches else np.zeros((0, 1, 3, 3)),
+            waypoints=np.concatenate([NO_WAYPOINTS, *(member.waypoints for member in members)]),
             changes=joined(
                 [*reader.changes(table), *joints.changes, *_scene_changes(scene, keyed)]
             ),
@@ -320,7 +322,8 @@ def _remark_on_joints(scene: bpy.types.Scene) -> str | None:
 
 def _member(placed: Placement) -> Member:
     pose = (placed.position[None], placed.rotation[None], placed.linear[None])
-    return Member(placed.obj, [placed.form], np.zeros(1, int), np.array([placed.scale]), *pose)
+    size = [placed.form], np.zeros(1, int), np.array([placed.scale])
+    return Member(placed.obj, *size, *pose, waypoints=placed.waypoints)
 
 
 def _digest(snapshot: Snapshot, form_keys: list[str]) -> bytes:

@@ -33,6 +33,8 @@ _LOOK_AHEAD = 48  # frames
 # that it would leave once the real simulation starts.
 _ANGULAR_DAMPING = 3.0  # 1/s
 _SWING_DAMPING = 3.0  # 1/s, of the speed of jointed bodies, which would swing for ever
+_OF_THE_START = ("dynamic", "dormant", "release", "velocity", "spin", "bounce")
+_DIRECTING = ("animated", "follow", "surface_velocity", "surface_spin", "waypoints")
 
 
 class SettleTask:
@@ -184,7 +186,7 @@ def _why_not(obj: bpy.types.Object) -> str | None:
         return "is baked; clear the bake first"
     if obj.collide.use_instances:
         return "is a crowd, whose instances cannot be given new starts"
-    if dependencies.is_animated(obj):
+    if dependencies.may_move(obj):
         return "is placed by its animation or constraints, which would undo the move"
     return None
 
@@ -193,19 +195,9 @@ def _dropping(
     snapshot: Snapshot, dropped: np.ndarray, gravity: tuple[float, float, float]
 ) -> Snapshot:
     bodies = snapshot.bodies.copy()
-    for name in (
-        "dynamic",
-        "dormant",
-        "release",
-        "velocity",
-        "spin",
-        "bounce",
-        "animated",
-        "follow",
-        "surface_velocity",
-    ):
+    for name in (*_OF_THE_START, *_DIRECTING):
         bodies[name] = 0
-    bodies["track"] = bodies["stretch"] = NO_TRACK
+    bodies["track"] = NO_TRACK
     bodies["dynamic"][dropped] = True
     bodies["groups"][bodies["emitter"] != NO_EMITTER] = 0  # none has been poured yet
     bodies["angular_damping"] = np.maximum(bodies["angular_damping"], _ANGULAR_DAMPING)
@@ -219,6 +211,7 @@ def _dropping(
         use_boxes=snapshot.use_boxes,
         multiply_materials=snapshot.multiply_materials,
         quality=snapshot.quality,
+        stretches=snapshot.stretches[:, :1],
         joints=settled_joints.holding_still(snapshot.joints),
     )
 

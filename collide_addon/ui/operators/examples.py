@@ -18,6 +18,9 @@ EXAMPLES = (
     ("WRECKING_BALL", "Wrecking Ball", "Two tonnes on a light chain, and a brick wall", 6),
     ("CAR", "Car", "Wheels with springs and motors, over bumps and a ramp", 7),
     ("BRIDGE", "Rope Bridge", "Hinged planks that sag under a rolling ball", 8),
+    ("BULLET_TIME", "Bullet Time", "Time nearly stops as a ball goes through a pyramid", 9),
+    ("CONVEYOR", "Conveyor", "A belt lifts parcels onto a carousel that follows a curve", 10),
+    ("BALLOON", "Growth", "Blocks pop up from nothing, and a ball swells up between them", 11),
 )
 
 

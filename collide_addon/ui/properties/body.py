@@ -170,6 +170,22 @@ class BodySettings(bpy.types.PropertyGroup):
         subtype="VELOCITY",
         step=10,
     )
+    surface_spin: keyable(
+        FloatVectorProperty,
+        "Surface Spin",
+        "Turn per second of the surface about each of the object's axes, while the object stays",
+        subtype="XYZ",
+        unit="ROTATION",
+        step=1000,
+    )
+    surface_path: setting(
+        PointerProperty,
+        "Path",
+        "A curve that the surface runs along, at the speed of its Surface Velocity. With none, "
+        "that of a Curve modifier",
+        type=bpy.types.Object,
+        poll=lambda _, obj: obj.type == "CURVE",
+    )
 
     mass: keyable(
         FloatProperty,

@@ -118,11 +118,6 @@ def test_a_deforming_collider_keeps_its_start_shape_and_says_so(scene):
     assert notes() == "Cube deforms; only its start shape is used"
 
 
-def test_a_collider_that_grows_says_so():
-    key_linear(add("cube", "COLLIDER"), "scale", {1: (1, 1, 1), 20: (2, 1, 1)})
-    assert notes() == "Cube changes scale; only its start shape is used"
-
-
 def test_sampling_animation_leaves_the_scene_alone(scene):
     paddle, _ = add("cube", "COLLIDER"), drifter(location=(0, 0, 9))
     key_linear(paddle, "location", {1: (0, 0, 0), 20: (9, 0, 0)})

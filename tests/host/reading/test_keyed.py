@@ -23,7 +23,6 @@ from tests.host.support import (
     reopen,
 )
 
-
 FREE = (False, False, False)
 
 

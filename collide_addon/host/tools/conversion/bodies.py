@@ -19,7 +19,7 @@ from .report import Report
 _RESET = (
     *("use_instances", "use_density", "use_local_axes", "use_start_frame"),
     *("velocity", "spin", "rolling_resistance", "centre_of_mass"),
-    *("animated", "blend_frames", "follow", "surface_velocity"),
+    *("animated", "blend_frames", "follow", "surface_velocity", "surface_spin"),
 )
 _SWITCHES = {"kinematic", "enabled"}  # their keys are in the history
 _KEYED = "Keys have no effect now; the value at the start is used"
