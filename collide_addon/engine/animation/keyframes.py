@@ -17,10 +17,12 @@ from .rotation_channels import angle_bound, rotation_channels
 Path = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _CLOSEST_KEYS = 0.011  # frames; Blender's editors merge keys that are within 0.01
+_JUMP = 1 / 64  # frames that the keys take for one
 _SLOPE_STEP = 1e-3  # frames
 _LARGEST_TURN = 1.0  # rad between keys; over more, a cubic strays from a steady spin
 _LARGEST_BEND = 0.25  # rad; Euler angles bend this sharply near gimbal lock
 _REFINEMENTS = 4  # halvings of a frame
+_NO_FRAMES = np.zeros(0)
 
 
 class Keys(NamedTuple):
@@ -57,15 +59,24 @@ class Keys(NamedTuple):
 
 
 def trace(
-    path: Path, frames: np.ndarray, corners: np.ndarray | None, mode: str, start: np.ndarray
+    path: Path,
+    frames: np.ndarray,
+    corners: np.ndarray | None,
+    mode: str,
+    start: np.ndarray,
+    jumps: np.ndarray = _NO_FRAMES,
 ) -> Keys:
     """Keys at `frames`, at the ascending `corners`, and where the body turns fast.
 
     With None for corners there are no keys between frames at all. `mode` and `start` are the
-    object's rotation mode and the values of those channels.
+    object's rotation mode and the values of those channels. At `jumps` the path is broken, and a
+    straight line leads there from the key before.
     """
     refinements = 0 if corners is None else _REFINEMENTS
-    corners = np.zeros(0) if corners is None else corners
+    if corners is None:
+        corners = _NO_FRAMES
+    elif len(jumps):
+        frames = _with_corners(frames, np.union1d(jumps, jumps - _JUMP))
     frames = _with_corners(frames, corners)
     poses = _sample(path, frames, corners)
     keys = _keys_through(frames, poses, mode, start)
@@ -79,6 +90,9 @@ def trace(
         poses = np.insert(poses, coarse + 1, _sample(path, middles, corners), axis=0)
         keys = _keys_through(frames, poses, mode, start)
     _tame_rotation_slopes(keys)
+    after = np.searchsorted(frames, jumps[(jumps > frames[0]) & (jumps <= frames[-1])])
+    secants = (keys.values[after] - keys.values[after - 1]) / np.diff(frames)[after - 1, None]
+    keys.slopes_out[after - 1] = keys.slopes_in[after] = secants
     return keys
 
 

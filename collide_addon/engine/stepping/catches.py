@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths.arrays import lengths
+from ..maths.courses import Samples, turn_between
 from ..maths.rotations import from_vectors, multiply, rotate
 from ..maths.structs import INDEX, QUATERNION, REAL, VECTOR, record
-from .targets import Samples, turn_between
 
 # A body that was free, and is now held to its animation.
 CATCH = record(

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths.arrays import dots, lengths
+from ..maths.courses import Course, turn_between
 from ..model import BODIES, BODY, KNOT, Snapshot
 from ..solver import tuning
 from ..solver.tables import StepContext
 from ..world.bodies import DORMANT, DYNAMIC
 from . import servo
-from .courses import Course
 from .jams import Jams, Touches
 from .kinematics import knots_of
 from .setup import Setup
-from .targets import Targets, at_their_most, turn_between
+from .targets import Targets, at_their_most
 
 # Shares of a body's radius.
 _ON_COURSE = 0.02  # from twice as far, it no longer takes its course's jolts

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths.arrival import arrival_motion
+from ..maths.courses import Samples
 from ..maths.rotations import to_matrices
 from ..maths.structs import copy_of, raw
 from ..model import KNOT, Snapshot
@@ -13,7 +14,7 @@ from ..world.pairs import PAIR, World
 from .arcs import ARC, fit_arcs
 from .catches import CATCH, blended, new_catches
 from .setup import Setup
-from .targets import Samples, Targets, at_their_most
+from .targets import Targets, at_their_most
 from .waking import wake_within
 
 _PAIR_TERMS = ("first", "second", "first_contact", "capacity", "scale_length", "depth_scale")

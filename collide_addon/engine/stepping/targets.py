@@ -2,34 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .. import changes
-from ..maths.rotations import inverse, multiply, normalized, rotate, to_vectors
+from ..maths.courses import Samples
+from ..maths.rotations import normalized, rotate
 from ..model import BODIES, NO_TRACK, Snapshot
-
-
-class Samples(NamedTuple):
-    """Of some bodies, evenly through one frame and at both its ends."""
-
-    centres: np.ndarray  # (bodies, samples, 3) of mass
-    rotations: np.ndarray  # (bodies, samples, 4)
-
-    def steps(self) -> np.ndarray:
-        """(bodies, samples - 1, 2, 3) the shift and the turn from each sample to the next."""
-        turns = turn_between(self.rotations[:, :-1], self.rotations[:, 1:])
-        return np.stack([np.diff(self.centres, axis=1), turns], axis=2)
-
-    def moves(self) -> np.ndarray:
-        shifts, turns = ((each != each[:, :1]).any(axis=(1, 2)) for each in self)
-        return shifts | turns
-
-
-def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The shortest rotations from one to the other, as world axes times radians."""
-    return to_vectors(multiply(end, inverse(start)))
 
 
 def at_their_most(snapshot: Snapshot) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The animation of many bodies at any time in one frame: `arcs.py`, in plain NumPy.
+"""The animation of many bodies at any time in one frame: `stepping/arcs.py`, in plain NumPy.
 
 A motion here is (..., 2, 3): that of the centre of mass, and then the turn about it.
 """
@@ -7,15 +7,36 @@ from __future__ import annotations
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..maths.arrays import directions, dots, lengths
-from ..maths.rotations import from_vectors, multiply
-from .targets import Samples, turn_between
+from .arrays import directions, dots, lengths
+from .rotations import from_vectors, inverse, multiply, to_vectors
 
 _SMOOTH = 0.4  # the most that the fourth difference is of the second, where there is no corner
 _ROUNDING = 1e-9  # samples
+
+
+class Samples(NamedTuple):
+    """Of some bodies, evenly through one frame and at both its ends."""
+
+    centres: np.ndarray  # (bodies, samples, 3) of mass
+    rotations: np.ndarray  # (bodies, samples, 4)
+
+    def steps(self) -> np.ndarray:
+        """(bodies, samples - 1, 2, 3) the shift and the turn from each sample to the next."""
+        turns = turn_between(self.rotations[:, :-1], self.rotations[:, 1:])
+        return np.stack([np.diff(self.centres, axis=1), turns], axis=2)
+
+    def moves(self) -> np.ndarray:
+        shifts, turns = ((each != each[:, :1]).any(axis=(1, 2)) for each in self)
+        return shifts | turns
+
+
+def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The shortest rotations from one to the other, as world axes times radians."""
+    return to_vectors(multiply(end, inverse(start)))
 
 
 class Course:
