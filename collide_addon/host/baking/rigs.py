@@ -24,7 +24,7 @@ class Start(NamedTuple):
     """Of an object as authored, at the simulation's first frame."""
 
     parent_space: Matrix  # from its own transform to the world
-    scale: tuple[float, ...]  # its delta included
+    scale: tuple[float, ...]  # its delta included; of a later frame, if it is zero at first
 
 
 class Rig(NamedTuple):
@@ -42,6 +42,7 @@ class Rig(NamedTuple):
     origin: tuple[float, ...] = (0.0, 0.0, 0.0)
     rotation: tuple[float, ...] = _NO_TURN
     scale: float = 1.0
+    is_resized: bool = False  # by its parents, so its carrier gets keys for that
 
     def channels(self, positions: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.rotation != _NO_TURN or self.delta_rotation != _NO_TURN:
@@ -60,7 +61,7 @@ def rotation_path(mode: str) -> str:
 
 
 def read_starts(
-    scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], frame: int
+    scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], frame: float
 ) -> dict[bpy.types.Object, Start]:
     """The objects must be as authored."""
     animated = set(filter(dependencies.is_animated, objects))
@@ -78,11 +79,17 @@ def read_starts(
 
 
 def read_rig(
-    obj: bpy.types.Object, linear: np.ndarray, start: Start, moving: Container[bpy.types.Object]
+    obj: bpy.types.Object,
+    linear: np.ndarray,
+    start: Start,
+    moving: Container[bpy.types.Object],
+    is_resized: bool,
 ) -> Rig:
-    """Of an object as authored. `linear` is its scale and shear in the world."""
+    """Of an object as authored. `linear` is its scale and shear in the world, as in `start`."""
     at_start = tuple(flattened(start.parent_space)), start.scale
     carried = Rig(Parenting.CARRIER, "QUATERNION", _NO_TURN, *at_start)
+    if is_resized and obj.parent and (obj.parent_bone or dependencies.may_resize(obj.parent)):
+        return carried._replace(is_resized=True)
     if _differs(linear, np.diag(np.diag(linear))):
         return carried
     mode = obj.rotation_mode
@@ -149,8 +156,10 @@ def _add_carrier(obj: bpy.types.Object, rig: Rig, linear: np.ndarray) -> bpy.typ
         if collection.is_editable and collection.override_library is None:
             collection.objects.link(carrier)
     obj.parent, obj.parent_type = carrier, "OBJECT"
-    to_start = [start / now if now else 1.0 for start, now in zip(rig.own_scale, _scale_of(obj))]
-    basis = obj.matrix_basis @ Matrix.Diagonal((*to_start, 1.0))
+    now = obj.scale[:], obj.delta_scale[:]  # animation may have changed them, even to zero
+    obj.scale, obj.delta_scale = rig.own_scale, (1.0, 1.0, 1.0)
+    basis = obj.matrix_basis.copy()
+    obj.scale, obj.delta_scale = now
     obj.matrix_parent_inverse = Matrix(linear.tolist()).to_4x4() @ basis.inverted_safe()
     return carrier
 

@@ -19,14 +19,17 @@ from ..overrides import bake_record, unbaking
 from ..reading import changes
 from ..reading.placements import as_authored
 from ..reading.roster import Roster
+from ..simulation.holds import holds_of
 from ..simulation.result import Result
-from . import crowd_bakes, paths, writing
+from . import crowd_bakes, paths, scaling, writing
+from .own_paths import OwnPath
 from .rigs import Rig, read_rig, read_starts
 
 MAX_KEYS = 50_000_000  # Blender keeps 72 bytes for each
 _CHANNELS = 6  # of each body, as the limit counts them
 _SLICE = 0.1  # seconds of work between two redraws
 _STATES_AT_ONCE = 500_000
+_OFF_ANIMATION = 1e-4  # share of a held body's radius, from which it gets keys between frames
 
 
 class BakeOptions(NamedTuple):
@@ -72,6 +75,7 @@ class BakeTask(SimulationTask):
         self._crowds: list[bpy.types.Object] = []  # read again just before they are written
         self._keys: list[keyframes.Keys] = []
         self._key_count = 0
+        self._scales: dict[_Target, np.ndarray] = {}
         self._work: Iterator[keyframes.Keys] = iter(())
         self._start_frame, self._is_vetted = span.start, False
         roster = Roster(scene)
@@ -155,9 +159,22 @@ class BakeTask(SimulationTask):
         moving, targets = set(_moving(scene.objects, result)), []
         with changes.own_writes(scene), as_authored([*moving]):
             starts = read_starts(scene, objects, result.frame_start)
+            solid: dict[float, list[bpy.types.Object]] = {}
+            for obj in objects:
+                frame = scaling.solid_frame(result, result.bodies_of(obj)[0])
+                solid.setdefault(frame, []).append(obj)
+            for frame in solid.keys() - {result.frame_start}:
+                for obj, later in read_starts(scene, solid[frame], frame).items():
+                    starts[obj] = starts[obj]._replace(scale=later.scale)
             for obj in objects:
                 body = result.bodies_of(obj)[0]
-                rig = read_rig(obj, result.linears[body], starts[obj], moving)
+                rig = read_rig(
+                    obj,
+                    _linear_of(result, body),
+                    starts[obj],
+                    moving,
+                    scaling.is_resized(result, body),
+                )
                 targets.append(_Target(obj.session_uid, body, rig, dependencies.is_animated(obj)))
         return targets
 
@@ -173,20 +190,37 @@ class BakeTask(SimulationTask):
             objects = _objects(scene, movers)
             with changes.own_writes(scene), as_authored(objects):
                 lead_ins = dict(zip(movers, paths.own_motion(scene, objects, early)))
+        self._scales = self._read_scales(scene, result, max(first, result.frame_start), last)
 
         def trace() -> Iterator[keyframes.Keys]:
             size = math.ceil(_STATES_AT_ONCE / (last - result.frame_start + 1))
             for start in range(0, len(targets), size):
                 batch = targets[start : start + size]
-                found = paths.body_paths(result, [each.body for each in batch], last)
-                for target, path in zip(batch, found):
+                bodies = [each.body for each in batch]
+                found = paths.body_paths(result, bodies, last), holds_of(result, bodies)
+                for target, path, holds in zip(batch, *found):
                     own_frames = frames
                     if target in lead_ins:
-                        path = path.after(lead_ins[target], result.linears[target.body])
+                        path = path.after(lead_ins[target], _linear_of(result, target.body))
                         own_frames = np.concatenate([early, frames])
-                    yield _keys_along(path, own_frames, target.rig, options)
+                    is_ever_held = len(holds) > 1 or holds[0].ends > result.frame_start
+                    own = OwnPath(result, target.body, holds) if is_ever_held else None
+                    yield _keys_along(path, own, own_frames, target.rig, options)
 
         return trace()
+
+    def _read_scales(
+        self, scene: bpy.types.Scene, result: Result, first: int, last: int
+    ) -> dict[_Target, np.ndarray]:
+        if not (resized := [target for target in self._targets if target.rig.is_resized]):
+            return {}
+        pieces = result.snapshot.samples_per_frame if self._options.subframes else 1
+        frames = np.arange(first * pieces, last * pieces + 1) / pieces
+        objects, references = _objects(scene, resized), [each.rig.own_scale for each in resized]
+        with changes.own_writes(scene), as_authored(_moving(scene.objects, result)):
+            return dict(
+                zip(resized, scaling.lent_scales(scene, result, objects, references, frames))
+            )
 
     def _write(self, scene: bpy.types.Scene, result: Result) -> None:
         objects = [*_objects(scene, self._targets), *self._crowds]
@@ -197,7 +231,9 @@ class BakeTask(SimulationTask):
         self.notes = [note for note in self.notes if note not in answered]
         self.notes += unbaking.erase_bakes(baked)
         writing.write_bakes(
-            (obj, target.rig, result.linears[target.body], keys)
+            writing.Bake(
+                obj, target.rig, _linear_of(result, target.body), keys, self._scales.get(target)
+            )
             for obj, target, keys in zip(objects, self._targets, self._keys)
         )
         for obj in self._crowds:
@@ -220,6 +256,10 @@ def _moving(objects: Iterable[bpy.types.Object], result: Result) -> list[bpy.typ
     return [obj for obj in objects if (own := result.bodies_of(obj)) and result.dynamic[own[0]]]
 
 
+def _linear_of(result: Result, body: int) -> np.ndarray:
+    return result.linears_at(scaling.solid_frame(result, body), body)
+
+
 def _shown_frames(scene: bpy.types.Scene, first: int, last: int) -> np.ndarray:
     """Where each of the scene's frames falls among the keys, which Time Stretching changes."""
     old, new = scene.render.frame_map_old, scene.render.frame_map_new
@@ -228,16 +268,26 @@ def _shown_frames(scene: bpy.types.Scene, first: int, last: int) -> np.ndarray:
 
 
 def _keys_along(
-    path: paths.BodyPath, frames: np.ndarray, rig: Rig, options: BakeOptions
+    path: paths.BodyPath, own: OwnPath | None, frames: np.ndarray, rig: Rig, options: BakeOptions
 ) -> keyframes.Keys:
     def channels(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return rig.channels(*path.poses(times))
+        positions, turns = path.poses(times)
+        if own is not None:
+            is_held = own.is_held(times)
+            positions[is_held], turns[is_held] = own.poses(times[is_held])
+        return rig.channels(positions, turns)
 
-    corners = path.hard_corners() if options.subframes else None
-    keys = keyframes.trace(channels, frames, corners, rig.mode, np.array(rig.start))
+    corners, scale = path.hard_corners() if options.subframes else None, abs(rig.scale)
+    rest = rig.mode, np.array(rig.start), np.zeros(0) if own is None else own.jumps()
+    keys = keyframes.trace(channels, frames, corners, *rest)
+    if own is not None and corners is not None and len(frames) > 1:
+        sampled = own.sampled_frames()
+        sampled = sampled[(sampled > frames[0]) & (sampled < frames[-1])]
+        misses = np.linalg.norm(keys.at(sampled)[:, :3] - channels(sampled)[0], axis=1)
+        if len(missed := sampled[misses * scale > _OFF_ANIMATION * path.radius]):
+            keys = keyframes.trace(channels, frames, np.union1d(corners, missed), *rest)
     if not options.tolerance:
         return keys
-    scale = abs(rig.scale)
     return keyframes.reduce(keys, rig.mode, path.radius / scale, options.tolerance / scale)
 
 

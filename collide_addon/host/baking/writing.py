@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -17,25 +18,26 @@ from .rigs import Rig, apply_rig, rotation_path
 _GROUP = "Object Transforms"  # as Blender names it
 
 
-def write_bakes(bakes: Iterable[tuple[bpy.types.Object, Rig, np.ndarray, Keys]]) -> None:
-    """Takes each object with its rig, its scale in the world, and its keys.
+class Bake(NamedTuple):
+    obj: bpy.types.Object
+    rig: Rig
+    linear: np.ndarray  # its scale in the world
+    keys: Keys
+    scales: np.ndarray | None  # (keys, 4) frames and scales of its carrier
 
-    The user's actions stay as they are, and their other curves are copied. Where actions have
-    slots, all bodies share one, which exporters then treat as one animation.
+
+def write_bakes(bakes: Iterable[Bake]) -> None:
+    """The user's actions stay as they are, and their other curves are copied.
+
+    Where actions have slots, all bodies share one, which exporters then treat as one animation.
     """
     action, mark = None, bake_record.new_mark()
-    for obj, rig, linear, keys in bakes:
-        action = _write_bake(obj, rig, linear, keys, action, mark)
+    for bake in bakes:
+        action = _write_bake(bake, action, mark)
 
 
-def _write_bake(
-    obj: bpy.types.Object,
-    rig: Rig,
-    linear: np.ndarray,
-    keys: Keys,
-    shared: bpy.types.Action | None,
-    mark: int,
-) -> bpy.types.Action:
+def _write_bake(bake: Bake, shared: bpy.types.Action | None, mark: int) -> bpy.types.Action:
+    obj, rig, linear, keys, scales = bake
     record = bake_record.new_record(obj) | {
         "mark": mark,
         "parenting": int(rig.parenting),
@@ -61,6 +63,10 @@ def _write_bake(
         path, index = ("location", column) if column < 3 else (rotation_path(rig.mode), column - 3)
         curve = actions.new_curve(channels, path, index, _GROUP)
         actions.write_keys(curve, points[column], (left[column], right[column]))
+    if scales is not None:
+        for axis in range(3):
+            curve = actions.new_curve(channels, "scale", axis, _GROUP)
+            actions.write_keys(curve, scales[:, [0, 1 + axis]])
     return action
 
 

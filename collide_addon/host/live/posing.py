@@ -7,13 +7,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Euler, Matrix, Quaternion
 
 from ...engine.maths import rotations
 from ..blender import dependencies, matrices, nla
 from ..overrides import bake_record, preview_record
 from ..overrides.preview_record import Kind, Override
 from ..reading.bodies import Member, numbered
+from ..simulation.holds import Holds
 from ..simulation.result import Result
 from .crowd_posing import crowd_poser
 
@@ -34,6 +35,7 @@ class Group:
             [not nla.animated_paths(obj).isdisjoint(channels) for obj in self.objects]
         )
         self.carriers = np.full(len(bodies), -1)  # the nearest ancestor that is posed too
+        self._holds: Holds | None = None
         starts = zip(*((each.positions, each.rotations, each.linears) for each in members))
         self.rest_on(self.objects, matrices.compose(*map(np.concatenate, starts)))
 
@@ -46,11 +48,21 @@ class Group:
             inverses = self._values.reshape(-1, 4, 4).swapaxes(1, 2)
             self._to_parent = inverses @ bases @ self._from_world
             self._from_bases = matrices.invert(bases)
+            for row in np.flatnonzero(_is_flat(worlds) & _is_flat(bases)).tolist():
+                self._rest_flat(row, objects[row], bases[row])
         else:
             scales = np.array([(obj.scale * obj.delta_scale)[:] for obj in objects])
             split = matrices.split(worlds, scales)
-            self._offsets = self._values[:, :3] - split.positions
+            for row in np.flatnonzero(~split.usable).tolist():
+                split.rotations[row] = _channel_turn(objects[row])
+            self._offsets = self._values[:, :3] - worlds[:, :3, 3]
             self._turns = rotations.multiply(rotations.inverse(split.rotations), self._own_turns())
+
+    def free_at(self, result: Result, frame: float) -> np.ndarray:
+        """Those that may be anywhere but where their own animation has them."""
+        if self._holds is None:
+            self._holds = Holds(result, self.bodies.tolist())
+        return ~self._holds.are_held(frame) | (self.carriers >= 0)
 
     def show(
         self, result: Result, frame: float, free: np.ndarray, moves: np.ndarray | None
@@ -58,7 +70,7 @@ class Group:
         """Poses the `free` bodies. `moves` collects each body's motion from rest, as a matrix."""
         positions, turns = result.poses(frame, self.bodies)
         if moves is not None:
-            targets = matrices.compose(positions, turns, result.linears[self.bodies])
+            targets = matrices.compose(positions, turns, result.linears_at(frame, self.bodies))
             moves[self.bodies[free]] = (targets @ self._from_world)[free]
         if self.override.kind == Kind.PARENTED:
             carried = (
@@ -72,6 +84,13 @@ class Group:
             self._put_turns(values, rotations.multiply(turns, self._turns))
         values = np.where(free[:, None], values, self.override.own)
         self.override.show(values, free & self._is_animated)
+
+    def _rest_flat(self, row: int, obj: bpy.types.Object, basis: np.ndarray) -> None:
+        """Scaled to zero along an axis, it has no inverse, but needs one only along the rest."""
+        self._from_bases[row, :3, :3] = back = np.linalg.pinv(basis[:3, :3])
+        self._from_bases[row, :3, 3] = -back @ basis[:3, 3]
+        if obj.parent_type == "OBJECT":
+            self._to_parent[row] = obj.parent.matrix_world.inverted_safe()
 
     def _own_turns(self) -> np.ndarray:
         if self.mode == "QUATERNION":
@@ -119,7 +138,7 @@ class Poser:
             carriers[body] = above[0] if above else -1
             key = (
                 len(above),
-                dependencies.is_animated(obj),
+                dependencies.may_move(obj),
                 preview_record.kind_of(obj),
                 obj.rotation_mode,
             )
@@ -142,7 +161,7 @@ class Poser:
             crowd.show(result, frame)
         for group in self._followers:
             group.override.show(group.override.own)
-            for obj, is_free in zip(group.objects, self._free(group, result, frame)):
+            for obj, is_free in zip(group.objects, group.free_at(result, frame)):
                 (preview_record.silence if is_free else preview_record.unsilence)(obj)
 
     def show_followers(self, result: Result, frame: float, depsgraph: bpy.types.Depsgraph) -> None:
@@ -172,12 +191,23 @@ class Poser:
         if any(group.override.kind == Kind.PARENTED for group in groups):
             moves = np.tile(np.eye(4), (len(result.dynamic) + 1, 1, 1))  # the last is for "none"
         for group in groups:
-            group.show(result, frame, self._free(group, result, frame), moves)
+            group.show(result, frame, group.free_at(result, frame), moves)
 
-    @staticmethod
-    def _free(group: Group, result: Result, frame: float) -> np.ndarray:
-        releases = result.snapshot.bodies["release"][group.bodies]
-        return (frame - result.frame_start > releases) | (group.carriers >= 0)
+
+def _is_flat(transforms: np.ndarray) -> np.ndarray:
+    return np.abs(transforms[:, :3, :3]).max(axis=1).min(axis=1) == 0.0
+
+
+def _channel_turn(obj: bpy.types.Object) -> Quaternion:
+    """Of an object with no parent, whose matrix may be too flat to tell."""
+    mode = obj.rotation_mode
+    if mode == "AXIS_ANGLE":
+        angle, *axis = obj.rotation_axis_angle[:]  # type: ignore[index]
+        return Quaternion(axis, angle)
+    if mode == "QUATERNION":
+        return (obj.delta_rotation_quaternion @ obj.rotation_quaternion).normalized()
+    delta, own = (Euler(each[:], mode) for each in (obj.delta_rotation_euler, obj.rotation_euler))
+    return delta.to_quaternion() @ own.to_quaternion()
 
 
 def _world(obj: bpy.types.Object) -> Matrix:
