@@ -50,7 +50,7 @@ class Kinematics:
             return
         rows = self._animated[held]
         samples = self._samples(rows, frame)
-        arcs["moves"][held] = moves = samples.moves()
+        arcs["moves"][held] = moves = samples.moves() | arcs["sizing"]["is_changing"][held]
         states["velocity"][rows] = states["spin"][rows] = 0.0
         states["motion"][rows] = np.where(moves, KINEMATIC, STATIC)
         if moves.any():
