@@ -51,8 +51,10 @@ def example(stage: Stage) -> None:
 
 
 def _glaze(obj: bpy.types.Object) -> None:
-    paint([obj], (0.75, 0.9, 0.95))
-    material, opacity = obj.active_material, 0.15
-    material.diffuse_color[3], material.surface_render_method = opacity, "BLENDED"
+    tint, opacity = (0.75, 0.9, 0.95), 0.15
+    paint([obj], tint)
+    material = obj.active_material
+    material.diffuse_color = (*tint, opacity)  # type: ignore[assignment]
+    material.surface_render_method = "BLENDED"
     shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Alpha"].default_value, shader.inputs["Roughness"].default_value = opacity, 0.05

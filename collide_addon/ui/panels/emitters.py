@@ -12,14 +12,24 @@ _MOST_LISTED = 4
 _FEW_MISSING = 0.02  # share of a pour; the last bodies may always miss their turn
 
 
+def _pour_of(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The active object, or the first pour that comes from it."""
+    from ...host.reading.changes import role_of
+    from ...host.reading.pours import is_pour
+
+    if (obj := context.object) is None or is_pour(obj):
+        return obj
+    others = context.scene.objects if obj.users > 1 else ()  # a pour is a user of its emitter
+    pours = (each for each in others if role_of(each) != "NONE" and is_pour(each))
+    return next((each for each in pours if each.collide.emitter.object == obj), None)
+
+
 class PourSection(Sidebar):
-    """Mix-in for a panel that is shown for pours."""
+    """Mix-in for a panel that is shown for pours and their emitters."""
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        from ...host.reading.pours import is_pour
-
-        return context.object is not None and is_pour(context.object)
+        return _pour_of(context) is not None
 
 
 class COLLIDE_PT_pour(PourSection, bpy.types.Panel):
@@ -27,7 +37,7 @@ class COLLIDE_PT_pour(PourSection, bpy.types.Panel):
     bl_order = 9
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.split_layout(), context.object.collide.emitter
+        layout, settings = self.split_layout(), _pour_of(context).collide.emitter
         _draw_count(layout, context)
         column = layout.column()
         for name in ("object", "mode"):
@@ -48,11 +58,11 @@ class COLLIDE_PT_pour_copies(PourSection, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         from ...host.reading.pours import sources_of
 
-        layout, settings = self.split_layout(), context.object.collide.emitter
+        layout, settings = self.split_layout(), _pour_of(context).collide.emitter
         row = layout.row(align=True)
         row.prop(settings, "copies", text="")
         row.operator("collide.pour_selected", text="", icon="RESTRICT_SELECT_OFF")
-        names = [each.name for each in sources_of(context.object)]
+        names = [each.name for each in sources_of(settings.id_data)]
         more = len(names) - _MOST_LISTED
         draw_message(
             layout, context, ", ".join(names[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
@@ -69,7 +79,7 @@ class COLLIDE_PT_pour_life(PourSection, bpy.types.Panel):
     bl_options: Any = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.split_layout(), context.object.collide.emitter
+        layout, settings = self.split_layout(), _pour_of(context).collide.emitter
         column = layout.column()
         column.prop(settings, "speed_variation", text="Vary Speed")
         column.prop(settings, "inherit", text="Inherit")
@@ -81,7 +91,7 @@ class COLLIDE_PT_pour_life(PourSection, bpy.types.Panel):
 def _draw_count(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     from ...host.inspection.pour_counts import count_of
 
-    if (count := count_of(context.scene, context.object)) is None:
+    if (count := count_of(context.scene, _pour_of(context))) is None:
         return
     if not count.is_final:
         layout.label(text=f"Bodies: {count.due:,}")
