@@ -1,4 +1,4 @@
-"""Handing a body over to its animation, moving its surface, and splitting one into many."""
+"""Handing a body over to its own animation, and splitting one into many."""
 
 from __future__ import annotations
 
@@ -24,20 +24,6 @@ class COLLIDE_PT_directing(BodySection, bpy.types.Panel):
         row.prop(settings, "follow")
 
 
-class COLLIDE_PT_conveyor(BodySection, bpy.types.Panel):
-    bl_label = "Conveyor"
-    bl_order = 4
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout = self.split_layout()
-        layout.use_property_decorate = True
-        layout.prop(context.object.collide, "surface_velocity", text="Surface")
-        if context.scene.collide.motion != "PHYSICS":
-            draw_message(layout, context, "Reflect motion has no friction to carry bodies", "INFO")
-        elif any(context.object.collide.surface_velocity) and not context.object.collide.friction:
-            draw_message(layout, context, "With no friction, it carries nothing", "INFO")
-
-
 class COLLIDE_PT_split(Sidebar, bpy.types.Panel):
     bl_label = "Split"
     bl_parent_id = "COLLIDE_PT_tools"
@@ -48,4 +34,4 @@ class COLLIDE_PT_split(Sidebar, bpy.types.Panel):
         self.layout.operator("collide.split_into_bodies", icon="MOD_EXPLODE")
 
 
-CLASSES = (COLLIDE_PT_directing, COLLIDE_PT_conveyor, COLLIDE_PT_split)
+CLASSES = (COLLIDE_PT_directing, COLLIDE_PT_split)
