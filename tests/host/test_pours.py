@@ -197,6 +197,26 @@ def test_a_zone_that_moves_sweeps_bodies_away(stage):
         assert places(pour, frame) == approx(everything[everything[:, 0] > edge])
 
 
+def test_an_upright_zone_that_is_scaled_flat_ends_what_reaches_it(stage):
+    stage.weightless()
+    pour = add_pour(stage, frame_end=3, rate=600, **STILL)
+    pour.collide.velocity = (1, 0, 0)
+    everything = places(pour, 49)
+    zone = pour.collide.emitter.kill_zone = stage.prop(SQUARE, (2, 0, 5), (0, np.pi / 2, 0))
+    zone.scale = (5, 5, 0)
+    assert 10 < len(places(pour, 49)) < 40
+    assert places(pour) == approx(everything[everything[:, 0] < 2])
+
+
+def test_an_edit_while_baked_counts_once_the_bake_is_cleared(stage):
+    pour = add_pour(stage, rate=10)
+    bpy.ops.collide.bake()
+    pour.collide.emitter.rate = 20
+    assert len(shown(pour, 30)) == 10
+    bpy.ops.collide.clear_bake()
+    assert len(shown(pour, 30)) == 20
+
+
 def test_a_bake_plays_without_the_add_on_and_clears(stage, addon, tmp_path):
     stage.weightless()
     pour = add_pour(stage, frame_start=3, frame_end=40, rate=50, speed=9, lifetime=0.25)

@@ -58,8 +58,10 @@ class Surfaces:
 
 def inverted(linears: np.ndarray) -> np.ndarray:
     """One that is flat is taken to be very thin."""
-    is_flat = np.linalg.det(linears) == 0.0
-    return np.linalg.inv(linears + _TINY * is_flat[:, None, None] * np.eye(3))
+    normals = np.cross(np.roll(linears, -1, axis=2), np.roll(linears, -2, axis=2), axis=1)
+    linears = np.where(linears.any(axis=1, keepdims=True), linears, _TINY * normals)
+    is_gone = np.linalg.det(linears) == 0.0
+    return np.linalg.inv(linears + _TINY * is_gone[:, None, None] * np.eye(3))
 
 
 def at_home(snapshot: Snapshot, surfaces: Surfaces) -> tuple[Snapshot, list[np.ndarray]]:

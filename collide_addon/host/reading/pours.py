@@ -27,7 +27,7 @@ from .tracks import SAMPLES_PER_FRAME
 MAX_POURED = 1_000_000
 _KEYABLE = ("rate", "speed", "speed_variation", "spread", "spin", "inherit")
 _NEVER_HELD = ("animated", "follow", "use_start_frame", "start_on_hit")
-_ROUNDING = 1e-6  # bodies
+_ROUNDING = 1e-7  # share by which a rate in single precision may be off
 
 Seconds = Callable[[np.ndarray], np.ndarray]  # simulated, at frames that count from the start
 
@@ -188,12 +188,12 @@ def poured(pour: Pour, seconds: Seconds, start: int, horizon: float) -> Pour:
     times = np.append(seconds(turns / SAMPLES_PER_FRAME), np.inf)
     times = times.clip(first, max(first, min(last, horizon)))
     totals = np.append(0.0, np.cumsum(np.diff(times) * rates[turns]))
-    if (count := math.ceil(totals[-1] - _ROUNDING)) > MAX_POURED:
+    if (count := math.ceil(totals[-1] - min(_ROUNDING * totals[-1], 0.5))) > MAX_POURED:
         raise CollideError(
             f"{pour.obj.name} would pour {count:,} bodies; the limit is {MAX_POURED:,}. Lower its "
             "Rate, or end it sooner"
         )
-    run = totals.searchsorted(np.arange(count) + _ROUNDING / 2.0, "right") - 1
+    run = totals.searchsorted(np.arange(count) / (1.0 - _ROUNDING / 2.0), "right") - 1
     due = times[run] + np.maximum(np.arange(count) - totals[run], 0.0) / rates[turns][run]
 
     draws = np.random.default_rng([settings.seed, 0]).random((count, 2))
