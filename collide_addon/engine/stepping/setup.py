@@ -42,8 +42,8 @@ class Setup(NamedTuple):
 
 def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     cache.start_simulation()
+    snapshot = surface_setup.with_tracks_for_stretches(snapshot)
     given = snapshot.bodies.copy()
-    given["stretch"] = NO_TRACK  # until `Simulation` gives bodies their sizes
     tracked = given["track"] != NO_TRACK
     firsts = snapshot.tracks[given["track"][tracked], 0]
     given["position"][tracked], given["rotation"][tracked] = firsts[:, :3], firsts[:, 3:]

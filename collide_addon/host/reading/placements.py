@@ -12,6 +12,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...engine.geometry.clean import MeshError
+from ...engine.geometry.waypoints import waypoints_along
+from ...engine.maths import rotations
 from ..blender import dependencies, geometry, matrices
 from ..blender.dependencies import Dependencies, Key
 from ..blender.geometry import TriangleMesh
@@ -21,7 +23,7 @@ from ..blender.timeline import Timeline, timeline_of
 from ..errors import Note
 from ..fitting.forms import Form, form_of
 from ..overrides import preview_record, unbaking
-from . import belts
+from . import belts, full_size
 
 SPHERE_MARK = "collide_sphere"  # on objects made from spheres, which are no part of their parent
 _DEFORMATION_PROBES = (0.13, 0.29, 0.47, 0.61, 0.83, 1.0)  # uneven, so that no cycle hides
@@ -44,7 +46,10 @@ class MeshSource:
 
 
 class Placement(NamedTuple):
-    """One object at the start. Its matrix is translate(position) @ rotation @ linear."""
+    """One object at the start. Its matrix is translate(position) @ rotation @ linear.
+
+    One that starts flat or with no size is given a size: see `full_size.py`.
+    """
 
     obj: bpy.types.Object
     source: MeshSource
@@ -103,18 +108,53 @@ class Reader:
         for obj in unread.values():
             if obj in self._parts or not geometry.is_plain_mesh(obj):
                 self._evaluated |= dict.fromkeys([obj, *self._parts.get(obj, ())])
+        guides = {obj: belts.guide_of(obj) for obj in filter(belts.may_run, objects)}
+        curves = [guide.curve for guide in guides.values() if guide]
+        self._evaluated |= dict.fromkeys(filter(dependencies.is_animated, curves))
         with ExitStack() as stack:
             if self._evaluated:
                 self._scratch = stack.enter_context(ScratchScene(self._scene, self._evaluated))
                 self._scratch.go(timeline.start)
             worlds = matrices.stack(map(self._world, objects))
-            own_scales = np.array([_own_scale(self._at_start(obj)) for obj in objects])
+            own_scales = np.array([full_size.own_scale(self._at_start(obj)) for obj in objects])
+            paths = {obj: self._path(guide) for obj, guide in guides.items() if guide}
             fresh = {key: self._read_source(obj) for key, obj in unread.items()}
             self._find_deforming({unread[key]: source for key, source in fresh.items()}, timeline)
         self.sources = {key: fresh.get(key) or self._earlier[key] for key in keys}
         sources = [self.sources[key] for key in keys]
         self.source_of = dict(zip(objects, sources))
-        return list(self._place(objects, sources, worlds, own_scales.reshape(-1, 3)))
+        own_scales = own_scales.reshape(-1, 3)
+        self._give_size(objects, worlds, own_scales)
+        placed = self._place(objects, sources, worlds, own_scales)
+        return [
+            self._on_path(each, paths[each.obj]) if each.obj in paths else each for each in placed
+        ]
+
+    def _give_size(
+        self, objects: Sequence[bpy.types.Object], worlds: np.ndarray, own_scales: np.ndarray
+    ) -> None:
+        is_flat = ~matrices.split(worlds).usable & np.isfinite(worlds).all(axis=(1, 2))
+        rows = [row for row in np.flatnonzero(is_flat) if dependencies.is_animated(objects[row])]
+        if rows:
+            worlds[rows], own_scales[rows] = full_size.as_they_appear(
+                self._scene, [objects[row] for row in rows], worlds[rows]
+            )
+
+    def _path(self, guide: belts.Guide) -> list[np.ndarray]:
+        """In the world."""
+        blocks = self.dependencies.of_transform(guide.curve) | {guide.curve.data or guide.curve}
+        self.guide_keys.update(map(dependencies.key_of, blocks))
+        world = np.array(self._world(guide.curve))
+        return [line @ world[:3, :3].T + world[:3, 3] for line in belts.centre_lines(guide)]
+
+    def _on_path(self, placed: Placement, lines: list[np.ndarray]) -> Placement:
+        back = rotations.inverse(placed.rotation)
+        own = [rotations.rotate(back, line - placed.position) for line in lines]
+        waypoints = waypoints_along([line for line in own if np.isfinite(line).all()])
+        if not len(waypoints):
+            text = "has a surface path that is no curve or has no length; its surface runs straight"
+            self.notes.append(Note.on(placed.obj.name, text))
+        return placed._replace(waypoints=waypoints)
 
     def _place(
         self,
@@ -194,10 +234,6 @@ class Reader:
             self._scratch.go(timeline.start + round(share * timeline.frames_needed(None)))
             for obj, source in suspects.items():
                 source.deforms = source.deforms or _differ(source.geometry, self._geometry(obj))
-
-
-def _own_scale(obj: bpy.types.Object) -> tuple[float, ...]:
-    return (obj.scale * obj.delta_scale)[:]
 
 
 def _within(part: bpy.types.Object, root: bpy.types.Object) -> np.ndarray:
