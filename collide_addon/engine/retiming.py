@@ -37,7 +37,6 @@ def retimed(snapshot: Snapshot, pace: Pace) -> tuple[Snapshot, Clock]:
     rows = np.minimum(frames[::pieces].round(), len(snapshot.fields) - 1).astype(int)
     bodies, due = snapshot.bodies.copy(), snapshot.changes.copy()
     bodies["release"], due["frame"] = clock.ticks(bodies["release"]), clock.ticks(due["frame"])
-    shown = clock.ticks(np.arange(clock.frames[-1] + 2.0))
     return dataclasses.replace(
         snapshot,
         bodies=bodies,
@@ -45,7 +44,7 @@ def retimed(snapshot: Snapshot, pace: Pace) -> tuple[Snapshot, Clock]:
         fields=snapshot.fields[rows] if len(snapshot.fields) > 1 else snapshot.fields,
         frame_duration=snapshot.frame_duration * pace.tick_length,
         durations=snapshot.frame_duration * lengths,
-        is_slowed=bool((shown % 1.0).any()),
+        is_slowed=len(pace.scales) > 1 or bool(pace.scales[0] % pace.tick_length),
         **sampled,
     ), clock
 

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 import bpy
 import numpy as np
 
+from ...engine import changes
 from ...engine.geometry.topology import components
 from ...engine.maths import rotations
 from ...engine.maths.arrays import lengths
-from ...engine.model import JOINT_LOAD, SLIDE_Z, TURN_Z, WORLD
+from ...engine.model import JOINT_LOAD, JOINTS, SLIDE_Z, TURN_Z, WORLD
 from ..blender import matrices
 from ..blender.timeline import current_frame
 from ..live import activity, sessions
@@ -34,6 +35,7 @@ class ShownJoints:
 
     def __init__(self, result: Result) -> None:
         self.result, self.table = result, result.snapshot.joints
+        self._changes = result.snapshot.changes[result.snapshot.changes["table"] == JOINTS]
         self._uids = np.array([obj.session_uid for obj in result.joints], int)
         bodies, objects = result.snapshot.bodies, result.objects()
         self._pairs = np.column_stack([self.table["first"], self.table["second"]])
@@ -54,6 +56,13 @@ class ShownJoints:
         self.is_afar = lengths(self.levers) > sizes[movers]  # the pivot is well outside that body
         self._rigs, masses = _rigs(self._pairs, bodies)
         self._full_loads = _FULL_LOAD * masses * np.linalg.norm(result.snapshot.gravity)
+
+    def go_to(self, frame: float) -> None:
+        """Gives `table` the settings that keys have there."""
+        snapshot = self.result.snapshot
+        due = self._changes[self._changes["frame"] <= frame - self.result.frame_start]
+        self.table = snapshot.joints.copy() if len(due) else snapshot.joints
+        changes.apply(self.table, due)
 
     def rows_of(self, objects: Iterable[bpy.types.Object]) -> np.ndarray:
         """The joints that are among the objects, or that hold one of them."""
@@ -107,7 +116,8 @@ class ShownJoints:
         load, joint = self.loads(scene)[row], self.table[row]
         if load["broken"]:
             breaks = self.result.breaks()
-            return {"Force": f"Broke at {breaks['time'][breaks['joint'] == row].min():.1f}"}
+            times = breaks["time"][breaks["joint"] == row]  # none, if it is yet to be switched on
+            return {"Force": f"Broke at {times.min():.1f}"} if len(times) else {}
         gone = travel.travel_of(self.table, *self.ends(self.poses(layer)))[row]
         return {
             "Force": f"{_figures(load['force'])} N",
@@ -131,6 +141,7 @@ def shown_joints_of(scene: bpy.types.Scene) -> ShownJoints | None:
     latest = sessions.session_of(scene).lifetime.get(_Latest)
     if latest.joints is None or latest.joints.result is not result:
         latest.joints = ShownJoints(result)
+    latest.joints.go_to(current_frame(scene))
     return latest.joints
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -85,13 +85,17 @@ class KeyedValues:
         objects = [owner for owner in self.columns if owner != scene]
         with ScratchScene(scene, objects, geometry=False, settings=True) as scratch:
             self.faults.attach(scratch)
+            scratch.go(self.start)
+            sources = [
+                (scratch.evaluated(owner).path_resolve, path) for owner, path in self.channels
+            ]
             deadline = math.inf
             while self._wanted is not None and time.monotonic() < deadline:
                 scratch.go(self.start + self._wanted)
                 deadline = min(deadline, time.monotonic() + seconds)
                 self.faults.look(scratch, self.start + self._wanted)
                 try:
-                    self._wanted = self._survey.send(self._read(scratch))
+                    self._wanted = self._survey.send(_read(sources))
                 except StopIteration:
                     self._wanted = None
 
@@ -119,15 +123,6 @@ class KeyedValues:
         is_new = np.append(True, scales[1:] != scales[:-1])
         return Pace(self._fine_times[is_new], scales[is_new])
 
-    def _read(self, scratch: ScratchScene) -> np.ndarray:
-        row: list[float] = []
-        for owner, parts in self.columns.items():
-            evaluated = scratch.evaluated(owner)
-            for path, part in parts.items():
-                value = evaluated.path_resolve(path)
-                row += value[:] if part.stop - part.start > 1 else (value,)
-        return np.array(row, np.float32)
-
     def _sample(self) -> Survey:
         """At the start and the middle of each half frame, then wherever values jump."""
         halves = np.arange(2 * self.frames + 2) / 2.0
@@ -152,6 +147,14 @@ class KeyedValues:
         sums = np.add.reduceat(values * lengths[:, None], firsts)
         means = sums / np.add.reduceat(lengths, firsts)[:, None]
         self.values = np.where(self._is_switch, means.round(), means)
+
+
+def _read(sources: Iterable[tuple[Callable[[str], Any], str]]) -> np.ndarray:
+    row: list[float] = []
+    for resolve, path in sources:
+        value = resolve(path)
+        row += (value,) if isinstance(value, int | float) else value[:]
+    return np.array(row, np.float32)
 
 
 def _find_jumps(frames: list[float], ends: np.ndarray, chosen: np.ndarray) -> Survey:

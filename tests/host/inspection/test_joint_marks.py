@@ -61,3 +61,19 @@ def test_the_panel_gives_load_and_travel_and_says_when_a_joint_broke(scene):
     assert float(readings()["Travel"].removesuffix(" m")) == approx(0.5, abs=0.002)
     obj.collide.joint.use_break, obj.collide.joint.break_force = True, 10.0
     assert readings()["Force"].startswith("Broke at 1.")
+
+
+def test_the_panel_and_the_overlay_follow_a_joints_keys(scene):
+    stage = Stage(fps=24)
+    hinge = stage.joint("HINGE", None, stage.body(meshes.cube(0.5)), use_limit=True)
+    stage.key(hinge.collide.joint, "enabled", {0: True, 0.5: False})
+    stage.key(hinge.collide.joint, "max_angle", {0: 1.0, 0.25: 2.0})
+    for frame, force, limit in (
+        (3, "9.81 N", 1.0),
+        (9, "9.81 N", 2.0),
+        (20, "–", 2.0),
+        (3, "9.81 N", 1.0),
+    ):
+        scene.frame_set(frame)
+        assert dict(describe(scene, bpy.context.view_layer, hinge))["Force"] == force
+        assert shown_joints_of(scene).table["high"][0, 5] == limit
