@@ -9,6 +9,7 @@ BENCHMARKS = (
     "triangles",
     "joints",
     "crowds",
+    "pour",
     "bake",
     "overlay",
     "editing",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from . import contacts, conveyors, meshes, piles, reflections, rigs, slow_motion
+from . import contacts, conveyors, logos, meshes, piles, pours, reflections, rigs, slow_motion
 from .stage import FACING_Y, Stage
 from .studio import INK, PAPER, WOOD, paint, paint_rainbow, shoot
 
@@ -139,4 +139,6 @@ EXAMPLES = {
     "BULLET_TIME": Example(slow_motion.shot_through_a_pyramid, 7.0),
     "CONVEYOR": Example(conveyors.conveyor, 16.0),
     "BALLOON": Example(conveyors.balloon, 6.0),
+    "LOGO": Example(logos.logo, 8.0),
+    "POUR": Example(pours.example, 6.0),
 }

@@ -11,8 +11,10 @@ from . import (
     conveyors,
     examples,
     joints,
+    logos,
     machines,
     piles,
+    pours,
     reflections,
     rigs,
     slow_motion,
@@ -20,9 +22,15 @@ from . import (
 
 _MODULES = (
     *(bounces, contacts, conveyors, examples, joints, machines, piles, reflections, rigs),
-    slow_motion,
+    *(logos, pours, slow_motion),
 )
-_PARTS_OF_SCENES = (conveyors.path_through, joints.hang, piles.pit_walls, reflections.reflect)
+_PARTS_OF_SCENES = (
+    conveyors.path_through,
+    joints.hang,
+    pours.example,
+    piles.pit_walls,
+    reflections.reflect,
+)
 BUILDERS: dict[str, Callable[..., object]] = {
     f"{module.__name__.rpartition('.')[2]}.{name}": function
     for module in _MODULES

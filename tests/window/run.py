@@ -16,7 +16,15 @@ ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
 from devtools.environments import this_platform  # noqa: E402
-from tests.window import joints, later_frames, main_job, other_panels, sphere_editing, tutorial  # noqa: E402
+from tests.window import (  # noqa: E402
+    joints,
+    later_frames,
+    main_job,
+    other_panels,
+    pours,
+    sphere_editing,
+    tutorial,
+)
 from tests.window.driver import Window  # noqa: E402
 
 
@@ -41,7 +49,7 @@ def steps(window, only):
     if not hasattr(bpy.types.Scene, "collide"):  # an installed copy is tested as it is
         borrow_numba()
         importlib.import_module("collide_addon").register()
-    parts = (main_job, tutorial, sphere_editing, later_frames, joints, other_panels)
+    parts = (main_job, tutorial, sphere_editing, later_frames, joints, pours, other_panels)
     for chapter in (chapter for part in parts for chapter in part.CHAPTERS):
         if not only or chapter.__name__ in only:
             print(f"Window test: {chapter.__name__}", flush=True)

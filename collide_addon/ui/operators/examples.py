@@ -21,6 +21,8 @@ EXAMPLES = (
     ("BULLET_TIME", "Bullet Time", "Time nearly stops as a ball goes through a pyramid", 9),
     ("CONVEYOR", "Conveyor", "A belt lifts parcels onto a carousel that follows a curve", 10),
     ("BALLOON", "Growth", "Blocks pop up from nothing, and a ball swells up between them", 11),
+    ("LOGO", "Logo", "Letters and tiles are knocked down, and Follow gathers them again", 12),
+    ("POUR", "Jar of Sweets", "An emitter pours a thousand sweets into a jar", 13),
 )
 
 

@@ -21,7 +21,7 @@ def places(scene, bodies, frame):
     return np.array([body.matrix_world.translation for body in bodies])
 
 
-@pytest.mark.parametrize("example", [item[0] for item in EXAMPLES])
+@pytest.mark.parametrize("example", [item[0] for item in EXAMPLES if item[0] != "POUR"])
 def test_an_example_plays_in_view_in_a_scene_of_its_own(scene, example):
     made, bodies = add(example)
     assert made != scene and not scene.objects
@@ -32,6 +32,24 @@ def test_an_example_plays_in_view_in_a_scene_of_its_own(scene, example):
         x, y, _ = world_to_camera_view(made, made.camera, body.matrix_world.translation)
         assert 0 < x < 1 and 0 < y < 1
         assert body.active_material is not None
+
+
+def test_the_pour_has_instances_for_bodies_and_they_play_in_view(scene):
+    made, (pour,) = add("POUR")
+    assert made != scene and not scene.objects
+    made.frame_end = 25
+    made.frame_set(25)
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    sweets = [
+        (each.matrix_world.translation.copy(), each.object.active_material is not None)
+        for each in instances
+        if each.parent and each.parent.original == pour
+    ]
+    assert len(sweets) == approx(250, abs=3)
+    assert not sessions.status(made).notes
+    for place, is_painted in sweets:
+        x, y, _ = world_to_camera_view(made, made.camera, place)
+        assert 0 < x < 1 and 0 < y < 1 and is_painted
 
 
 def test_only_the_sphere_table_turns_its_balls_aside():
