@@ -1,13 +1,16 @@
-"""The way of a caught body to its animation. It sets off and arrives with no jump in speed."""
+"""The way of a caught body to its animation: a blend with no jump in speed, or a jump."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from ..geometry.topology import components
 from ..maths.arrays import lengths
 from ..maths.courses import Samples, turn_between
-from ..maths.rotations import from_vectors, multiply, rotate
+from ..maths.rotations import from_vectors, inverse, multiply, rotate
 from ..maths.structs import INDEX, QUATERNION, REAL, VECTOR, record
+from ..world.bodies import DORMANT
+from .setup import Setup
 
 # A body that was free, and is now held to its animation.
 CATCH = record(
@@ -67,3 +70,27 @@ def blended(catches: np.ndarray, frame: int, own: Samples, first: Samples) -> Sa
         from_vectors(coasted(excess, np.pi) * left), from_vectors(twist[:, None] * left)
     )
     return Samples(own.centres + (adrift - own.centres) * left, multiply(offsets, own.rotations))
+
+
+def carried_along(
+    setup: Setup, rows: np.ndarray, centres: np.ndarray, rotations: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The free bodies that joints tie to just one of those that jump, and to nothing else fixed.
+
+    With their centres and rotations after the same jump. Their joints would otherwise fling them.
+    """
+    (models, joint_states), states = setup.joints.tables, setup.bodies.states
+    ends, count = models["bodies"][~joint_states["broken"], :2], len(states)
+    is_free = states["motion"][ends] >= DORMANT
+    assemblies = components(count, *ends[is_free.all(axis=1)].T)
+    is_tie = is_free[:, 0] != is_free[:, 1]
+    tied, anchors = assemblies[ends[is_tie][is_free[is_tie]]], ends[is_tie][~is_free[is_tie]]
+    lowest, highest = np.full(count, count), np.full(count, -1)
+    np.minimum.at(lowest, tied, anchors)
+    np.maximum.at(highest, tied, anchors)
+    riders = np.flatnonzero(((lowest == highest) & np.isin(highest, rows))[assemblies])
+    leaders = highest[assemblies[riders]]
+    places = np.searchsorted(rows, leaders)
+    turns = multiply(rotations[places], inverse(states["rotation"][leaders]))
+    arms = rotate(turns, states["position"][riders] - states["position"][leaders])
+    return riders, centres[places] + arms, multiply(turns, states["rotation"][riders])

@@ -20,11 +20,13 @@ from . import servo
 from .jams import Jams, Touches
 from .kinematics import knots_of
 from .setup import Setup
+from .stepper import Events
 from .targets import Targets, at_their_most
 
 # Shares of a body's radius.
 _ON_COURSE = 0.02  # from twice as far, it no longer takes its course's jolts
 _GRIP = 0.1  # and from twice this it has no friction, so that it slides past what is in its way
+_SPRING = 0.005  # the same for its bounce, or it would chatter against what holds it back
 _AT_REST = 1e-6  # nearer than this to where it would settle, it stops, so that it can sleep
 _CORNER = 1e-4  # a jolt that changes a frame's travel by more is noted in its path
 
@@ -95,11 +97,11 @@ class Followers:
         states["motion"][rows[is_called]] = DYNAMIC
         states["rest_time"][rows[moves | is_called]] = 0.0
         self._rows, self._moves, self._frame = rows, moves, frame
-        self._relieve(followers, rows[distances > _GRIP], distances[distances > _GRIP])
+        is_firm = given["follow"][rows] >= _FIRM
+        self._relieve(followers, rows[is_firm], distances[is_firm])
 
         first, last = self._key_frames.searchsorted([frame, frame + 1])
         is_keyed = np.isin(self._models["id"][rows], self._keyed_ids[first:last])
-        is_firm = given["follow"][rows] >= _FIRM
         self.jams.begin_frame(
             followers[given["follow"][followers] >= _FIRM],
             rows[is_firm],
@@ -135,6 +137,7 @@ class Followers:
         is_corner = party.sizes(corners) > _CORNER * context.frames_per_second
         knots = knots_of(self._models, self._states, rows[is_corner], context.start + _JUST_AFTER)
         knots["velocity"], knots["spin"] = (before + corners)[is_corner].swapaxes(0, 1)
+        self._nudged = self._models["id"][rows[lengths(errors[:, 1]) > _SPRING]]
         self._steer(party, states, errors, before + shares * jolts, launch, gains, seconds)
         return knots
 
@@ -147,6 +150,19 @@ class Followers:
         speeds += party.shares(party.errors(states, self._end), speeds, jolts) * jolts
         is_free = party.moves & (states["motion"] == DYNAMIC)
         self._put_speeds(party.rows[is_free], speeds[is_free])
+
+    def without_nudges(self, events: list[Events], context: StepContext) -> list[Events]:
+        """A body that cannot turn meets its obstacle at the start of every step. That is no hit."""
+        if not len(self._rows) or self._party is None or not len(self._nudged):
+            return events
+
+        def hits(impacts: np.ndarray) -> np.ndarray:
+            is_own = np.isin(impacts["first"], self._nudged) | np.isin(
+                impacts["second"], self._nudged
+            )
+            return impacts[~is_own | (impacts["time"] > context.start + _JUST_AFTER)]
+
+        return [(knots, hits(impacts)) for knots, impacts in events]
 
     def _steer(
         self,
@@ -181,7 +197,7 @@ class Followers:
         self._states["applied_acceleration"][rows] = pushes[:, 0]
         self._put_speeds(rows[is_free], speeds[is_free])
 
-    def _relieve(self, rows: np.ndarray, adrift: np.ndarray, distances: np.ndarray) -> None:
+    def _relieve(self, rows: np.ndarray, firm: np.ndarray, distances: np.ndarray) -> None:
         """Takes away what would hold followers back. Keys put it back when `follow` changes."""
         if self._snapshot.reflect_only:
             return
@@ -189,9 +205,9 @@ class Followers:
         models["tumbles"][rows[follow >= _FIRM]] = False
         for name in ("linear_damping", "angular_damping"):
             models[name][rows] = given[name][rows] * (1.0 - follow)
-        models["friction"][self._candidates] = given["friction"][self._candidates]
-        losses = np.minimum(distances / _GRIP - 1.0, 1.0) * (given["follow"][adrift] >= _FIRM)
-        models["friction"][adrift] *= (1.0 - losses) ** 2  # pairs mix its root
+        for name, reach in (("friction", _GRIP), ("bounce", _SPRING)):
+            models[name][self._candidates] = given[name][self._candidates]
+            models[name][firm] *= (2.0 - distances / reach).clip(0.0, 1.0) ** 2
 
     def _is_restless(self, rows: np.ndarray) -> np.ndarray:
         """A sleeper keeps the pull that it last had, until the frame after it is woken."""

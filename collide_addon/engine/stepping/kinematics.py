@@ -12,7 +12,7 @@ from ..model import KNOT, Snapshot
 from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
 from ..world.pairs import PAIR, World
 from .arcs import ARC, fit_arcs
-from .catches import CATCH, blended, new_catches
+from .catches import CATCH, blended, carried_along, new_catches
 from .setup import Setup
 from .targets import Targets, at_their_most
 from .waking import wake_within
@@ -73,7 +73,15 @@ class Kinematics:
         handed = np.concatenate([np.intersect1d(due, directed), freed, caught])
         knots = knots_of(self._models, states, handed, frame)
         self._release(np.concatenate([due, freed]), frame)
-        self._catch(caught, frame, world)
+        self._catch(caught, frame)
+        if len(at_once := caught[self._given["blend"][caught] == 0.0]):
+            poses = self._targets.at_frame(at_once, frame)
+            riders, *carried = carried_along(self._setup, at_once, *poses)
+            others = np.setdiff1d(riders, handed)
+            knots = np.concatenate([knots, knots_of(self._models, states, others, frame)])
+            handed = np.concatenate([handed, others])
+            self._jump(at_once, *poses, world)
+            self._jump(riders, carried[0], carried[1], world)
         knots["velocity"], knots["spin"] = states["velocity"][handed], states["spin"][handed]
         return knots
 
@@ -114,7 +122,7 @@ class Kinematics:
         states["rest_time"][rows], states["released"][rows] = 0.0, True
         self.catches = raw(self.catches)[~np.isin(self.catches["row"], rows)].view(CATCH)
 
-    def _catch(self, rows: np.ndarray, frame: int, world: World) -> None:
+    def _catch(self, rows: np.ndarray, frame: int) -> None:
         if not len(rows):
             return
         states, bounds, blends = self._states, self._setup.bounds, self._given["blend"][rows]
@@ -126,8 +134,6 @@ class Kinematics:
         for name in ("supported", "in_pile", "yank", "stiffening", "support", "unbalanced"):
             states[name][rows] = 0
         bounds["steps"][rows] = 0
-        if len(at_once := rows[blends == 0.0]):
-            self._jump(at_once, *self._targets.at_frame(at_once, frame), world)
 
     def _jump(
         self, rows: np.ndarray, centres: np.ndarray, rotations: np.ndarray, world: World

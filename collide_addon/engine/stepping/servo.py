@@ -18,6 +18,7 @@ _WEIGHTS = 10.0  # times that of gravity and fields
 _PER_RADIUS, _PER_ERROR = 50.0, 25.0  # 1/s²
 _PER_SPEED = 10.0  # 1/s, of the speed relative to the target
 _BRAKING = 0.1  # share of it with which a body can stop at the target, from its speed of return
+_RETURN = 4.0  # 1/s: that speed is at least this many times its distance
 
 
 def acceleration(
@@ -43,6 +44,7 @@ def acceleration(
     fastest = np.maximum(
         np.sqrt(2.0 * _BRAKING * strength * distances), dots(target_speeds, outward)
     )
+    fastest = np.maximum(fastest, _RETURN * distances)
     approach = np.minimum(distances * rate * rate / damping, fastest)
     wanted = target_speeds - outward * approach[..., None]
     pulls = target_gains + damping[..., None] * (wanted - speeds)

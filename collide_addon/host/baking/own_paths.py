@@ -51,15 +51,15 @@ class OwnPath:
         return frames[self.is_held(frames)]
 
     def jumps(self) -> np.ndarray:
-        """The frames at which it is somewhere else than a moment before."""
+        """The frames at which its animation has it somewhere else than a moment before."""
         result, sampled = self._result, self.sampled_frames()
         wholes = sampled[sampled % 1.0 == 0.0]
         is_jump = ends_with_jump(self._samples(wholes - 1 - result.frame_start).steps())
         found = [wholes[is_jump.any(axis=1)]]
         for caught, begins, ends in self._holds[1:].tolist():
             blending = np.arange(np.floor(caught), np.ceil(min(begins, ends, result.frame_end)))
-            frozen = blending[result.seconds_per_frame(blending) == 0.0]  # shown a frame at a time
-            found.append(np.array([caught]) if begins == caught else frozen + 1.0)
+            # While time stands still, a blend is shown a frame at a time.
+            found.append(blending[result.seconds_per_frame(blending) == 0.0] + 1.0)
         return np.unique(np.concatenate(found))
 
     def _samples(self, wholes: np.ndarray) -> Samples:

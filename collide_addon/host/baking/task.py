@@ -28,6 +28,7 @@ from .rigs import Rig, read_rig, read_starts
 MAX_KEYS = 50_000_000  # Blender keeps 72 bytes for each
 _CHANNELS = 6  # of each body, as the limit counts them
 _SLICE = 0.1  # seconds of work between two redraws
+_DIGITS = 6  # of a frame
 _STATES_AT_ONCE = 500_000
 _OFF_ANIMATION = 1e-4  # share of a held body's radius, from which it gets keys between frames
 
@@ -267,6 +268,14 @@ def _shown_frames(scene: bpy.types.Scene, first: int, last: int) -> np.ndarray:
     return np.unique(np.clip(shown, first, last))
 
 
+def _jumps_of(path: paths.BodyPath) -> np.ndarray:
+    """The frames of catches with no blend. The knot there has the old pose, the state the new."""
+    knots = path.knots[path.knots["time"] % 1.0 == 0.0]
+    states = path.states[knots["time"].astype(int) + path.lead]
+    differs = [(knots[name] != states[name]).any(axis=1) for name in ("position", "rotation")]
+    return path.result.frame_of(knots["time"][differs[0] | differs[1]]).round(_DIGITS)
+
+
 def _keys_along(
     path: paths.BodyPath, own: OwnPath | None, frames: np.ndarray, rig: Rig, options: BakeOptions
 ) -> keyframes.Keys:
@@ -278,7 +287,8 @@ def _keys_along(
         return rig.channels(positions, turns)
 
     corners, scale = path.hard_corners() if options.subframes else None, abs(rig.scale)
-    rest = rig.mode, np.array(rig.start), np.zeros(0) if own is None else own.jumps()
+    jumps = _jumps_of(path) if own is None else np.union1d(_jumps_of(path), own.jumps())
+    rest = rig.mode, np.array(rig.start), jumps
     keys = keyframes.trace(channels, frames, corners, *rest)
     if own is not None and corners is not None and len(frames) > 1:
         sampled = own.sampled_frames()

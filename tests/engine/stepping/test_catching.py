@@ -113,7 +113,7 @@ def test_a_caught_body_takes_along_what_is_joined_to_it(blend):
     path = states(pendant(blend), 120)
     assert path["position"][71, :2, 2].max() < 0.5
     apart = np.linalg.norm(path["position"][:, 0] - path["position"][:, 1], axis=1)
-    assert apart[72 if blend else 110 :] == approx(np.hypot(0.1, 1), abs=0.002)
+    assert apart == approx(np.hypot(0.1, 1), abs=0.002)
     assert speeds(path[72:, 1]).max() < np.sqrt(2 * 9.81 * 3) + speeds(path[72:, 0]).max()
 
 

@@ -93,6 +93,15 @@ def test_a_body_shows_its_animation_while_held_and_falls_in_between(stage, move,
     assert_bake_matches(cube, 2e-3)
 
 
+def test_what_hangs_from_a_caught_body_jumps_with_it(stage):
+    cube, ball = stage.body(meshes.cube(0.5)), stage.body(meshes.cube(0.5), (0, 0, -1))
+    stage.joint("BALL", cube, ball)
+    switch(cube, 20)
+    assert at(19.9, ball).translation.z == approx(-1 - 9.81 / 2 * (18.9 / 24) ** 2, abs=1e-3)
+    assert at(20.1, ball).translation.z == approx(-1, abs=1e-3)
+    assert_bake_matches(ball, 1e-3)
+
+
 @pytest.mark.parametrize("subframes", [True, False])
 def test_baked_jumps_do_not_overshoot(stage, subframes):
     cube = stage.body(meshes.cube(1))
@@ -159,7 +168,7 @@ def both_scales(obj, keys):
     own_scale(obj, keys)
 
 
-@pytest.mark.parametrize("first", [0.1])
+@pytest.mark.parametrize("first", [0.1, 0.0])
 @pytest.mark.parametrize(
     "resize",
     [
