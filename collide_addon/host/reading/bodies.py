@@ -67,7 +67,7 @@ class BodyReader:
         self._counts = [len(member.scales) for member in members]
         own = [member.obj.collide for member in members]
         read = {name: self._spread([getattr(each, name) for each in own]) for name in _NUMBERS}
-        read |= {name: self._spread([getattr(each, name)[:] for each in own]) for name in _VECTORS}
+        read |= {name: self._spread(_vectors(own, name)) for name in _VECTORS}
         read["dynamic"] = self._spread([each.role == "DYNAMIC" for each in own])
         read["volume"] = np.zeros(sum(self._counts))
         self._settings: Settings = read
@@ -132,7 +132,7 @@ class BodyReader:
             yield changes.differences(keyed.times[index], BODIES, rows, before, after)
             before = after
 
-    def _spread(self, values: Sequence[Any]) -> np.ndarray:
+    def _spread(self, values: Sequence[Any] | np.ndarray) -> np.ndarray:
         return np.repeat(np.array(values), self._counts, axis=0)
 
     def _adjust(self, member: Member, rows: range) -> None:
@@ -160,6 +160,17 @@ class BodyReader:
             )
             linked[name] = np.searchsorted(among, np.concatenate(rows)), columns.astype(int)
         return linked
+
+
+def _vectors(settings: Sequence[Any], name: str) -> np.ndarray:
+    """They are slow to read, and most are never set."""
+    if not settings:
+        return np.zeros(0)
+    vectors = np.tile(settings[0].bl_rna.properties[name].default_array, (len(settings), 1))
+    for row, each in enumerate(settings):
+        if each.is_property_set(name):
+            vectors[row] = getattr(each, name)[:]
+    return vectors
 
 
 def _take(
