@@ -122,7 +122,7 @@ class Simulation:
                     context = self._context(self._frame + step / steps, steps)
                     self._apply_fields(context)
                     events.append((self._followers.begin_step(context), _NO_IMPACTS))
-                    events += self._stepper.step(context)
+                    events += self._followers.without_nudges(self._stepper.step(context), context)
                     self._followers.end_step()
                     set_aside.append(self._set_aside_strays(undo=True))
                     if start is not None:

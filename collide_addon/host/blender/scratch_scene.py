@@ -156,7 +156,7 @@ def _depend_on_settings(empty: bpy.types.Object, obj: bpy.types.Object) -> None:
     curves = [curve for curve in nla.all_curves(obj) if curve.data_path.startswith("collide.")]
     if not curves:
         return
-    driver = empty.driver_add("location", 0).driver  # type: ignore[union-attr]
+    driver = empty.driver_add("location", 0).driver
     driver.type = "SUM"
     for path in {curve.data_path for curve in curves}:
         target = driver.variables.new().targets[0]
