@@ -73,6 +73,8 @@ BODY = np.dtype(
         ("first_waypoint", "i4"),  # row of Snapshot.waypoints
         ("waypoints", "i4"),  # how many its surface runs along; with none it runs straight
         ("stretch", "i4"),  # row of Snapshot.stretches, or NO_TRACK if its size never changes
+        ("deforms", "?"),  # a collider whose shape's vertices are given anew for each frame
+        ("is_flesh", "?"),  # if so, it is a character, and a room only for far smaller bodies
         ("emitter", "i4"),  # row of Snapshot.emitters that pours it, or NO_EMITTER
         ("due", "f8"),  # simulated s from which a poured body looks for room
     ]
