@@ -23,6 +23,7 @@ DETOUR = record(
     slips=INDEX,  # how often it has begun to slip
     is_slipping=FLAG,
     is_gathering=FLAG,  # its `follow` has changed on the way
+    has_strayed=FLAG,  # it has been far enough to get behind another, since it last slipped
     waited=REAL,  # s since it was last judged
     distance=REAL,  # radii from its course then
 )
@@ -31,7 +32,8 @@ Touches = Callable[[], tuple[np.ndarray, np.ndarray]]  # the world's pairs and t
 
 _PATIENCE = 0.4  # s
 _PROGRESS = 0.7  # of its distance; with more left after that time, it is stuck
-_NEAR, _FAR = 0.05, 0.4  # radii. Places that overlap a little must not count as a jam.
+_NEAR, _FAR = 0.05, 0.4  # radii
+_ASTRAY = 1.5  # radii. Places that overlap push bodies less far apart, and that is no jam.
 _MOST_SLIPS = 2  # so that those whose places overlap a lot come to rest
 _FEWEST_JAMMED = 3  # two that animation sends into each other stop each other
 
@@ -76,6 +78,8 @@ class Jams:
         _, known, earlier = np.intersect1d(rows, old["row"], True, return_indices=True)
         raw(detours)[known] = raw(old)[earlier]
         detours["is_gathering"] |= is_keyed
+        detours["has_strayed"] |= lengths(errors[:, 0]) > _ASTRAY
+        detours["has_strayed"] &= ~detours["is_slipping"]
         is_kept = distances > _FAR
         is_kept[known] = True
 
@@ -85,7 +89,7 @@ class Jams:
         is_kept &= ~is_home | detours["is_slipping"]
         is_stuck = is_due & (distances > _PROGRESS * detours["distance"])
         starts = is_stuck & (distances > _FAR) & (detours["slips"] < _MOST_SLIPS)
-        starts &= ~detours["is_slipping"]
+        starts &= detours["has_strayed"]
         if starts.any():
             starts &= self._are_jammed(detours, errors[:, 0], touches)
         detours["is_slipping"] = starts | (detours["is_slipping"] & ~is_home & ~is_stuck)

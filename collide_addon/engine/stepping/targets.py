@@ -13,7 +13,7 @@ from ..model import BODIES, NO_TRACK, Snapshot
 def at_their_most(snapshot: Snapshot) -> np.ndarray:
     """The snapshot's bodies, each with the largest value that every setting ever has."""
     own = snapshot.changes[snapshot.changes["table"] == BODIES]
-    return changes.extremes(snapshot.bodies, own, np.maximum)
+    return changes.extremes(snapshot.bodies, own, np.maximum) if len(own) else snapshot.bodies
 
 
 def can_blend(snapshot: Snapshot) -> np.ndarray:

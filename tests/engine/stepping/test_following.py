@@ -86,6 +86,18 @@ def test_a_wall_stops_it_quietly_and_it_comes_back(shape, scale):
     assert path["position"][68:] == approx(own[::4][68:81, :3], abs=1e-4)
 
 
+def test_a_blocked_turn_and_a_bouncy_ball_do_not_chatter():
+    paddle = body(SHAPES["board"], (0, 9, 0), track=0, follow=1, lock_movement=(1, 1, 1))
+    items = [paddle, body(BALL, track=1, follow=1, bounce=1), collider(CUBE, (0.35, 9.7, 0)), WALL]
+    turning = track(48, lambda t: (0, 9, 0), lambda t: (0, 0, min(t, 1.2)))
+    _, frames = run(world(items, [turning, track(48, through_the_wall_and_back)]), 48)
+    path = np.stack([each.states for each in frames[24:]])
+    assert angles(path["rotation"][:, 0], path["rotation"][0, 0]).max() < 1e-4
+    assert np.ptp(path["position"], axis=0).max() < 1e-4
+    assert sum(len(each.impacts) for each in frames[:24]) >= 2
+    assert not any(len(each.impacts) for each in frames[24:])
+
+
 def test_it_slides_along_a_wall_and_turns_back_after_it():
     own = track(90, lambda t: (through_the_wall_and_back(t)[0], t, 0), lambda t: (0.3, 0.5, 0.2))
     path = states(world([body(CUBE, track=0, follow=1), WALL], [own]), 80)[:, 0]
@@ -177,6 +189,13 @@ def test_a_gathering_is_the_same_on_two_threads_and_after_restoring():
         for _ in range(frame, 100):
             again.advance()
         assert again.state().first_difference(whole.state()) is None
+
+
+def test_followers_whose_places_overlap_part_once_and_stay_apart():
+    places = np.random.default_rng(0).uniform(-1, 1, (20, 3))
+    path = states(world([body(BALL, place, follow=1) for place in places]), 72)["position"]
+    apart = np.linalg.norm(path[24:, :, None] - path[24:, None], axis=3) + np.eye(20)
+    assert apart.min() > 0.59 and np.abs(np.diff(path[48:], axis=0)).max() < 0.002
 
 
 def test_followers_never_slip_into_each_other_at_a_wall_or_head_on():
