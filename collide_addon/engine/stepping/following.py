@@ -31,6 +31,7 @@ _AT_REST = 1e-6  # nearer than this to where it would settle, it stops, so that 
 _CORNER = 1e-4  # a jolt that changes a frame's travel by more is noted in its path
 
 _FIRM = 0.5  # from this `follow` on, an uneven body's spin does not wander, and it gets out of jams
+_RESIGNED = 0.1  # of its torque, for one whose place stays taken. It gets its friction back too.
 _JUST_AFTER = 1e-6  # frames; a knot at a whole frame would belong to the frame before
 _FOLLOW = (BODY.names or ()).index("follow")
 _NO_KNOTS = np.zeros(0, KNOT)
@@ -47,6 +48,7 @@ class _Party(NamedTuple):
     course: Course
     arrival: np.ndarray  # the speeds with which the course reached this frame
     moves: np.ndarray
+    torques: np.ndarray  # shares of the servo's
 
     def errors(self, states: np.ndarray, share: float) -> np.ndarray:
         return _errors(states, *self.course.pose(share)) * self.free
@@ -98,7 +100,11 @@ class Followers:
         states["rest_time"][rows[moves | is_called]] = 0.0
         self._rows, self._moves, self._frame = rows, moves, frame
         is_firm = given["follow"][rows] >= _FIRM
+        self._is_resigned = np.isin(rows, self.jams.resigned()) & ~moves
         self._relieve(followers, rows[is_firm], distances[is_firm])
+        if not self._snapshot.reflect_only:
+            resigned = rows[self._is_resigned]
+            self._models["friction"][resigned] = given["friction"][resigned]
 
         first, last = self._key_frames.searchsorted([frame, frame + 1])
         is_keyed = np.isin(self._models["id"][rows], self._keyed_ids[first:last])
@@ -192,7 +198,7 @@ class Followers:
         unrest = (lengths(pushes) + lengths(speeds * levers) * rate).max(axis=1)
         is_settled = ~party.moves & (unrest < _AT_REST * radii * rate[:, 0] ** 2)
         pushes[is_settled] = speeds[is_settled] = 0.0
-        speeds[:, 1] += pushes[:, 1] / levers[:, 1] * seconds
+        speeds[:, 1] += pushes[:, 1] * (party.torques * seconds / radii)[:, None]
         is_free = states["motion"] == DYNAMIC
         self._states["applied_acceleration"][rows] = pushes[:, 0]
         self._put_speeds(rows[is_free], speeds[is_free])
@@ -238,6 +244,7 @@ class Followers:
             course,
             before.speeds(1.0, arriving=True),
             self._moves[is_chosen],
+            np.where(self._is_resigned[is_chosen], _RESIGNED, 1.0),
         )
 
     def _put_speeds(self, rows: np.ndarray, speeds: np.ndarray) -> None:

@@ -21,6 +21,7 @@ from .waking import wake_within
 DETOUR = record(
     row=INDEX,
     slips=INDEX,  # how often it has begun to slip
+    stalls=INDEX,  # how many times in a row it has been judged stuck, short of straying
     is_slipping=FLAG,
     is_gathering=FLAG,  # its `follow` has changed on the way
     has_strayed=FLAG,  # it has been far enough to get behind another, since it last slipped
@@ -33,8 +34,9 @@ Touches = Callable[[], tuple[np.ndarray, np.ndarray]]  # the world's pairs and t
 _PATIENCE = 0.4  # s
 _PROGRESS = 0.7  # of its distance; with more left after that time, it is stuck
 _NEAR, _FAR = 0.05, 0.4  # radii
-_ASTRAY = 1.5  # radii. Places that overlap push bodies less far apart, and that is no jam.
+_ASTRAY = 1.5  # radii or radians. Places that overlap push bodies less far, and that is no jam.
 _MOST_SLIPS = 2  # so that those whose places overlap a lot come to rest
+_MOST_STALLS = 4
 _FEWEST_JAMMED = 3  # two that animation sends into each other stop each other
 
 
@@ -49,6 +51,10 @@ class Jams:
     def restore(self, detours: np.ndarray) -> None:
         self.detours = copy_of(detours)
         self._is_slipping[:] = False
+
+    def resigned(self) -> np.ndarray:
+        """The rows of those that have long been kept just out of their places."""
+        return self.detours["row"][self.detours["stalls"] >= _MOST_STALLS]
 
     def admit(self, keys: np.ndarray) -> np.ndarray:
         """Those of the broad phase's pairs that collide in this frame."""
@@ -78,9 +84,9 @@ class Jams:
         _, known, earlier = np.intersect1d(rows, old["row"], True, return_indices=True)
         raw(detours)[known] = raw(old)[earlier]
         detours["is_gathering"] |= is_keyed
-        detours["has_strayed"] |= lengths(errors[:, 0]) > _ASTRAY
+        detours["has_strayed"] |= (lengths(errors) > _ASTRAY).any(axis=1)
         detours["has_strayed"] &= ~detours["is_slipping"]
-        is_kept = distances > _FAR
+        is_kept = distances > 2.0 * _NEAR
         is_kept[known] = True
 
         is_due = detours["waited"] >= _PATIENCE
@@ -89,11 +95,13 @@ class Jams:
         is_kept &= ~is_home | detours["is_slipping"]
         is_stuck = is_due & (distances > _PROGRESS * detours["distance"])
         starts = is_stuck & (distances > _FAR) & (detours["slips"] < _MOST_SLIPS)
-        starts &= detours["has_strayed"]
+        starts &= (detours["has_strayed"] | detours["is_gathering"]) & ~detours["is_slipping"]
         if starts.any():
             starts &= self._are_jammed(detours, errors[:, 0], touches)
         detours["is_slipping"] = starts | (detours["is_slipping"] & ~is_home & ~is_stuck)
         detours["slips"] += starts
+        is_stalled = is_stuck & (lengths(errors[:, 0]) < _ASTRAY) & (distances > _NEAR)
+        detours["stalls"][is_due] = ((detours["stalls"] + 1) * is_stalled)[is_due]
         detours["waited"][is_due], detours["distance"][is_due] = 0.0, distances[is_due]
         detours["waited"] += seconds
 
