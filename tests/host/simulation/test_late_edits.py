@@ -81,7 +81,7 @@ def test_only_what_follows_a_late_key_is_simulated_again(memory, resumed_at, mon
 @pytest.mark.parametrize("seed", range(6))
 def test_random_keys_on_settings_give_the_bits_of_a_fresh_run(seed):
     random, (stage, floor, _, late) = np.random.default_rng(seed), stirred()
-    first, second = stage.bodies[:2]
+    first, second, third = stage.bodies[:3]
     joint = stage.joint("HINGE", first, second, (-0.75, 0.6, 0.2), motor_force=5).collide.joint
     settings = [
         (first.collide, "mass", lambda: random.uniform(0.1, 9)),
@@ -94,6 +94,13 @@ def test_random_keys_on_settings_give_the_bits_of_a_fresh_run(seed):
         (joint, "enabled", lambda: not joint.enabled),
         (joint, "use_motor", lambda: not joint.use_motor),
         (joint, "stiffness", random.random),
+        (third.collide, "animated", lambda: not third.collide.animated),
+        (third.collide, "blend_frames", lambda: random.integers(6)),
+        (third.collide, "follow", random.random),
+        (late.collide, "follow", random.random),
+        (late, "location", lambda: random.uniform(0.3, 2, 3)),
+        (third, "scale", lambda: random.uniform(0.5, 1.5, 3)),
+        (floor.collide, "surface_velocity", lambda: random.uniform(-1, 1, 3)),
     ]
     for _ in range(6):
         sessions.wait(stage.scene)
