@@ -99,7 +99,7 @@ def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None
     session = sessions.session_of(scene)
     is_elsewhere = session.showings > 0 and depsgraph != changes.layer_of(scene).depsgraph
     if session.shown is not None and sessions.peek(scene) is not None:
-        session.poser.show_followers(session.result, session.shown, depsgraph)
+        session.poser.show_movers(session.result, session.shown, depsgraph)
         if is_elsewhere:
             session.poser.keep_animated(depsgraph)
     if is_elsewhere and activity.on_main_thread() and not activity.is_rendering():

@@ -118,7 +118,7 @@ class Poser:
     """Poses a scene's dynamic bodies. Make it while they are at rest.
 
     Where a body with animation of its own would be at rest is known only once Blender has
-    evaluated the frame, so those "followers" are posed in a second step.
+    evaluated the frame, so those "movers" are posed in a second step.
     """
 
     def __init__(self, scene: bpy.types.Scene, members: Sequence[Member]) -> None:
@@ -144,40 +144,40 @@ class Poser:
             )
             alike.setdefault(key, []).append((member, body))
         self._plain: list[Group] = []
-        self._followers: list[Group] = []
+        self._movers: list[Group] = []
         for key in sorted(alike):
             group = Group(alike[key], scene.session_uid)
             group.carriers[:] = [carriers[body] for body in group.bodies.tolist()]
-            (self._followers if key[1] else self._plain).append(group)
+            (self._movers if key[1] else self._plain).append(group)
 
     @property
-    def has_followers(self) -> bool:
-        return bool(self._followers)
+    def has_movers(self) -> bool:
+        return bool(self._movers)
 
     def show(self, result: Result, frame: float) -> None:
         """Before Blender evaluates the frame."""
         self._show_groups(self._plain, result, frame)
         for crowd in self._crowds:
             crowd.show(result, frame)
-        for group in self._followers:
+        for group in self._movers:
             group.override.show(group.override.own)
             for obj, is_free in zip(group.objects, group.free_at(result, frame)):
                 (preview_record.silence if is_free else preview_record.unsilence)(obj)
 
-    def show_followers(self, result: Result, frame: float, depsgraph: bpy.types.Depsgraph) -> None:
+    def show_movers(self, result: Result, frame: float, depsgraph: bpy.types.Depsgraph) -> None:
         """After Blender has evaluated the frame."""
-        for group in self._followers:
+        for group in self._movers:
             evaluated = [obj.evaluated_get(depsgraph) for obj in group.objects]
             worlds = matrices.stack(map(_world, evaluated))
             group.rest_on(evaluated, worlds)
-        self._show_groups(self._followers, result, frame)
+        self._show_groups(self._movers, result, frame)
 
     def keep_animated(self, depsgraph: bpy.types.Depsgraph) -> None:
-        """Call after `show_followers`, if the depsgraph is a render's or an exporter's.
+        """Call after `show_movers`, if the depsgraph is a render's or an exporter's.
 
         Those copy a written object afresh, and lose the values that its keys had given it.
         """
-        for group in self._followers:
+        for group in self._movers:
             for obj in filter(dependencies.has_animation, group.objects):
                 if nla.keyed_paths(obj).isdisjoint(preview_record.CHANNELS[group.override.kind]):
                     obj.update_tag(refresh={"TIME"})

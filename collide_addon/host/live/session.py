@@ -104,7 +104,7 @@ class Session:
             self._close_run()
 
     def show(self, scene: bpy.types.Scene, frame: float) -> None:
-        """Poses all but the followers. The result must have begun."""
+        """Poses all but the movers. The result must have begun."""
         if self._overrides_stale:
             preview_record.release_scene(scene)
             self._overrides_stale = False

@@ -155,7 +155,7 @@ def session_of(scene: bpy.types.Scene) -> Session:
 
 
 def pose(scene: bpy.types.Scene, seconds: float, frame_changed: bool) -> Session:
-    """Poses the bodies for the current frame, waiting that long for it. Followers come after."""
+    """Poses the bodies for the current frame, waiting that long for it. Movers come after."""
     known = OPEN_FILE.get(_Sessions)
     session, frame = session_of(scene), current_frame(scene)
     if frame_changed and not scene.collide.preview and session is known.last_shown:
@@ -188,10 +188,10 @@ def refresh(scene: bpy.types.Scene, seconds: float) -> None:
     with changes.own_writes(scene):
         before = session_of(scene).showings
         session = pose(scene, seconds, frame_changed=False)
-        if session.showings != before and session.poser.has_followers:
+        if session.showings != before and session.poser.has_movers:
             layer = changes.layer_of(scene)
             layer.update()
-            session.poser.show_followers(session.result, session.shown, layer.depsgraph)
+            session.poser.show_movers(session.result, session.shown, layer.depsgraph)
 
 
 def work(scene: bpy.types.Scene) -> bool:
