@@ -108,6 +108,7 @@ def _choose_twist_axes(given: np.ndarray) -> np.ndarray:
     for axis in (0, 1):
         rows, order = chosen & (twist == axis), (np.arange(3) + axis + 1) % 3
         turned = to_matrices(normalized(given["rotation"][rows]))[:, :, order]
+        given["start_turn"][rows] = given["start_turn"][rows][:, [0, *(order + 1)]]
         given["rotation"][rows], axes[rows] = from_matrices(turned), [*order, *(order + TURN_X)]
     for name in _PER_AXIS:
         given[name] = np.take_along_axis(given[name], axes, axis=1)
@@ -134,7 +135,8 @@ def _find_bearings(models: np.ndarray, given: np.ndarray, bodies: Bodies) -> Non
 def _place(models: np.ndarray, given: np.ndarray, bodies: Bodies) -> None:
     has_two = (given["kind"] != AXES)[:, None]
     positions = given["position"], np.where(has_two, given["second_position"], given["position"])
-    rotations = given["rotation"], np.where(has_two, given["second_rotation"], given["rotation"])
+    turned = multiply(given["rotation"], given["start_turn"])
+    rotations = given["rotation"], np.where(has_two, given["second_rotation"], turned)
     for end in range(MOST_ENDS):
         rows = models["bodies"][:, end]
         back = inverse(bodies.states["rotation"][rows])

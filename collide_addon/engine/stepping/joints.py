@@ -26,7 +26,8 @@ class Joints:
         self._keys = self._keys_of(self._ends[:, 0], self._ends[:, 1])
         self._no_links = np.zeros((0, 2), np.int32)
         can_part = self._find_parting()
-        self._never_meet = np.unique(self._keys[models["keeps_apart"] & ~can_part])
+        apart = self._keys_of(*setup.row_of[snapshot.apart].T)
+        self._never_meet = np.union1d(self._keys[models["keeps_apart"] & ~can_part], apart)
         self._may_meet = models["keeps_apart"] & can_part
         self.layout = np.concatenate([models["id"], self.setup.axes[:, 0], can_part])
         self._sort_out()

@@ -10,11 +10,15 @@ import numpy as np
 
 from ...engine import changes
 from ...engine.maths import rotations
-from ...engine.model import JOINTS, WORLD, new_joints
+from ...engine.maths.arrays import lengths
+from ...engine.model import JOINTS, WORLD, Shape, new_joints
 from ..errors import Note
+from ..fitting.forms import Form
 from . import gears, joint_axes, pivots
 from .bodies import Member, numbered
 from .keyed import AsKeyed, KeyedValues
+from .ragdoll_joints import RagdollJoints, pairs_apart
+from .ragdolls import Ragdoll
 from .roster import Roster
 
 SIDES = ("first", "second")
@@ -26,6 +30,35 @@ class Joints(NamedTuple):
     table: np.ndarray  # JOINT
     motor_targets: np.ndarray
     changes: list[np.ndarray]  # CHANGE
+    apart: np.ndarray = np.zeros((0, 2), int)  # bodies that never collide
+
+
+def with_ragdolls(
+    joints: Joints,
+    members: Sequence[Member],
+    bodies: np.ndarray,
+    shapes: Sequence[Shape],
+    keyed: KeyedValues,
+    scene: bpy.types.Scene,
+    notes: list[Note],
+) -> Joints:
+    """Their joints follow the scene's own, and the object of each is the armature."""
+    objects, tables, later, apart = (
+        [*joints.objects],
+        [joints.table],
+        [*joints.changes],
+        [joints.apart],
+    )
+    for member, own in numbered(members):
+        if isinstance(member, Ragdoll):
+            found = RagdollJoints(member, own, bodies, scene.gravity.length, keyed)
+            later += found.changes(len(objects))
+            objects += [member.obj] * len(found.table)
+            tables.append(found.table)
+            apart.append(pairs_apart(member, own, bodies, shapes))
+            notes += found.notes.values()
+    table = np.concatenate(tables)
+    return Joints(objects, table, joints.motor_targets, later, np.concatenate(apart))
 
 
 class _Refused(Exception):
@@ -90,7 +123,7 @@ class JointReader:
     ) -> None:
         joint = self._settings(obj, 0)
         row["kind"] = joint_axes.KINDS.get(joint.type, row["kind"])
-        row["first"], row["second"] = self._pair(joint)
+        row["first"], row["second"] = (self._nearest(each, row) for each in self._pair(joint))
         row["collide_joined"] = joint.collide_joined
         if (anchor := pivots.anchor_of(obj)) is not None:
             row["second_position"] = self._worlds[anchor][:3, 3]
@@ -159,6 +192,20 @@ class JointReader:
             raise _Refused(f"cannot hold {obj.name}, which is a crowd")
         return self._body_of[obj]
 
+    def _nearest(self, body: int, row: np.void) -> int:
+        """A joint holds a ragdoll by whichever of its bodies is nearest to the pivot."""
+        ragdoll = self._member_of.get(body)
+        if not isinstance(ragdoll, Ragdoll):
+            return body
+        own = range(body, body + len(ragdoll.bones))
+        self._member_of |= dict.fromkeys(own, ragdoll)
+        gaps = [lengths(self._vertices(each) - row["position"]).min() for each in own]
+        return own[int(np.argmin(gaps))]
+
+    def _form(self, body: int) -> Form:
+        member = self._member_of[body]
+        return member.forms[body - self._body_of[member.obj]]
+
     def _is_dynamic(self, body: int) -> bool:
         return body != WORLD and bool(self._bodies["dynamic"][body])
 
@@ -179,14 +226,14 @@ class JointReader:
                 row[name] = self._bodies["position"][pair[side]]
 
     def _holds(self, body: int, point: np.ndarray) -> bool:
-        pose, member = self._bodies[body], self._member_of[body]
-        vertices = member.forms[0].surface[0] * pose["scale"]
+        pose = self._bodies[body]
+        vertices = self._form(body).surface[0] * pose["scale"]
         local = rotations.rotate(rotations.inverse(pose["rotation"]), point - pose["position"])
         low, high = vertices.min(axis=0), vertices.max(axis=0)
         return bool(np.abs(local - local.clip(low, high)).max() <= _ON_BODY * (high - low).max())
 
     def _vertices(self, body: int) -> np.ndarray:
-        pose, form = self._bodies[body], self._member_of[body].forms[0]
+        pose, form = self._bodies[body], self._form(body)
         return pose["position"] + rotations.rotate(
             pose["rotation"], form.surface[0] * pose["scale"]
         )

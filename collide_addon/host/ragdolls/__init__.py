@@ -1,0 +1,1 @@
+"""What an armature is made of: its skin, its skeleton, and the joints that suit them."""
