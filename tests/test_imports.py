@@ -24,8 +24,8 @@ FOLDERS = {
         *("stepping", "animation", "service"),
     ),
     "host": (
-        *("blender", "workers", "fitting", "overrides", "repairs", "reading", "simulation"),
-        *("live", "baking", "impacts", "tools", "inspection"),
+        *("blender", "workers", "fitting", "ragdolls", "overrides", "repairs", "reading"),
+        *("simulation", "live", "baking", "impacts", "tools", "inspection"),
     ),
 }
 

@@ -100,9 +100,9 @@ SLIDE_X, SLIDE_Y, SLIDE_Z, TURN_X, TURN_Y, TURN_Z = range(6)
 BLOW_TIME = 0.01  # s; a joint feels its load averaged over this time, so a blow as impulse / time
 
 # The pivot is fixed in both bodies as they start. Travel is that of the second's pivot in the axes
-# of the first's, and is zero at the start. A turn is a twist about z, which counts whole turns,
-# then a swing of z, whose rotation vector gives TURN_X and TURN_Y. With no cone, x or y takes the
-# place of z if it is the only one to turn, or if it turns fully and farther than z.
+# of the first's, and but for `start_turn` is zero at the start. A turn is a twist about z, which
+# counts whole turns, then a swing of z, whose rotation vector gives TURN_X and TURN_Y. With no
+# cone, x or y takes the place of z if it alone turns, or if it turns fully and farther than z.
 # DISTANCE has SLIDE_Z alone: by how much its two anchors are farther apart than at the start.
 # GEAR has no axes: it ties the travel of two bodies that other joints hold.
 JOINT = np.dtype(
@@ -133,6 +133,7 @@ JOINT = np.dtype(
         ("is_rack", "?", 2),  # the first and the second
         ("break_force", "f8"),  # N; infinite if it never breaks
         ("break_torque", "f8"),  # N·m about the pivot; likewise
+        ("start_turn", "f8", 4),  # AXES: of the second's pivot in the first's axes, at the start
     ]
 )
 
@@ -143,7 +144,7 @@ def new_joints(count: int) -> np.ndarray:
     joints["first"] = joints["second"] = WORLD
     joints["enabled"] = True
     joints["rotation"][:, 0] = joints["second_rotation"][:, 0] = joints["ratio"] = 1.0
-    joints["swing"] = np.pi
+    joints["swing"], joints["start_turn"][:, 0] = np.pi, 1.0
     joints["motor_target"] = NO_TRACK
     joints["break_force"] = joints["break_torque"] = np.inf
     return joints
@@ -185,6 +186,8 @@ class Snapshot:
     # (frames, fields) force fields at each whole frame; the last row is held.
     fields: np.ndarray = field(default_factory=lambda: np.zeros((1, 0)))
     joints: np.ndarray = field(default_factory=lambda: new_joints(0))  # JOINT
+    # (n, 2) jointed bodies that never collide with each other
+    apart: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), int))
     # (motors, samples) the travel that each keyed motor is to have, sampled like `tracks`.
     motor_targets: np.ndarray = field(default_factory=lambda: np.zeros((0, 1)))
     # (bodies that change size, samples, 3, 3) maps from the scaled shape to the body as it is then,

@@ -34,9 +34,7 @@ def is_animated(obj: bpy.types.Object) -> bool:
 
 def may_move(obj: bpy.types.Object) -> bool:
     """Like `is_animated`, but keys and drivers on Collide's own settings do not count."""
-    if not has_animation(obj) or any(
-        not each.startswith("collide.") for each in nla.animated_paths(obj)
-    ):
+    if not has_animation(obj) or not all(map(nla.is_setting, nla.animated_paths(obj))):
         return is_animated(obj)
     return bool(len(obj.constraints)) or _is_carried(obj)
 

@@ -9,6 +9,11 @@ import bpy
 from . import actions
 
 
+def is_setting(path: str) -> bool:
+    """One of Collide's own, on an object or on one of its bones."""
+    return path.rpartition('"].')[2].startswith("collide.")
+
+
 def tracks_of(obj: bpy.types.ID) -> list[bpy.types.NlaTrack]:
     return list(obj.animation_data.nla_tracks) if obj.animation_data else []
 

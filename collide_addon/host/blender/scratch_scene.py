@@ -153,7 +153,7 @@ class ScratchScene:
 
 def _depend_on_settings(empty: bpy.types.Object, obj: bpy.types.Object) -> None:
     """Blender evaluates keys and drivers only if something visible needs what they set."""
-    curves = [curve for curve in nla.all_curves(obj) if curve.data_path.startswith("collide.")]
+    curves = [curve for curve in nla.all_curves(obj) if nla.is_setting(curve.data_path)]
     if not curves:
         return
     driver = empty.driver_add("location", 0).driver

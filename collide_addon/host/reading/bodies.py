@@ -45,6 +45,10 @@ class Member:
     is_crowd: bool = False
     values: Settings = field(default_factory=dict)  # in place of the object's own
     waypoints: np.ndarray = field(default_factory=lambda: NO_WAYPOINTS)  # of a curved belt
+    # (n,) of bodies that are the parts of one whole, and share its mass out by these.
+    volumes: np.ndarray | None = None
+    # For each form of such a whole, what the tolerance of its fit is multiplied by.
+    coarseness: np.ndarray | None = None
 
 
 def numbered(members: Sequence[Member]) -> list[tuple[Member, range]]:
@@ -69,7 +73,7 @@ class BodyReader:
         read = {name: self._spread([getattr(each, name) for each in own]) for name in _NUMBERS}
         read |= {name: self._spread(_vectors(own, name)) for name in _VECTORS}
         read["dynamic"] = self._spread([each.role == "DYNAMIC" for each in own])
-        read["volume"] = np.zeros(sum(self._counts))
+        read["volume"], read["share"] = np.zeros(sum(self._counts)), np.ones(sum(self._counts))
         self._settings: Settings = read
         # For each keyed setting, its bodies and their first columns among the keyed values.
         self._links: dict[str, list[tuple[range, int]]] = {}
@@ -141,7 +145,10 @@ class BodyReader:
             read[name][rows] = values
         read["use_start_frame"][rows] |= "start_frame" in member.values
         read["use_density"][rows] &= "mass" not in member.values
-        if (read["use_density"][rows] & read["dynamic"][rows]).any():
+        if member.volumes is not None:
+            read["volume"][rows] = member.volumes
+            read["share"][rows] = member.volumes / member.volumes.sum()
+        elif (read["use_density"][rows] & read["dynamic"][rows]).any():
             volumes = np.array([form.volume for form in member.forms])[member.form_of_body]
             read["volume"][rows] = volumes * member.scales**3
         for path, columns in self._keyed.columns.get(member.obj, {}).items():
@@ -187,7 +194,8 @@ def _put_keyable(bodies: np.ndarray, read: Settings) -> None:
     bodies["lock_movement"] = read["lock_location"]
     bodies["groups"] = read["groups"] @ (1 << np.arange(read["groups"].shape[1]))
     by_density = read["use_density"] & dynamic
-    bodies["mass"] = np.where(by_density, read["density"] * read["volume"], read["mass"])
+    masses = read["density"] * read["volume"], read["mass"] * read["share"]
+    bodies["mass"] = np.where(by_density, *masses)
     for name, source in (("animated", "animated"), ("blend", "blend_frames"), ("follow", "follow")):
         bodies[name] = read[source] * dynamic
 

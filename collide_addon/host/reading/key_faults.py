@@ -17,9 +17,11 @@ _ROUNDING = 1e-5  # share of a limit, or of 1
 def property_of(channel: Channel) -> Any:
     """None if the path leads nowhere."""
     owner, path = channel
-    *groups, name = path.split(".")
-    for group in groups:
-        owner = getattr(owner, group, None)
+    group, _, name = path.rpartition(".")
+    try:
+        owner = owner.path_resolve(group) if group else owner
+    except ValueError:
+        return None
     return owner.bl_rna.properties.get(name) if hasattr(owner, "bl_rna") else None
 
 
@@ -81,6 +83,8 @@ class KeyFaults:
 def _labels(channel: Channel) -> Iterator[str]:
     """A generic joint's axes have settings of the same names."""
     owner, path = channel
-    if path.count(".") > 2:
+    if path.startswith("pose."):
+        yield owner.path_resolve(path.rpartition(".collide.")[0]).name + "'s"
+    elif path.count(".") > 2:
         yield property_of((owner, path.rpartition(".")[0])).name
     yield property_of(channel).name

@@ -28,7 +28,7 @@ Survey = Generator[float, np.ndarray, Any]  # asks for frames, and is sent all t
 def keyed_channels(scene: bpy.types.Scene, objects: Iterable[bpy.types.Object]) -> list[Channel]:
     found: list[Channel] = [(scene, path) for path in scene_keys.keyed_paths(scene)]
     for obj in filter(dependencies.has_animation, objects):
-        paths = (path for path in nla.animated_paths(obj) if path.startswith("collide."))
+        paths = filter(nla.is_setting, nla.animated_paths(obj))
         found += [(obj, path) for path in sorted(paths) if path not in _TARGETS]
     return [each for each in found if (prop := property_of(each)) and prop.is_animatable]
 

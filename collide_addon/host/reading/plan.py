@@ -29,9 +29,10 @@ from .belts import NO_WAYPOINTS
 from .bodies import Member
 from .crowd_motion import CrowdMotion
 from .crowds import CrowdReading, read_crowds
-from .joints import JointReader
+from .joints import JointReader, with_ragdolls
 from .keyed import AsKeyed, KeyedValues, keyed_channels
 from .placements import MeshSource, Placement
+from .ragdolls import Ragdolls
 from .roster import Roster
 from .tracks import SAMPLES_PER_FRAME, Tracks, keyed_motors
 
@@ -69,6 +70,7 @@ class Memory:
 
     sources: dict[object, MeshSource] = field(default_factory=dict)
     crowds: dict[int, CrowdReading] = field(default_factory=dict)
+    ragdolls: Ragdolls = field(default_factory=Ragdolls)
     tracks: Tracks | None = None
     keyed: KeyedValues | None = None
     batch: FitBatch | None = None
@@ -79,6 +81,7 @@ class Memory:
 
         self.sources = {key: each for key, each in self.sources.items() if is_unedited(each.keys)}
         self.crowds = {key: each for key, each in self.crowds.items() if is_unedited(each.keys)}
+        self.ragdolls.drop_edited(is_unedited)
         if self.tracks is not None and not is_unedited(self.tracks.keys):
             self.tracks = None
         if self.keyed is not None and not is_unedited(
@@ -126,8 +129,10 @@ class Planner:
         watch = changes.watch_of(self._scene)
         memory.drop_edited(watch, self._scene)
         reader = placements.Reader(self._scene, roster.parts, memory.sources)
-        found = reader.read([obj for obj in roster.bodies if not obj.collide.use_instances])
-        memory.crowds = read_crowds(self._scene, roster.bodies, memory.crowds, reader.dependencies)
+        others = [obj for obj in roster.bodies if obj not in roster.ragdolls]
+        found = reader.read([obj for obj in others if not obj.collide.use_instances])
+        memory.crowds = read_crowds(self._scene, others, memory.crowds, reader.dependencies)
+        memory.ragdolls.read(self._scene, roster.ragdolls, roster.objects, reader.dependencies)
         memory.sources = reader.sources
         readings.keep(found, roster.listed)
         self.notes += reader.notes
@@ -143,18 +148,19 @@ class Planner:
             keys |= own
             if obj in hidden or not hidden.isdisjoint(roster.parts.get(obj, ())):
                 hidden_keys |= own
-        for reading in memory.crowds.values():
+        for reading in (*memory.crowds.values(), *memory.ragdolls.readings.values()):
             self.notes += reading.notes
             keys |= reading.keys
             hidden_keys |= set() if hidden.isdisjoint(reading.blocks) else reading.keys
         wholes = [each for root, parts in roster.parts.items() for each in (root, *parts)]
-        watch.follow(keys, hidden_keys, wholes)
+        watch.follow(keys, hidden_keys, [*wholes, *roster.ragdolls])
         for each in found:
             if each.source.deforms:
                 self.notes.append(Note.on(each.obj.name, "deforms; only its start shape is used"))
         return [
             *map(_member, found),
             *(each.crowd for each in memory.crowds.values() if each.crowd),
+            *(each.ragdoll for each in memory.ragdolls.readings.values() if each.ragdoll),
         ]
 
     def _plan_tracks(self, found: Sequence[Placement], known: dependencies.Dependencies) -> None:
@@ -253,6 +259,7 @@ class Planner:
         joints = JointReader(self._roster, members, table, keyed, self.notes).read(
             self._pivots, targets
         )
+        joints = with_ragdolls(joints, members, table, distinct, keyed, scene, self.notes)
         if joints.objects and (remark := _remark_on_joints(scene)):
             self.notes.append(Note("", remark))
         snapshot = Snapshot(
@@ -268,6 +275,7 @@ class Planner:
             samples_per_frame=SAMPLES_PER_FRAME,
             fields=tracks.fields,
             joints=joints.table,
+            apart=joints.apart,
             motor_targets=joints.motor_targets,
             stretches=np.stack([*stretches.values()]) if stretches else np.zeros((0, 1, 3, 3)),
             waypoints=np.concatenate([NO_WAYPOINTS, *(member.waypoints for member in members)]),

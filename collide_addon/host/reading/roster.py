@@ -7,6 +7,7 @@ import bpy
 from ..blender import dependencies, fields
 from ..errors import Note
 from ..overrides import bake_record, unbaking
+from ..ragdolls import rigs
 from . import changes, placements
 
 
@@ -20,6 +21,7 @@ class Roster:
         self._dynamic = {obj for obj in with_role if obj.collide.role == "DYNAMIC"}
         self._has_own_physics = scene.rigidbody_world is not None and scene.rigidbody_world.enabled
         self.bodies = list(filter(self._admit, with_role))
+        self.ragdolls = list(filter(rigs.is_ragdoll, self.bodies))
         self.baked = list(filter(bake_record.is_baked, self.bodies))
         self.notes += filter(None, map(unbaking.rival_note, self.baked))
         self.moves = bool(self._dynamic.intersection(self.bodies).difference(self.baked))
@@ -35,6 +37,9 @@ class Roster:
         above = dependencies.ancestors(obj)
         if whole := next((each for each in reversed(above) if each in self.parts), None):
             self.notes.append(Note.on(obj.name, f"is simulated as a part of {whole.name}"))
+            return False
+        if (wearer := rigs.wearer_of(obj)) in self._dynamic:
+            self.notes.append(Note.on(obj.name, f"is simulated as a part of {wearer.name}"))
             return False
         if problem := self._problem(obj, above):
             self.notes.append(Note.on(obj.name, problem, is_error=True))

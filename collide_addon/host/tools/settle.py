@@ -18,6 +18,7 @@ from ..blender.timeline import timeline_of
 from ..errors import CollideError
 from ..live import sessions
 from ..overrides import bake_record
+from ..ragdolls import rigs
 from ..simulation.result import Result
 from ..simulation.run import Run
 from ..simulation.travel import Poses, restarted
@@ -186,6 +187,8 @@ def _why_not(obj: bpy.types.Object) -> str | None:
         return "is baked; clear the bake first"
     if obj.collide.use_instances:
         return "is a crowd, whose instances cannot be given new starts"
+    if rigs.is_ragdoll(obj):
+        return "is a ragdoll, whose start is its pose"
     if dependencies.may_move(obj):
         return "is placed by its animation or constraints, which would undo the move"
     return None

@@ -13,6 +13,7 @@ from bpy.props import (
 
 from .emitter import EmitterSettings
 from .joint import JointSettings
+from .ragdoll import RagdollSettings
 from .setting import edited, keyable, setting
 from .spheres import SphereSettings
 
@@ -300,6 +301,7 @@ class BodySettings(bpy.types.PropertyGroup):
     spheres: PointerProperty(type=SphereSettings, override={"LIBRARY_OVERRIDABLE"})
     joint: PointerProperty(type=JointSettings, name="Joint", override={"LIBRARY_OVERRIDABLE"})
     emitter: PointerProperty(type=EmitterSettings, name="Pour", override={"LIBRARY_OVERRIDABLE"})
+    ragdoll: PointerProperty(type=RagdollSettings, name="Ragdoll", override={"LIBRARY_OVERRIDABLE"})
 
 
 CLASSES = (BodySettings,)
