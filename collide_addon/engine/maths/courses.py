@@ -15,6 +15,8 @@ from .arrays import directions, dots, lengths
 from .rotations import from_vectors, inverse, multiply, to_vectors
 
 _SMOOTH = 0.4  # the most that the fourth difference is of the second, where there is no corner
+_JUMP_BENDS, _JUMP_STEPS = 10.0, 0.05  # a jump leaves the curve by more than these together
+_NOISE = 1e-5  # of single precision, as a share of a position or in radians
 _ROUNDING = 1e-9  # samples
 
 
@@ -32,6 +34,25 @@ class Samples(NamedTuple):
     def moves(self) -> np.ndarray:
         shifts, turns = ((each != each[:, :1]).any(axis=(1, 2)) for each in self)
         return shifts | turns
+
+    def without_jumps(self) -> tuple[Samples, np.ndarray]:
+        """A constant key at a frame's end breaks the path there. These lead where it was heading.
+
+        Also gives which ones had such a jump.
+        """
+        steps = self.steps()
+        if steps.shape[1] < 4:
+            return self, np.zeros(len(steps), bool)
+        expected = 3.0 * (steps[:, -2] - steps[:, -3]) + steps[:, -4]
+        usual = _JUMP_BENDS * lengths(np.diff(steps[:, :-1], axis=1)).max(axis=1)
+        usual += _JUMP_STEPS * lengths(steps[:, :-1]).max(axis=1)
+        usual[:, 0] += _NOISE * lengths(self.centres[:, -1])
+        usual[:, 1] += _NOISE
+        jumps: np.ndarray = np.any(lengths(steps[:, -1] - expected) > usual, axis=1)
+        centres, rotations = self.centres.copy(), self.rotations.copy()
+        centres[jumps, -1] = centres[jumps, -2] + expected[jumps, 0]
+        rotations[jumps, -1] = multiply(from_vectors(expected[jumps, 1]), rotations[jumps, -2])
+        return Samples(centres, rotations), jumps
 
 
 def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from ..maths.arrival import arrival_motion
 from ..maths.courses import Samples
 from ..maths.rotations import to_matrices
 from ..maths.structs import copy_of, raw
-from ..model import KNOT, Snapshot
+from ..model import BODIES, BODY, KNOT, Snapshot
 from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
 from ..world.pairs import PAIR, World
 from .arcs import ARC, fit_arcs
@@ -18,6 +18,7 @@ from .targets import Targets, at_their_most
 from .waking import wake_within
 
 _PAIR_TERMS = ("first", "second", "first_contact", "capacity", "scale_length", "depth_scale")
+_ANIMATED = (BODY.names or ()).index("animated")
 _NO_KNOTS = np.zeros(0, KNOT)
 
 
@@ -31,6 +32,9 @@ class Kinematics:
         self._releases = np.where(self._given["dynamic"], self._given["release"], np.inf)
         is_directed = at_their_most(snapshot)["animated"][self._models["id"]]
         self._directed = np.flatnonzero(is_directed & self._given["dynamic"])
+        keys = snapshot.changes
+        keys = keys[(keys["table"] == BODIES) & (keys["field"] == _ANIMATED) & (keys["value"] == 0)]
+        self._off_frames, self._off_ids = keys["frame"].copy(), keys["row"]
         self._animated = np.flatnonzero(self._models["arc"] >= 0)
         self.arcs = np.zeros(len(self._animated), ARC)
         self.arcs["pieces"] = snapshot.samples_per_frame
@@ -163,6 +167,12 @@ class Kinematics:
     def _samples(self, rows: np.ndarray, frame: int) -> Samples:
         """Of bodies that are held, some of them on the way to their animation."""
         samples, catches = self._targets.of_frame(rows, frame), self.catches
+        first, last = self._off_frames.searchsorted([frame + 1, frame + 2])
+        if first < last:  # Animated is off by the time of a constant key that comes with it
+            leaves = np.isin(self._models["id"][rows], self._off_ids[first:last])
+            leaves &= self._releases[rows] <= frame + 1
+            own = Samples(samples.centres[leaves], samples.rotations[leaves])
+            samples.centres[leaves], samples.rotations[leaves] = own.without_jumps()[0]
         elapsed = frame - catches["frame"]
         catches = catches[(elapsed >= 0) & (elapsed < catches["length"])]
         if len(catches):

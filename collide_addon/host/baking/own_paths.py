@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...engine.maths.arrival import ends_with_jump
 from ...engine.maths.courses import Course, Samples
 from ...engine.model import NO_TRACK
 from ..simulation.holds import Hold
@@ -38,10 +37,7 @@ class OwnPath:
         positions, turns = np.empty((len(frames), 3)), np.empty((len(frames), 4))
         for share in np.unique(shares).tolist():
             chosen = shares == share
-            samples = self._samples(wholes[chosen])
-            jumps = ends_with_jump(samples.steps())
-            for values, is_jump in zip(samples, jumps.T):  # a constant key holds until its end
-                values[is_jump, -1] = values[is_jump, -2]
+            samples = self._samples(wholes[chosen]).without_jumps()[0]
             positions[chosen], turns[chosen] = Course(samples, 1.0).pose(share)
         return positions, turns
 
@@ -54,8 +50,7 @@ class OwnPath:
         """The frames at which its animation has it somewhere else than a moment before."""
         result, sampled = self._result, self.sampled_frames()
         wholes = sampled[sampled % 1.0 == 0.0]
-        is_jump = ends_with_jump(self._samples(wholes - 1 - result.frame_start).steps())
-        found = [wholes[is_jump.any(axis=1)]]
+        found = [wholes[self._samples(wholes - 1 - result.frame_start).without_jumps()[1]]]
         for caught, begins, ends in self._holds[1:].tolist():
             blending = np.arange(np.floor(caught), np.ceil(min(begins, ends, result.frame_end)))
             # While time stands still, a blend is shown a frame at a time.

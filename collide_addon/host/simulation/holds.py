@@ -13,6 +13,8 @@ from .result import Result
 
 _ANIMATED, _BLEND = map((BODY.names or ()).index, ("animated", "blend"))
 
+_JUST_BEFORE = 1e-6  # frames; at the key that switches Animated off, the body is free
+
 
 class Hold(NamedTuple):
     caught: float  # the first is never caught, and has -inf
@@ -35,7 +37,7 @@ def holds_of(result: Result, bodies: Sequence[int]) -> list[list[Hold]]:
             if field == _BLEND:
                 blend = value
             elif not value:
-                holds[-1] = holds[-1]._replace(ends=start + max(frame, release))
+                holds[-1] = holds[-1]._replace(ends=start + max(frame - _JUST_BEFORE, release))
             elif start + frame <= holds[-1].ends:
                 holds[-1] = holds[-1]._replace(ends=math.inf)
             else:

@@ -82,7 +82,7 @@ def test_a_body_shows_its_animation_while_held_and_falls_in_between(stage, move,
     twin = twin_of(cube)
     switch(cube, 1, 8, 16, 28, 36)
     for frame in FRAMES[::-1]:
-        if frame <= 8 or 16 + blend <= frame <= 28 or frame >= 36 + blend:
+        if frame < 8 or 16 + blend <= frame < 28 or frame >= 36 + blend:
             assert at(frame, cube) == twin.matrix_world
     for release in (8, 28):
         centres = [at(release + step, cube) @ Vector((0.2, 0, 0)) for step in (1, 4, 7)]
@@ -91,6 +91,23 @@ def test_a_body_shows_its_animation_while_held_and_falls_in_between(stage, move,
     if not blend:  # it is not on its way before it is caught
         assert (at(15.9, cube).translation - at(15.8, cube).translation).length < 0.1
     assert_bake_matches(cube, 2e-3)
+
+
+@pytest.mark.parametrize("gap", [0.05, 5.0])
+def test_a_body_leaves_the_hand_although_its_constraint_is_keyed_off_with_it(stage, gap):
+    cube, hand = stage.body(meshes.cube(0.2)), empty()
+    key_linear(hand, "location", {1: (gap - 2, 0, 0), 25: (gap + 2, 0, 0)})
+    key_linear(hand, "rotation_euler", {1: (0, 0, 0), 25: (0, 0, 2)})
+    grip = cube.constraints.new("CHILD_OF")
+    grip.target, grip.set_inverse_pending = hand, False
+    stage.key(grip, "influence", {0: 1.0, 0.5: 0.0})
+    switch(cube, 1, 13)
+    for frame in (12, 12.9, 13, 13.1, 25):
+        seconds, shown = (frame - 13) / 24, at(frame, cube)
+        fall = 9.81 / 2 * max(seconds, 0) ** 2
+        assert shown.translation[:] == approx((gap + 4 * seconds, 0, -fall), abs=1e-3)
+        assert shown.to_euler().z == approx(1 + 2 * seconds, abs=1e-3)
+    assert_bake_matches(cube, 1e-3)
 
 
 def test_what_hangs_from_a_caught_body_jumps_with_it(stage):
