@@ -151,10 +151,17 @@ def _time_to_surprise(contact: Any, pair: Any, first: Body, second: Body) -> flo
 
 
 @inline
+def _may_pass(body: Body, depth: float) -> bool:
+    """One that comes from nothing, or shrinks to it, is for a moment thinner than any overlap."""
+    is_judged = body.state.motion == DYNAMIC and not body.model.is_growing
+    return bool(is_judged and depth > PASSING * body.model.thickness)
+
+
+@inline
 def note_passing(first: Body, second: Body, depth: float) -> None:
-    if first.state.motion == DYNAMIC and depth > PASSING * first.model.thickness:
+    if _may_pass(first, depth):
         first.scratch.passing = second.model.id + 1
-    elif second.state.motion == DYNAMIC and depth > PASSING * second.model.thickness:
+    elif _may_pass(second, depth):
         second.scratch.passing = first.model.id + 1
 
 

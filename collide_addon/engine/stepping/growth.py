@@ -16,17 +16,19 @@ from ..maths.transforms import (
     row_of,
     scaled,
     times_transposed,
+    transposed_times,
     turned_box,
 )
-from ..maths.vector import Mat, Vec, length, vec
+from ..maths.vector import ZERO, Mat, Vec, length, put, vec
 from ..shapes.tables import ShapeTables
-from ..shapes.warping import warp
+from ..shapes.warping import Warp, warp
 from ..solver.tables import Island, StepContext
-from ..world.bodies import CONVEX, Bodies
+from ..world.bodies import CONVEX, KINEMATIC, Bodies, Body, body_at
 from ..world.pairs import World
 from .arcs import evaluate, judge, piece_at, share_of_frame
 
 LEAVING, ARRIVING = 0.0, -1.0  # in the place of a span: just after the moment, and just before it
+_AROUND = 3.0  # radii around a body, in which it looks for contacts
 
 
 @routine
@@ -57,15 +59,19 @@ def _reweigh(model: Any, size: Any) -> None:
 
 
 @inline
-def _reshape(shapes: ShapeTables, model: Any, size: Any, stretch: Mat) -> None:
-    least = stretch.x.x
+def _reshape(shapes: ShapeTables, body: Body, size: Any, stretch: Mat) -> None:
+    model, least = body.model, stretch.x.x
     if not model.is_warped:
         model.scale, model.sweep_radius = size.scale * least, size.sweep_radius * least
         model.radius = size.radius * least + model.coat
         model.margin = size.margin * least + model.coat
         model.thickness = size.thickness * least + model.coat
         return
-    radius, depth = warp(shapes, size.source, model, stretch)
+    focus = transposed_times(mat(body.state.basis), vec(model.focus) - vec(body.state.position))
+    how = Warp(stretch, focus * (1.0 / size.scale), model.focus_radius / size.scale)
+    radius, depth = warp(shapes, size.source, model, how)
+    if model.focus_radius < math.inf:
+        radius = length(turned_box(stretch, vec(size.extent))) / size.scale
     x, y, z = inverse_of(stretch)
     least = 1.0 / max(length(x), length(y), length(z))
     model.sweep_radius = radius * size.scale
@@ -76,15 +82,18 @@ def _reshape(shapes: ShapeTables, model: Any, size: Any, stretch: Mat) -> None:
 
 @routine
 def resize(
-    shapes: ShapeTables, model: Any, arc: Any, context: StepContext, elapsed: float, span: float
+    shapes: ShapeTables, body: Body, arc: Any, context: StepContext, elapsed: float, span: float
 ) -> None:
     """To that many seconds into the step, and growing as it does on average over the next span."""
-    size, share = arc.sizing, share_of_frame(context, elapsed)
+    model, size, share = body.model, arc.sizing, share_of_frame(context, elapsed)
     stretch, rate = _stretch_on(arc, share, span == ARRIVING)
     old = mat(model.stretch)
-    if length(stretch.x - old.x) + length(stretch.y - old.y) + length(stretch.z - old.z) > 0.0:
+    differs = (
+        length(stretch.x - old.x) + length(stretch.y - old.y) + length(stretch.z - old.z) > 0.0
+    )
+    if differs or (span == ARRIVING and model.focus_radius < math.inf):  # it may have moved
         put_mat(model.stretch, stretch)
-        _reshape(shapes, model, size, stretch)
+        _reshape(shapes, body, size, stretch)
         if model.last_joint_end == 0:  # joints lend their bodies inertia until the step ends
             _reweigh(model, size)
     frames = span * context.frames_per_second
@@ -115,12 +124,45 @@ def resize_members(
     """See `resize`. Returns the seconds to the next sample, if any of them is growing."""
     share, until = share_of_frame(context, elapsed), math.inf
     for member in members:
-        model = bodies.models[member]
-        if model.is_growing:
-            arc = arcs[model.arc]
-            resize(shapes, model, arc, context, elapsed, span)
+        body = body_at(bodies, member)
+        if body.model.is_growing:
+            arc = arcs[body.model.arc]
+            resize(shapes, body, arc, context, elapsed, span)
             until = (piece_at(arc, share, False) + 1) / arc.pieces - share
     return until / context.frames_per_second
+
+
+@inline
+def _set_focus(model: Any, centre: Vec, radius: float) -> None:
+    if model.is_warped and min(radius, model.focus_radius) < math.inf:
+        put_mat(model.stretch, Mat(ZERO, ZERO, ZERO))  # so that it is warped again
+        put(model.focus, centre)
+        model.focus_radius = radius
+
+
+@routine
+def size_stand_ins(
+    shapes: ShapeTables,
+    bodies: Bodies,
+    bounds: Any,
+    arcs: Any,
+    members: Any,
+    context: StepContext,
+) -> None:
+    """Each is as its last island left it, and gets its size at the start, around this one."""
+    if bodies.states[members[-1]].motion != KINEMATIC:
+        return
+    centre, radius = vec(bounds[members[0]].centre), 0.0
+    for member in members:
+        body = body_at(bodies, member)
+        box = bounds[body.model.row]
+        if body.state.motion != KINEMATIC:
+            radius = max(
+                radius, length(vec(box.centre) - centre) + _AROUND * box.radius + box.reach
+            )
+        elif body.model.is_growing:
+            _set_focus(body.model, centre, radius + box.reach + body.model.coat)
+            resize(shapes, body, arcs[body.model.arc], context, 0.0, LEAVING)
 
 
 @routine
@@ -146,13 +188,17 @@ def start_step(
 ) -> None:
     """Sizes those bodies for the start of a step. Their frame's samples must be in place."""
     for row in rows:
-        model, arc = bodies.models[row], arcs[bodies.models[row].arc]
+        body = body_at(bodies, row)
+        model, arc = body.model, arcs[body.model.arc]
         size = arc.sizing
         for curve in (size.x, size.y, size.z):
             judge(curve, as_int(arc.pieces))
             curve.is_smooth &= size.is_gentle
         model.is_growing = size.is_changing
-        resize(shapes, model, arc, context, 0.0, LEAVING)
+        if model.is_growing and model.row != row:
+            continue  # see `size_stand_ins`
+        _set_focus(model, ZERO, math.inf)
+        resize(shapes, body, arc, context, 0.0, LEAVING)
         _reweigh(model, size)
         if size.is_changing:
-            bodies.states[row].rest_time = 0.0
+            body.state.rest_time = 0.0

@@ -23,7 +23,7 @@ from ..solver.sleep import note_rest, wake_dormant
 from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, StepContext
 from ..world.bodies import DYNAMIC, KINEMATIC, Bodies, body_at
 from ..world.pairs import World
-from .growth import LEAVING, resize_members
+from .growth import LEAVING, resize_members, size_stand_ins
 from .islands import Islands
 from .precise_spans import take_precise_span
 from .spans import Scratch, Span, Task, drop_precise_forces, take_soft_span
@@ -323,8 +323,8 @@ def step_islands(
             island = bring_joined_stand_ins(
                 world.bodies, island, linkage, scratch.first_spare, spares
             )
-        if context.has_moving_surfaces:  # a stand-in has the size that its last island left it
-            resize_members(shapes, world.bodies, arcs, island.members, context, 0.0, LEAVING)
+        if context.has_moving_surfaces:
+            size_stand_ins(shapes, world.bodies, bounds, arcs, island.members, context)
         if linkage.tally[0].links > 0:
             gather_parts(linkage, world.bodies, island.members, scratch.precise.ends)
             resume_bracing(linkage, world.bodies, scratch.solver.bodies)

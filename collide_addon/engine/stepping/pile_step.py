@@ -22,7 +22,7 @@ from ..solver.forecast import Forecast
 from ..solver.sleep import wake_dormant
 from ..solver.tables import LOG_SHARE, LOG_SHARE_PER_BODY, Island, Log
 from . import pile_stages as stages
-from .growth import LEAVING, resize_members
+from .growth import LEAVING, resize_members, size_stand_ins
 from .island_step import cost_of, divide, longest_soft_span, set_horizons
 from .islands import Islands
 from .pile_stages import Site, is_last, run
@@ -236,8 +236,8 @@ def step_piles(site: Site, desk: Desk, islands: Islands, chosen: Any, declined: 
         )
         stand_ins = island.members[len(members) :]
         if site.context.has_moving_surfaces and not plan.lacks_room:
-            resize_members(
-                site.shapes, site.world.bodies, site.arcs, stand_ins, site.context, 0.0, LEAVING
+            size_stand_ins(
+                site.shapes, site.world.bodies, site.bounds, site.arcs, island.members, site.context
             )
         task = _Task(island, candidates, stand_ins, choose_effort(site.world, island, site.context))
         declined[at] = not _step_pile(site, desk, task)

@@ -29,6 +29,7 @@ class Sizes:
         self._is_even = ~models["is_warped"][self._rows]
         for name in setup.sizes.dtype.names or ():
             arcs["sizing"][name][self._own_arcs] = setup.sizes[name]
+        models["focus_radius"][self._with_spares] = np.inf
         models["stretch"][self._with_spares] = 0.0  # so that all of each is worked out
 
     def begin_frame(self, frame: int) -> None:

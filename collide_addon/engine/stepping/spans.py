@@ -142,7 +142,7 @@ def move_bodies(
                 fly(body, span.length)
         if body.model.is_growing:
             end = span.start + span.length
-            resize(shapes, body.model, arcs[body.model.arc], context, end, ARRIVING)
+            resize(shapes, body, arcs[body.model.arc], context, end, ARRIVING)
         if context.use_boxes:
             fit_box(shapes.points, body)
 

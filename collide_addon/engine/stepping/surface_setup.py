@@ -85,7 +85,6 @@ def full_sizes(
     sizes["source"]["starts"] = starts[:, :4]
     for row, shape in enumerate(prepared):
         tables = shape.collision.shapes
-        sizes["source"]["counts"][row] = [len(table) for table in tables[:4]]
         boxes = np.abs(tables.nodes["centre"][:1]) + tables.nodes["half"][:1]
         extent = boxes[0] if len(boxes) else np.abs(tables.points["at"]).max(axis=0)
         sizes["extent"][row] = extent * sizes["scale"][row] + sizes["margin"][row]

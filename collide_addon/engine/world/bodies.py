@@ -76,6 +76,8 @@ MODEL = record(
     is_warped=FLAG,  # it has its own copy of its shape, which is stretched in place
     first_piece=INDEX,  # of that copy
     first_face=INDEX,
+    focus=VECTOR,  # in the world; a stand-in's copy is right only near its island
+    focus_radius=REAL,
 )
 
 BODY_STATE = record(

@@ -210,3 +210,18 @@ def test_growth_repeats_on_any_threads_and_after_a_restore(count):
         late.advance()
     assert one.state().first_difference(other.state()) is None
     assert one.state().first_difference(late.state()) is None
+
+
+def test_hills_that_rise_under_separate_bodies_carry_each_as_if_it_were_alone():
+    flat = surface(meshes.plane(12, 12, 24))
+    x, y, _ = flat.vertices.T
+    hills = dataclasses.replace(flat, vertices=np.column_stack([x, y, np.sin(x) * np.cos(y) / 4]))
+    places = [(x, y, 0.8) for x in (-4, 0, 4) for y in (-3, 3)]
+    items = [body(SHAPES["cube" if x else "ball"], (x, y, z)) for x, y, z in places]
+    stretch, ground = ramp(1, (1.1, 1, 3), 30, eased=True), collider(hills, stretch=0)
+    together = history(growing([*items, ground], stretch), 36, "position")
+    assert (
+        together[:, 0] == history(growing([items[0], ground], stretch), 36, "position")[:, 0]
+    ).all()
+    x, y, z = (together[-1, :6] / (1.1, 1, 1)).T
+    assert (z - 0.75 * np.sin(x) * np.cos(y) > 0.28).all()
