@@ -45,7 +45,7 @@ def add_candidate(
         put(candidate.anchor, anchor)
         put(candidate.normal, normal)
         candidate.gap, candidate.on_first = gap, query.on_first
-        candidate.first_radius = first_radius
+        candidate.first_radius, candidate.triangle = first_radius, query.triangle
         candidate.second_radius = second_radius
         if query.shielding:
             raise_shield(query, anchor, normal, gap)

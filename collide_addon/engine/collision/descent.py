@@ -79,6 +79,7 @@ def _touch_leaves(
         return True
     floor, padding = vec(query.floor), query.first_margin + query.second_margin
     on_floor, piece = dot(floor, floor) > 0.0, shapes.pieces[b.piece]
+    query.triangle = piece.triangle
     if not walk.first_spheres:
         pieces = PiecePair(shapes.pieces[a.piece], piece, transform)
         if on_floor:

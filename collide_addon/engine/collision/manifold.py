@@ -144,7 +144,7 @@ def adopt_candidates(
         apart = candidate.gap + candidate.first_radius + candidate.second_radius
         put(contact.first_anchor, untransformed(transform, anchor) * (transform.scale * scale))
         put(contact.second_anchor, (anchor - normal * apart) * scale)
-        contact.on_first = candidate.on_first
+        contact.on_first, contact.triangle = candidate.on_first, candidate.triangle
         put(
             contact.own_normal,
             transposed_times(transform.basis, normal) if contact.on_first else normal,

@@ -1,4 +1,4 @@
-"""Surfaces that move over their own bodies: belts, and whatever changes size.
+"""Surfaces that move over their own bodies: belts, and whatever changes size or shape.
 
 Each contact of such a pair has a `surface_velocity`, which every solver adds to the velocity that
 the two rigid motions give it. Its part along the normal changes the gap.
@@ -10,6 +10,7 @@ import math
 from typing import Any
 
 from ..jit import inline, routine
+from ..maths.structs import as_int
 from ..maths.transforms import (
     compose,
     inverse,
@@ -22,13 +23,17 @@ from ..maths.transforms import (
     transposed_times,
 )
 from ..maths.vector import ZERO, Vec, dot, length, put, vec
+from ..shapes.deforming import corners_of, velocity_on
+from ..shapes.tables import ShapeTables, Skins
 from ..world.bodies import DYNAMIC, Body, body_at, depth_scale_of
 from ..world.materials import mixed_friction
 from ..world.pairs import World, contacts_of
-from ..world.tolerances import JAM_TIME, JAMMED, LOOK_AHEAD, SKIN
+from ..world.tolerances import JAM_GRACE, JAM_TIME, JAMMED, LOOK_AHEAD, SKIN
 from .belts import belt_velocity
 from .manifold import MOST_PUSHES, refresh_contacts
 from .pair_store import scales_of
+from .pinches import excess_push, find_pinches, rigid_velocity
+from .skin_sides import weighted, weights_of
 
 
 @inline
@@ -65,7 +70,7 @@ def _own_velocity(
     if body.model.is_growing and faces:
         way = -outward if faces > 1 and not body.model.simulated else outward  # a room's wall
         velocity += way * dot(_growth_velocity(body, _box_arm(points, body, way), way), way)
-    elif body.model.is_growing:
+    elif body.model.is_growing and not body.model.is_skin:
         velocity += _growth_velocity(body, arm, outward)
     return velocity, turn
 
@@ -77,12 +82,14 @@ def _share_of_push(pair: Any, gap: float, first: Body, second: Body) -> float:
         depth_scale_of(first.model) * first.model.simulated,
         depth_scale_of(second.model) * second.model.simulated,
     )
-    depth = -gap - (first.model.growth_speed + second.model.growth_speed) * JAM_TIME
+    depth = -gap - min(pair.growth_speed * JAM_TIME, JAM_GRACE * scale)
     return min(max(2.0 - depth / (JAMMED * scale), 0.0), 1.0) if pair.settled else 1.0
 
 
 @routine
-def note_surface_velocities(points: Any, world: World, pair_id: int, use_boxes: bool) -> None:
+def note_surface_velocities(
+    shapes: ShapeTables, world: World, pair_id: int, use_boxes: bool
+) -> None:
     """It also keeps whatever is dragged awake, however slowly it goes."""
     pair = world.pairs[pair_id]
     first, second = body_at(world.bodies, pair.first), body_at(world.bodies, pair.second)
@@ -90,18 +97,26 @@ def note_surface_velocities(points: Any, world: World, pair_id: int, use_boxes: 
     if not pair.surface_moves:
         for contact in world.contacts[pair.first_contact : pair.first_contact + pair.capacity]:
             put(contact.surface_velocity, ZERO)  # or a state would hold what no longer counts
-            contact.surface_turn = 0.0
+            contact.surface_turn = contact.surface_push = 0.0
         return
-    faces, is_dragged = int(pair.contact_count * use_boxes), False
+    points, faces, is_dragged = shapes.points, int(pair.contact_count * use_boxes), False
     for index in contacts_of(pair):
         contact = world.contacts[index]
         normal, arm, other = vec(contact.normal), vec(contact.first_arm), vec(contact.second_arm)
         own, own_turn = _own_velocity(points, first, second, arm, -normal, faces)
         theirs, their_turn = _own_velocity(points, second, first, other, normal, faces)
-        push = max(dot(theirs - own, normal), 0.0)
-        velocity = (
-            own - theirs + normal * (push - push * _share_of_push(pair, contact.gap, first, second))
+        if second.model.is_skin and second.model.is_growing and not pair.tangled:
+            weights, triangle = vec(contact.second_anchor), as_int(contact.triangle)
+            velocity = velocity_on(shapes.skins, second.model, triangle, weights)
+            theirs += times(mat(second.state.basis), velocity)
+        contact.surface_push = dot(theirs - own, normal)
+        whole = theirs - own
+        if second.model.is_skin:
+            whole += rigid_velocity(second, contact.second_arm)
+        yielded = max(dot(whole, normal), 0.0) * (
+            1.0 - _share_of_push(pair, contact.gap, first, second)
         )
+        velocity = own - theirs + normal * max(yielded, excess_push(pair, normal, whole))
         put(contact.surface_velocity, velocity)
         contact.surface_turn = their_turn - own_turn
         is_dragged |= (contact.gap < LOOK_AHEAD * pair.scale_length) & (length(velocity) > 0.0)
@@ -112,22 +127,40 @@ def note_surface_velocities(points: Any, world: World, pair_id: int, use_boxes: 
 
 
 @routine
-def _map_anchors(pair: Any, contacts: Any, first: Body, second: Body, to_rest: bool) -> None:
+def ease_pinches(shapes: ShapeTables, world: World, members: Any, pair_ids: Any) -> None:
+    """With an island's contacts up to date, makes its skins give way where they pinch."""
+    for pair_id in pair_ids[: len(pair_ids) * find_pinches(world, members, pair_ids)]:
+        if world.pairs[pair_id].grows and world.bodies.models[world.pairs[pair_id].second].is_skin:
+            note_surface_velocities(shapes, world, as_int(pair_id), False)
+
+
+@routine
+def _map_anchors(
+    skins: Skins, pair: Any, contacts: Any, first: Body, second: Body, to_rest: bool
+) -> None:
+    """At rest, an anchor on a skin is the shares of its triangle's corners."""
     one, other = mat(first.model.stretch), mat(second.model.stretch)
     if to_rest:
         one, other = inverse_of(one), inverse_of(other)
     for index in contacts_of(pair):
         contact = contacts[index]
         put(contact.first_anchor, times(one, vec(contact.first_anchor)))
-        put(contact.second_anchor, times(other, vec(contact.second_anchor)))
+        anchor, scale = times(other, vec(contact.second_anchor)), second.model.scale
+        if second.model.is_skin:
+            corners = corners_of(skins, second.model, as_int(contact.triangle))
+            if to_rest:
+                anchor = weights_of(corners, anchor * (1.0 / scale))
+            else:
+                anchor = weighted(corners, anchor) * scale
+        put(contact.second_anchor, anchor)
 
 
 @inline
-def note_growth(pair: Any, contacts: Any, first: Body, second: Body) -> None:
+def note_growth(skins: Skins, pair: Any, contacts: Any, first: Body, second: Body) -> None:
     """Ties new contacts to the matter of a body that is about to change size."""
     pair.grows = first.model.is_growing | second.model.is_growing
     if pair.grows and pair.known:
-        _map_anchors(pair, contacts, first, second, True)
+        _map_anchors(skins, pair, contacts, first, second, True)
 
 
 @inline
@@ -146,15 +179,16 @@ def _way_back(pair: Any, contacts: Any) -> Vec:
 
 
 @routine
-def catch_up_with_growth(pair: Any, contacts: Any, first: Body, second: Body) -> None:
+def catch_up_with_growth(skins: Skins, pair: Any, contacts: Any, first: Body, second: Body) -> None:
     """Brings what a pair remembers up to its bodies' present sizes, before a new search.
 
     The last pose with nothing crossed means nothing for other shapes. But the last contacts, taken
     along with the surfaces, still tell which side of each is the right one.
     """
     pair.scale_length, pair.depth_scale = scales_of(first.model, second.model)
+    pair.growth_speed = first.model.growth_speed + second.model.growth_speed
     if pair.grows and pair.known:  # two balls, or two boxes under AABB, never are
-        _map_anchors(pair, contacts, first, second, False)
+        _map_anchors(skins, pair, contacts, first, second, False)
         refresh_contacts(pair, contacts, first, second)
         offset = vec(first.state.position) - vec(second.state.position)
         offset += ZERO if pair.tangled else _way_back(pair, contacts)

@@ -32,6 +32,7 @@ from .moving_surfaces import (
     note_growth,
     note_surface_velocities,
 )
+from .patches import Hull, fastest_near
 from .query import QueryScratch
 from .search import find_contacts, is_thin_in_pile
 
@@ -50,7 +51,7 @@ class LookAhead(NamedTuple):
 
 
 @routine
-def closing_bound(first: Body, second: Body, horizon: float) -> float:
+def closing_bound(pair: Any, first: Body, second: Body, horizon: float) -> float:
     """No part of one body nears the other faster than this, in m/s."""
     velocity = vec(first.state.velocity) - vec(second.state.velocity)
     speed = length(velocity)
@@ -75,8 +76,7 @@ def closing_bound(first: Body, second: Body, horizon: float) -> float:
         max(length(vec(first.scratch.acceleration)), length(vec(second.scratch.acceleration)))
         * horizon
     )
-    growing = first.model.growth_speed + second.model.growth_speed
-    return float(min(bound, length(carried) + turning) + 0.5 * falling + growing)
+    return float(min(bound, length(carried) + turning) + 0.5 * falling + pair.growth_speed)
 
 
 @inline
@@ -90,7 +90,7 @@ def _touch_balls(pair: Any, contact: Any, first: Body, second: Body, horizon: fl
         * 0.5
     )
     if pair.surface_moves:
-        speed += first.model.growth_speed + second.model.growth_speed
+        speed += pair.growth_speed
     if gap > speed * horizon + tolerances.LOOK_AHEAD * pair.scale_length:
         pair.contact_count = 0
         return
@@ -127,6 +127,22 @@ def _economise(pair: Any, work: int, margin: float) -> None:
     pair.economy = min(pair.economy, tolerances.FARTHEST_LOOK / tolerances.LOOK_AHEAD)
 
 
+@routine
+def _feel_skin(
+    shapes: ShapeTables, query: Any, pair: Any, first: Body, skin: Body, horizon: float
+) -> None:
+    """Adds the speed of the parts of a skin that the body could meet, and not that of the rest."""
+    basis, shrink = mat(skin.state.basis), 1.0 / skin.model.scale
+    query.own_travel = 0.0
+    if skin.model.is_growing:
+        query.own_travel = closing_bound(pair, first, skin, horizon) * horizon * shrink
+        centre = into(basis, vec(first.state.position) - vec(skin.state.position)) * shrink
+        radius = (first.model.radius + skin.model.margin) * shrink
+        reach = query.own_travel + tolerances.LOOK_AHEAD * pair.scale_length * shrink
+        hull = Hull(centre, Vec(radius, radius, radius), radius)
+        pair.growth_speed += fastest_near(shapes.skins, query, skin.model, hull, reach)
+
+
 @inline
 def _update_pair(
     shapes: ShapeTables,
@@ -161,7 +177,7 @@ def _update_pair(
             pair.valid_for = tolerances.TURN_OF_BOXES / turning
         return
 
-    size, speed = pair.scale_length, closing_bound(first, second, horizon)
+    size, speed = pair.scale_length, closing_bound(pair, first, second, horizon)
     if is_thin_in_pile(pair, first, second):
         speed = max(speed, length(vec(first.state.velocity)), length(vec(second.state.velocity)))
     wanted = speed * horizon + 0.5 * tolerances.LOOK_AHEAD * size
@@ -217,8 +233,10 @@ def update_contacts(
         first, second = body_at(bodies, pair.first), body_at(bodies, pair.second)
         pair.surface_moves |= moves_surface(first.model) | moves_surface(second.model)
         if pair.surface_moves:
-            catch_up_with_growth(pair, contacts, first, second)
+            catch_up_with_growth(shapes.skins, pair, contacts, first, second)
+        if second.model.is_skin:
+            _feel_skin(shapes, query_scratch.query[0], pair, first, second, look_ahead.horizon)
         _update_pair(shapes, world, query_scratch, pair, first, second, look_ahead)
         if pair.surface_moves:
-            note_growth(pair, contacts, first, second)
-            note_surface_velocities(shapes.points, world, as_int(index), use_boxes)
+            note_growth(shapes.skins, pair, contacts, first, second)
+            note_surface_velocities(shapes, world, as_int(index), use_boxes)

@@ -165,6 +165,7 @@ def walk_polygons(
             continue
         if node.child < 0:
             piece = shapes.pieces[node.piece]
+            query.triangle = piece.triangle
             if dot(up, up) > 0.0:
                 if math.isnan(lowest):
                     lowest = _lowest(

@@ -9,6 +9,7 @@ import numpy as np
 from ..maths.lanes import LANES, REALS, aligned_zeros
 from ..maths.structs import FLAG, INDEX, MATRIX, REAL, VECTOR, record
 from ..shapes.tables import CLUSTER, DISCS, GROUP, MOST_CORNERS
+from ..world.bodies import MODEL
 from ..world.pairs import CONTACT, MOST_CONTACTS
 
 MOST_SHIELDS = 4
@@ -26,6 +27,7 @@ CANDIDATE = record(
     second_radius=REAL,
     weight=REAL,
     novelty=REAL,
+    triangle=INDEX,  # of a skin
     on_first=FLAG,  # the normal turns with the first body
     is_doubtful=FLAG,  # it is deep, and was not seen to sink in
 )
@@ -50,6 +52,7 @@ QUERY = record(
     unit=REAL,  # the pair's scale length
     depth_unit=REAL,  # and its depth scale
     on_first=FLAG,  # for the candidates being added
+    triangle=INDEX,  # likewise
     first_margin=REAL,
     second_margin=REAL,
     shift=VECTOR,  # how the first body is about to move
@@ -92,6 +95,11 @@ QUERY = record(
     opened=(INDEX, (BATCH * LANES + 1, 4)),
     close=(INDEX, (BATCH * LANES**2 + 1, 5)),  # of features; the guest's slot comes last
     stack=(INDEX, (256, 2)),
+    thread=INDEX,  # whose patch it fills
+    skin_stack=(INDEX, 64),
+    skin_depth=INDEX,
+    own_travel=REAL,  # how far the two rigid motions may close a gap to a skin
+    skin_travel=REAL,  # and how far its deforming may
     simplex=(REAL, (4, 3)),
     simplex_origin=(REAL, (4, 3)),
     polygons=(REAL, (3, 2 * MOST_CORNERS + 2, 3)),  # two to clip between, and one to clip to
@@ -107,18 +115,22 @@ class QueryScratch(NamedTuple):
     views: np.ndarray  # VIEW of the first body, and of the second
     moved: np.ndarray
     loose: np.ndarray  # a CLUSTER for the features of a polygon, and one that holds it
+    patched: np.ndarray  # the MODEL of a skin, with this thread's patch for its shape
 
 
-def new_query_scratch() -> QueryScratch:
+def new_query_scratch(thread: int = 0) -> QueryScratch:
+    query = np.zeros(1, QUERY)
+    query["thread"] = thread
     views = np.zeros(2, VIEW)
     views["guest_is_first"][0] = True
     loose = aligned_zeros(2, CLUSTER)
     loose["kind"][1] = GROUP
     return QueryScratch(
-        np.zeros(1, QUERY),
+        query,
         np.zeros(MOST_CANDIDATES + 1, CANDIDATE),
         np.zeros(MOST_CONTACTS, CONTACT),
         views,
         aligned_zeros(BATCH, MOVED),
         loose,
+        np.zeros(1, MODEL),
     )

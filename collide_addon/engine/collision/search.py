@@ -9,7 +9,7 @@ from ..jit import inline, routine
 from ..maths.transforms import Transform, basis_of, inverted, mat, put_quat, quat, times
 from ..maths.transforms import transposed_times as into
 from ..maths.vector import ZERO, Quat, Vec, cross, dot, length, put, unit, vec
-from ..shapes.tables import ShapeTables
+from ..shapes.tables import PATCH, ShapeTables
 from ..world import tolerances
 from ..world.bodies import MESH, SPHERES, Body, body_at
 from ..world.pairs import World, contacts_of, is_thin
@@ -26,7 +26,9 @@ from .manifold import (
     untangle,
     way_out,
 )
+from .patches import Hull, hull_of, next_patch, start_walk
 from .query import QueryScratch
+from .skin_sides import drop_back_faces, ease_out, steer_tangled
 from .swallowed import has_swallowed
 
 
@@ -94,7 +96,8 @@ def _aim(
         * horizon**2
     )
     query.slack = tolerances.LOOK_AHEAD * query.unit + 0.5 * falling * shrink
-    query.slack += (first.model.growth_speed + second.model.growth_speed) * horizon * shrink
+    query.skin_travel, query.triangle = pair.growth_speed * horizon * shrink, 0
+    query.slack += query.skin_travel
     if is_thin_in_pile(pair, first, second):
         query.slack = max(query.slack, query.margin)
     query.clearance = query.skipped = math.inf
@@ -125,6 +128,43 @@ def _clear_transform(pair: Any, first: Body, second: Body) -> Transform:
 
 
 @inline
+def _lend_patch(scratch: QueryScratch, models: Any, row: int) -> None:
+    scratch.patched[0] = models[row]
+    model, thread = scratch.patched[0], scratch.query[0].thread
+    model.root = model.surface_root = model.root + 2 * PATCH * thread
+    model.first_piece += PATCH * thread
+
+
+@routine
+def _walk(
+    shapes: ShapeTables,
+    scratch: QueryScratch,
+    pair: Any,
+    first: Body,
+    second: Body,
+    transform: Transform,
+    clear: Transform,
+    by_clusters: bool,
+) -> None:
+    """Through the second body's shape, or through each patch of its skin that is in reach."""
+    query, candidates, is_skin = scratch.query[0], scratch.candidates, second.model.is_skin
+    hull, reach = Hull(ZERO, ZERO, 0.0), 0.0
+    if is_skin:
+        start_walk(query, second.model)
+        hull, reach = hull_of(shapes, first, transform), length(transform.origin - clear.origin)
+        reach += query.margin + tolerances.SKIN * query.depth_unit
+    while not is_skin or next_patch(shapes, query, second.model, hull, reach):
+        if by_clusters:
+            search_clusters(shapes, scratch, first, second, transform, clear)
+        else:
+            descend(shapes, query, candidates, first, second, transform, clear)
+        if not is_skin:
+            return
+        if not pair.is_guest:
+            drop_back_faces(shapes.skins, query, candidates, second.model)
+
+
+@inline
 def _gather(
     shapes: ShapeTables,
     scratch: QueryScratch,
@@ -143,10 +183,12 @@ def _gather(
         query.margin = 0.0 if is_curved else margin
         are_cuboids = first.model.is_cuboid and second.model.is_cuboid
         if not (are_cuboids and touch_cuboids(query, candidates, first, second, transform)):
-            descend(shapes, query, candidates, first, second, transform, clear)
+            _walk(shapes, scratch, pair, first, second, transform, clear, False)
         query.margin = margin
         if query.parting:
-            holds_second = has_swallowed(shapes, first, second, inverted(transform))
+            holds_second = not second.model.is_skin and has_swallowed(
+                shapes, first, second, inverted(transform)
+            )
             if holds_second or has_swallowed(shapes, second, first, transform):
                 query.candidate_count, centre = 0, transform.origin
                 add_candidate(query, candidates, centre, unit(centre), -query.unit, 0.0, 0.0)
@@ -160,7 +202,7 @@ def _gather(
         query.candidate_count, query.crossed, query.level = 0, False, False
         query.clearance = math.inf
         put(query.way_back, ZERO)
-        search_clusters(shapes, scratch, first, second, transform, clear)
+        _walk(shapes, scratch, pair, first, second, transform, clear, True)
 
 
 @inline
@@ -200,7 +242,15 @@ def find_contacts(
             loaded += 1
 
     clear = _clear_transform(pair, first, second)
-    _gather(shapes, query_scratch, pair, first, second, transform, clear)
+    is_skin, host = second.model.is_skin, second
+    if is_skin:
+        _lend_patch(query_scratch, bodies.models, pair.second)
+        host = Body(query_scratch.patched[0], second.state, second.scratch)
+    if not (is_skin and ease_out(shapes.skins, query, candidates, pair, contacts, first, second)):
+        is_new = not pair.tangled
+        _gather(shapes, query_scratch, pair, first, host, transform, clear)
+        if is_skin and pair.tangled:
+            steer_tangled(shapes.skins, query, candidates[0], pair, first, second, is_new)
     lift, is_clear = ZERO, True
     if query.crossed and not pair.tangled:
         drop_contradictions(query, candidates)

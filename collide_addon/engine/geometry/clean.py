@@ -29,7 +29,7 @@ def weld(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.nd
     vertices, triangles = drop_loose(vertices, triangles)
     if not np.abs(vertices).max() <= np.finfo(np.float32).max:
         raise MeshError("has vertices that are NaN or infinite")
-    triangles = _first_duplicates(vertices)[triangles]
+    triangles = first_duplicates(vertices)[triangles]
     triangles = triangles[_has_area(vertices, triangles)]
     return drop_loose(vertices, triangles[_is_first_copy(triangles, len(vertices))])
 
@@ -52,7 +52,7 @@ def diagonal(vertices: np.ndarray) -> float:
     return float(lengths(np.ptp(vertices, axis=0)))
 
 
-def _first_duplicates(vertices: np.ndarray) -> np.ndarray:
+def first_duplicates(vertices: np.ndarray) -> np.ndarray:
     offsets = vertices - vertices.min(axis=0)
     # An even number of steps puts the middle, where mirrored halves meet, inside a cell.
     cells = np.rint(offsets / (offsets.max() or 1.0) * (2**_GRID_BITS - 2)).astype(np.int64)

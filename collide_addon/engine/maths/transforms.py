@@ -107,6 +107,16 @@ def largest(v: Vec) -> float:
 
 
 @inline
+def lowest(a: Vec, b: Vec) -> Vec:
+    return Vec(min(a.x, b.x), min(a.y, b.y), min(a.z, b.z))
+
+
+@inline
+def highest(a: Vec, b: Vec) -> Vec:
+    return Vec(max(a.x, b.x), max(a.y, b.y), max(a.z, b.z))
+
+
+@inline
 def turned_box(m: Mat, half: Vec) -> Vec:
     """Half sides of the axis-aligned box around a rotated one."""
     return Vec(dot(absolute(m.x), half), dot(absolute(m.y), half), dot(absolute(m.z), half))

@@ -24,6 +24,7 @@ from ..maths.lanes import (
 )
 from ..maths.structs import as_int
 from ..maths.vector import ZERO, Vec, cross, dot, length, put, vec
+from ..shapes.tables import ShapeTables
 from ..solver import tuning
 from ..solver.flight import damping_of, decayed_time
 from ..solver.tables import StepContext
@@ -190,7 +191,7 @@ def _load_lane(
 
 @routine
 def _load_surfaces(
-    points: Any, world: World, links: Any, bundles: Bundles, bundle: int, span: Any
+    shapes: ShapeTables, world: World, links: Any, bundles: Bundles, bundle: int, span: Any
 ) -> None:
     head = bundles.heads[bundle]
     for index in points_of(head):
@@ -201,7 +202,7 @@ def _load_surfaces(
         if link.surface_moves:
             head.surface_moves = True
             if world.pairs[link.pair].grows:  # now as it will on average over the span
-                note_surface_velocities(points, world, as_int(link.pair), bool(span.use_boxes))
+                note_surface_velocities(shapes, world, as_int(link.pair), bool(span.use_boxes))
             for rank in range(link.contact_count):
                 contact = world.contacts[link.first_contact + rank]
                 more = bundles.point_extras[head.first_point + rank]
@@ -278,7 +279,7 @@ def fetch_contacts(world: World, links: Any, bundles: Bundles, bundle: int) -> N
 
 @routine
 def load_bundles(
-    points: Any,
+    shapes: ShapeTables,
     world: World,
     links: Any,
     bundles: Bundles,
@@ -298,5 +299,5 @@ def load_bundles(
             if span.is_driven:
                 _note_carrier(world, links[head.links[lane]], bundles.extras[bundle], lane)
         if span.moves_surface:
-            _load_surfaces(points, world, links, bundles, bundle, span)
+            _load_surfaces(shapes, world, links, bundles, bundle, span)
         _weigh(bundles, bundle, motions)

@@ -26,13 +26,16 @@ from .tables import (
     FACE,
     FACET,
     GROUP,
+    MOST_NEIGHBOURS,
     NO_BLOCK,
     NO_CLUSTER,
     NO_NODE,
     NODE,
+    PATCH,
     PIECE,
     POINT,
     ShapeTables,
+    Skins,
 )
 from .tree import build_tree
 
@@ -68,13 +71,13 @@ def _only(nodes: np.ndarray | None = None, points: np.ndarray | None = None) -> 
 
 
 def join(parts: Sequence[ShapeTables]) -> tuple[ShapeTables, np.ndarray]:
-    """One geometry holding all, and where each part begins in each table."""
+    """One geometry holding all but their skins, and where each part begins in each table."""
     parts = [*parts] or [_only()]
-    counts = np.array([[len(table) for table in part] for part in parts])
+    counts = np.array([[len(table) for table in part[:-1]] for part in parts])
     starts = np.cumsum(counts, axis=0) - counts
     nodes, pieces, faces, points, blocks, clusters = (
         np.concatenate([*map(raw, tables)]).view(tables[0].dtype)
-        for tables in zip(*parts, strict=True)
+        for tables in zip(*(part[:-1] for part in parts), strict=True)
     )
     for_nodes, for_pieces, for_faces, for_points = (
         np.repeat(starts, counts[:, i], axis=0) for i in range(4)
@@ -101,6 +104,21 @@ def join(parts: Sequence[ShapeTables]) -> tuple[ShapeTables, np.ndarray]:
 def outline_shape(points: np.ndarray) -> CollisionShape:
     """Only the points that span a box, which is all that the AABB response needs."""
     return CollisionShape(_only(points=points), CONVEX)
+
+
+def blank_patch() -> ShapeTables:
+    """Room for the triangles of a skin that `collision/patches.py` picks."""
+    nodes, pieces, faces = np.zeros(2 * PATCH, NODE), np.zeros(PATCH, PIECE), np.zeros(PATCH, FACE)
+    nodes["block"], nodes["inner"], nodes["cluster"] = NO_BLOCK, NO_NODE, NO_CLUSTER
+    nodes["sine"], points = 1.0, 3 * (2 + MOST_NEIGHBOURS)  # each faces any way
+    pieces["first_point"] = faces["first_point"] = np.arange(PATCH) * points
+    pieces["point_count"] = faces["point_count"] = 3
+    pieces["first_face"], pieces["face_count"] = np.arange(PATCH), 1
+    return _only(nodes, np.zeros((PATCH * points, 3)))._replace(pieces=pieces, faces=faces)
+
+
+def skin_shape(skin: Skins) -> CollisionShape:
+    return CollisionShape(_only()._replace(skins=skin), MESH)
 
 
 def sphere_shape(leaves: np.ndarray) -> CollisionShape:

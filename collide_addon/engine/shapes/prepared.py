@@ -22,10 +22,12 @@ from .building import (
     CollisionShape,
     outline_shape,
     round_shape,
+    skin_shape,
     sphere_shape,
     surface_shape,
     with_clusters,
 )
+from .skins import build_skin
 from .tables import MOST_CORNERS
 
 _MOST_EXACT_POLYGONS = 2048  # a dynamic true surface with more is simplified
@@ -43,6 +45,7 @@ class Use(NamedTuple):
     hollow: bool  # a collider that is a room
     use_boxes: bool
     is_warped: bool = False  # its proportions change, which only plain polygons can follow
+    deforms: bool = False
 
 
 class PreparedShape(NamedTuple):
@@ -82,6 +85,10 @@ class ShapeCache:
 
 
 def _build(shape: Shape, use: Use) -> PreparedShape:
+    if use.deforms:
+        skin, bulk = build_skin(shape.vertices, shape.triangles)
+        sizes = 0.0, 0.0, bulk, max(shape.margin, 0.0)  # its radius comes with each frame
+        return PreparedShape(skin_shape(skin), np.zeros(3), np.eye(3), *sizes, np.zeros(3))
     if use.is_warped:
         shape = Shape(shape.vertices, shape.triangles, margin=shape.margin)
     vertices, triangles = weld(shape.vertices, shape.triangles)

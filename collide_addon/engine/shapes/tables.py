@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths.lanes import INDICES, LANES, REALS, VECTORS
-from ..maths.structs import INDEX, REAL, VECTOR, record
+from ..maths.structs import FLAG, INDEX, REAL, VECTOR, record
 
 MOST_CORNERS = 64  # of one face
 
@@ -65,10 +65,43 @@ PIECE = record(
     face_count=INDEX,
     axis=VECTOR,  # of a round envelope, through the origin
     wall=REAL,  # what is deeper in it than this may be in a hollow
+    triangle=INDEX,  # in a patch: the skin's that it stands for
 )
 
 # A flat convex polygon, anticlockwise about its normal.
 FACE = record(normal=VECTOR, first_point=INDEX, point_count=INDEX)
+
+
+# The surface of a collider that deforms is a skin: see `skins.py`.
+MOST_PIECES = 32  # between a frame's samples
+NO_VERTEX = -1
+SKIN_LEAF, PATCH = 4, 256  # the most triangles in each
+MOST_NEIGHBOURS = 16  # of a vertex, that are asked whether it is a summit
+TRIANGLE = record(
+    corners=(INDEX, 3),
+    wings=(INDEX, 3),  # the vertex across the edge from each corner, or NO_VERTEX
+    rings=(INDEX, (3, 2)),  # where each corner's neighbours start and end
+    is_solid=FLAG,  # it is in a closed part, and faces outwards
+)
+# All that something sweeps in a frame, and a bound on how far it moves from sample to sample.
+_SWEPT = {"low": VECTOR, "high": VECTOR, "speed": REAL}
+SWEPT_BOX = record(**_SWEPT)
+SKIN_NODE = record(**_SWEPT, child=INDEX, first=INDEX, triangles=INDEX)
+
+
+class Skins(NamedTuple):
+    samples: np.ndarray  # (samples, vertices, 3) of the present frame
+    nodes: np.ndarray
+    triangles: np.ndarray
+    rings: np.ndarray
+
+
+NO_SKINS = Skins(
+    np.zeros((1, 0, 3), np.float32),
+    np.zeros(0, SKIN_NODE),
+    np.zeros(0, TRIANGLE),
+    np.zeros(0, "i4"),
+)
 
 
 class ShapeTables(NamedTuple):
@@ -80,3 +113,4 @@ class ShapeTables(NamedTuple):
     points: np.ndarray
     blocks: np.ndarray
     clusters: np.ndarray
+    skins: Skins = NO_SKINS

@@ -199,7 +199,11 @@ def forecast(
         if pair.settled and least_gap < -SINKING * pair.depth_scale:
             note_passing(first, second, -least_gap)
         pair.settled = pair.settled or least_gap > -tuning.SETTLED * pair.depth_scale
-        is_jammed = pair.grows and least_gap < -OVERLAP * pair.depth_scale
+        is_jammed = (pair.grows | second.model.is_skin) and least_gap < -OVERLAP * pair.depth_scale
+        if pair.grows and least_gap < FLUSH * pair.depth_scale:
+            for index in contacts_of(pair):  # a surface that gives way does not keep to its path
+                given = dot(vec(contacts[index].surface_velocity), vec(contacts[index].normal))
+                is_jammed |= given + contacts[index].surface_push > TOUCH * pair.growth_speed
         overlapping = overlapping or pair.tangled or is_jammed or not pair.settled
         if least_gap > LOOK_AHEAD * pair.scale_length:
             put(pair.last_load, ZERO)

@@ -11,6 +11,7 @@ import math
 from typing import Any, NamedTuple
 
 from ..jit import inline, kernel, routine
+from ..maths.curves import is_smooth, quartic
 from ..maths.structs import FLAG, INDEX, MATRIX, REAL, VECTOR, record
 from ..maths.transforms import (
     basis_of,
@@ -29,7 +30,6 @@ from ..solver.tables import StepContext
 from ..world.bodies import Body, turn_to
 
 MOST_SAMPLES = 4  # in a frame
-_SMOOTH = 0.4  # the most that the fourth difference is of the second, where there is no corner
 _SLOW_TURN = 0.02  # radians between samples, under which any point's path is straight enough
 _ROUNDING = 1e-9  # samples
 
@@ -81,12 +81,16 @@ def _bend(values: Any, sample: int) -> Vec:
     return row_of(values, sample - 1) + row_of(values, sample + 1) - row_of(values, sample) * 2.0
 
 
+@inline
+def _bends(values: Any) -> tuple[Vec, Vec, Vec]:
+    return _bend(values, 1), _bend(values, 2), _bend(values, 3)
+
+
 @routine
 def judge(curve: Any, pieces: int) -> None:
     curve.is_smooth = False
     if pieces == MOST_SAMPLES:
-        a, b, c = _bend(curve.values, 1), _bend(curve.values, 2), _bend(curve.values, 3)
-        curve.is_smooth = length(a + c - b * 2.0) < _SMOOTH * max(length(a), length(b), length(c))
+        curve.is_smooth = is_smooth(_bends(curve.values))
 
 
 @routine
@@ -141,19 +145,20 @@ def evaluate(curve: Any, sample: float, piece: int) -> tuple[Vec, Vec]:
     if not curve.is_smooth:
         step = row_of(values, piece + 1) - row_of(values, piece)
         return step * (sample - piece), step
-    s, a, b, c = sample - 2.0, _bend(values, 1), _bend(values, 2), _bend(values, 3)
-    third, fourth = (c - a) * (1.0 / 12.0), (a + c - b * 2.0) * (1.0 / 24.0)
-    first, second = (row_of(values, 3) - row_of(values, 1)) * 0.5 - third, b * 0.5 - fourth
-    change = (first + (second + (third + fourth * s) * s) * s) * s
-    rate = first + (second * 2.0 + (third * 3.0 + fourth * (4.0 * s)) * s) * s
+    change, rate = quartic(row_of(values, 3) - row_of(values, 1), _bends(values), sample - 2.0)
     return change + (row_of(values, 2) - row_of(values, piece)), rate
 
 
 @inline
-def piece_at(arc: Any, share: float, arriving: bool) -> int:
+def piece_among(pieces: int, share: float, arriving: bool) -> int:
     """At a sample, that is the piece that ends there if `arriving`, else the one that starts."""
-    sample = share * arc.pieces + (-_ROUNDING if arriving else _ROUNDING)
-    return int(min(max(math.floor(sample), 0), arc.pieces - 1))
+    sample = share * pieces + (-_ROUNDING if arriving else _ROUNDING)
+    return int(min(max(math.floor(sample), 0), pieces - 1))
+
+
+@inline
+def piece_at(arc: Any, share: float, arriving: bool) -> int:
+    return piece_among(arc.pieces, share, arriving)
 
 
 @routine

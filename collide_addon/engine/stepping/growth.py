@@ -25,9 +25,10 @@ from ..shapes.warping import Warp, warp
 from ..solver.tables import Island, StepContext
 from ..world.bodies import CONVEX, KINEMATIC, Bodies, Body, body_at
 from ..world.pairs import World
-from .arcs import evaluate, judge, piece_at, share_of_frame
+from .arcs import evaluate, judge, piece_among, piece_at, share_of_frame
 
 LEAVING, ARRIVING = 0.0, -1.0  # in the place of a span: just after the moment, and just before it
+_SHORTEST = 1e-6  # frames or samples; a difference over less would be rounding
 _AROUND = 3.0  # radii around a body, in which it looks for contacts
 
 
@@ -80,12 +81,23 @@ def _reshape(shapes: ShapeTables, body: Body, size: Any, stretch: Mat) -> None:
     model.thickness = (depth * size.scale if is_solid else size.thickness * least) + model.coat
 
 
+@inline
+def _time_skin(model: Any, share: float, frames_per_second: float, span: float) -> None:
+    model.moment, model.sample_rate = share * model.pieces, frames_per_second * model.pieces
+    model.piece = piece_among(model.pieces, share, span == ARRIVING)
+    window = span * model.sample_rate
+    model.window = window if window > _SHORTEST else 0.0
+
+
 @routine
 def resize(
     shapes: ShapeTables, body: Body, arc: Any, context: StepContext, elapsed: float, span: float
 ) -> None:
     """To that many seconds into the step, and growing as it does on average over the next span."""
     model, size, share = body.model, arc.sizing, share_of_frame(context, elapsed)
+    if model.is_skin:
+        _time_skin(model, share, context.frames_per_second, span)
+        return
     stretch, rate = _stretch_on(arc, share, span == ARRIVING)
     old = mat(model.stretch)
     differs = (
@@ -105,7 +117,7 @@ def resize(
     model.growth_speed = model.is_growing * max(
         length(turned_box(rate, extent)), length(turned_box(last_rate, extent))
     )
-    if frames > 1e-6:  # a shorter difference would be rounding
+    if frames > _SHORTEST:
         change = Mat(later.x - stretch.x, later.y - stretch.y, later.z - stretch.z)
         rate = scaled(change, 1.0 / frames)
     put_mat(model.growth, scaled(product(rate, inverse_of(stretch)), context.frames_per_second))
@@ -128,7 +140,8 @@ def resize_members(
         if body.model.is_growing:
             arc = arcs[body.model.arc]
             resize(shapes, body, arc, context, elapsed, span)
-            until = (piece_at(arc, share, False) + 1) / arc.pieces - share
+            pieces = body.model.pieces if body.model.is_skin else arc.pieces
+            until = min(until, (piece_among(pieces, share, False) + 1) / pieces - share)
     return until / context.frames_per_second
 
 
@@ -179,7 +192,7 @@ def aim_surfaces(
     resize_members(shapes, world.bodies, arcs, island.members, context, elapsed, span)
     for pair_id in island.pair_ids:
         if world.pairs[pair_id].grows:
-            note_surface_velocities(shapes.points, world, as_int(pair_id), context.use_boxes)
+            note_surface_velocities(shapes, world, as_int(pair_id), context.use_boxes)
 
 
 @kernel
@@ -199,6 +212,7 @@ def start_step(
             continue  # see `size_stand_ins`
         _set_focus(model, ZERO, math.inf)
         resize(shapes, body, arc, context, 0.0, LEAVING)
-        _reweigh(model, size)
+        if not model.is_skin:
+            _reweigh(model, size)
         if size.is_changing:
             body.state.rest_time = 0.0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from ..collision.moving_surfaces import ease_pinches
 from ..collision.narrow import LookAhead, update_contacts
 from ..jit import inline, kernel, routine
 from ..maths.vector import length, vec
@@ -128,6 +129,8 @@ def _look_ahead(task: Task) -> Forecast:
         look_ahead = LookAhead(remaining, context.use_boxes, bool(progress.at_once))
         update_contacts(task.shapes, world, scratch.query, pair_ids, look_ahead)
     progress.is_current = False
+    if effort.moves_surface:
+        ease_pinches(task.shapes, world, members, pair_ids)
     careful = progress.times_impacts and len(pair_ids) <= tuning.CAREFUL_PAIRS
     ahead = forecast(world, pair_ids, context, remaining, careful)
     if linkage.tally[0].links == 0:

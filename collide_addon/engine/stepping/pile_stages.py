@@ -200,7 +200,7 @@ def _work(site: Site, stage: int, first: int, last: int) -> None:
     elif stage == WARM_START:
         sweeps.warm_start(bundles, motions.velocities, first, last)
     elif stage == LOAD_BUNDLES:
-        load_bundles(site.shapes.points, world, links, bundles, motions, span, first, last)
+        load_bundles(site.shapes, world, links, bundles, motions, span, first, last)
     elif stage == KEEP_FORCES:
         keep_forces(world, links, bundles, motions, span, first, last)
     elif stage == LOAD_BODIES:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..collision.pinches import find_pinches
 from ..jit import inline, kernel, routine
 from ..maths.structs import as_int
 from ..piles import crew
@@ -165,6 +166,8 @@ def _prepare_span(site: Site, desk: Desk, task: _Task) -> bool:
     remaining = context.duration - plan.elapsed
     until = start_span(world.bodies, site.arcs, task.stand_ins, context, plan.elapsed)
     until = min(until, _resize(site, task.island, task.effort.moves_surface, LEAVING))
+    if task.effort.moves_surface:  # by the last contacts, since the survey goes on to use them
+        find_pinches(world, task.island.members, task.island.pair_ids)
     while True:
         ahead = _look_ahead(site, task)
         if plan.spans == 0 and not plan.is_current:

@@ -72,7 +72,7 @@ def _outruns_contacts(world: World, pair_ids: Any, span: float) -> bool:
     for pair_id in pair_ids:
         pair = world.pairs[pair_id]
         first, second = body_at(world.bodies, pair.first), body_at(world.bodies, pair.second)
-        depth = closing_bound(first, second, span) * span - pair.room
+        depth = closing_bound(pair, first, second, span) * span - pair.room
         if is_thin(pair):
             fall = (vec(first.scratch.acceleration) - vec(second.scratch.acceleration)) * (
                 0.5 * span

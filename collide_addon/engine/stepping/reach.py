@@ -69,8 +69,13 @@ def _bound(shapes: ShapeTables, body: Body, box: Any, use_boxes: bool) -> None:
         half = vec(body.state.box_high) - middle
     elif model.kind != BALL:
         root, basis = shapes.nodes[model.root], mat(body.state.basis)
-        middle += times(basis, vec(root.centre)) * model.scale
-        half = turned_box(basis, vec(root.half)) * model.scale + _ONES * model.margin
+        centre, half = vec(root.centre), vec(root.half)
+        if model.is_skin:
+            swept = shapes.skins.nodes[model.skin_root]
+            centre = (vec(swept.low) + vec(swept.high)) * 0.5
+            half = vec(swept.high) - centre
+        middle += times(basis, centre) * model.scale
+        half = turned_box(basis, half) * model.scale + _ONES * model.margin
     put(box.centre, position)
     box.radius = model.radius * (math.sqrt(3.0) if use_boxes else 1.0)
     put(box.low, middle - half)

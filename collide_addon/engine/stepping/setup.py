@@ -13,7 +13,7 @@ from ..maths.arrays import lengths
 from ..maths.rotations import normalized, rotate, to_matrices
 from ..maths.structs import raw
 from ..model import NO_EMITTER, NO_TRACK, WORLD, Shape, Snapshot
-from ..shapes.building import join, outline_shape
+from ..shapes.building import blank_patch, join, outline_shape
 from ..shapes.prepared import PreparedShape, ShapeCache, Use
 from ..shapes.tables import ShapeTables
 from ..world.bodies import BALL, BOUNDS, Bodies, body_at, new_body_tables
@@ -38,6 +38,7 @@ class Setup(NamedTuple):
     joints: JointSetup
     snapshot: Snapshot  # in which each body that changes size has a track
     sizes: np.ndarray  # FULL_SIZE of each of those
+    skin_starts: np.ndarray  # the first vertex and node of each skin, and the ends of the last
 
 
 def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
@@ -66,12 +67,19 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
         bodies, centres = _bodies(snapshot, given, prepared, prepared_of)
 
     models = bodies.models
-    animated = np.flatnonzero((given["track"] != NO_TRACK) | can_blend(snapshot)[ids])
+    animated = np.flatnonzero(
+        (given["track"] != NO_TRACK) | can_blend(snapshot)[ids] | models["is_skin"]
+    )
     models["id"], models["row"], models["arc"] = ids, np.arange(len(ids)), -1
     models["arc"][animated] = np.arange(len(animated))
     with_spares = np.concatenate([models["row"], np.tile(animated, threads)])
     bodies = Bodies(*(raw(table)[with_spares].view(table.dtype) for table in bodies))
-    shapes, starts = _join_shapes(snapshot, bodies.models, prepared, prepared_of[with_spares])
+    shapes, starts = _join_shapes(
+        snapshot, bodies.models, prepared, prepared_of[with_spares], threads
+    )
+    shapes, skin_starts = surface_setup.with_skins(
+        shapes, bodies.models, given, prepared, prepared_of
+    )
     surface_setup.put_paths(bodies.models, given[with_spares], snapshot.waypoints, starts[-1, 3])
     surface_setup.follow_centres(snapshot, given, centres)
     resized = np.flatnonzero(given["stretch"] != NO_TRACK)
@@ -83,15 +91,24 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     bounds["groups"], bounds["simulated"] = given["groups"], given["dynamic"]
     bounds["fat_low"], bounds["fat_high"] = np.inf, -np.inf
     joints = set_up_joints(snapshot, bodies, row_of)
-    return Setup(shapes, given, bodies, bounds, centres, rooms, row_of, joints, snapshot, sizes)
+    return Setup(
+        shapes, given, bodies, bounds, centres, rooms, row_of, joints, snapshot, sizes, skin_starts
+    )
 
 
 def _join_shapes(
-    snapshot: Snapshot, models: np.ndarray, prepared: list[PreparedShape], prepared_of: np.ndarray
+    snapshot: Snapshot,
+    models: np.ndarray,
+    prepared: list[PreparedShape],
+    prepared_of: np.ndarray,
+    threads: int,
 ) -> tuple[ShapeTables, np.ndarray]:
-    """The prepared shapes, a copy for each row that is warped, and then the belts' waypoints."""
+    """The prepared shapes, a copy for each warped row, the threads' patches, and the waypoints."""
     warped, part_of = np.flatnonzero(models["is_warped"]), prepared_of.copy()
     parts = [prepared[at].collision.shapes for at in (*range(len(prepared)), *part_of[warped])]
+    if models["is_skin"].any():
+        part_of[models["is_skin"]] = len(parts)
+        parts += [blank_patch()] * threads
     shapes, starts = join([*parts, outline_shape(snapshot.waypoints.reshape(-1, 3)).shapes])
     part_of[warped] = len(prepared) + np.arange(len(warped))
     for column, name in enumerate(("root", "first_piece", "first_face", "first_outline")):
@@ -126,12 +143,17 @@ def _prepare(
     """The distinct shapes as these bodies use them, and each body's among them."""
     custom = given["has_centre"] & given["dynamic"]
     kinds = given["shape"], given["dynamic"], is_hollow, surface_setup.are_warped(snapshot, given)
-    uses = *kinds, custom, given["centre"] * custom[:, None]
+    uses = (
+        *kinds,
+        surface_setup.have_skins(snapshot, given),
+        custom,
+        given["centre"] * custom[:, None],
+    )
     keys, prepared_of = np.unique(np.column_stack(uses), axis=0, return_inverse=True)
     prepared = []
-    for shape, dynamic, hollow, warped, has_centre, *centre in keys.tolist():
+    for shape, dynamic, hollow, warped, deforms, has_centre, *centre in keys.tolist():
         own = tuple(centre) if has_centre else None
-        use = Use(bool(dynamic), own, bool(hollow), snapshot.use_boxes, bool(warped))
+        use = Use(bool(dynamic), own, bool(hollow), snapshot.use_boxes, bool(warped), bool(deforms))
         prepared.append(cache.prepare(snapshot.shapes[int(shape)], use))
     return prepared, prepared_of.ravel()
 
@@ -151,6 +173,7 @@ def _bodies(
         prepared_of
     ]
     models["scale"], models["simulated"] = scale, given["dynamic"]
+    models["is_skin"] = surface_setup.have_skins(snapshot, given)
 
     centres = (
         np.array([each.centre for each in prepared]).reshape(-1, 3)[prepared_of] * scale[:, None]

@@ -97,10 +97,10 @@ class Span(NamedTuple):
 
 
 def new_scratch(
-    bodies: int, pairs: int, contacts: int, first_spare: int, joints: JointSetup
+    bodies: int, pairs: int, contacts: int, first_spare: int, joints: JointSetup, thread: int
 ) -> Scratch:
     return Scratch(
-        new_query_scratch(),
+        new_query_scratch(thread),
         new_solver(bodies, contacts),
         PreciseScratch(
             new_newton(bodies, contacts + len(joints.given)),

@@ -67,7 +67,9 @@ class Stepper:
         states, scratch = map(copy_of, self._bodies[1:])
         self._before = self._bodies._replace(states=states, scratch=scratch)
         self._islands = new_islands(count, 0)
-        self._resized = np.flatnonzero(setup.given["stretch"] != NO_TRACK)
+        self._resized = np.flatnonzero(
+            (setup.given["stretch"] != NO_TRACK) | setup.bodies.models["is_skin"][:count]
+        )
         self._may_have_belts = may_have_belts(setup.snapshot)
         self._is_slowed = setup.snapshot.is_slowed
         self._jointed = np.flatnonzero(setup.bodies.models["last_joint_end"][:count])
@@ -171,7 +173,7 @@ class Stepper:
     def _new_scratch(self, thread: int, pairs: int, contacts: int) -> Scratch:
         count, spares = len(self._bounds), len(self._arcs)
         return new_scratch(
-            count + spares, pairs, contacts, count + thread * spares, self.joints.setup
+            count + spares, pairs, contacts, count + thread * spares, self.joints.setup, thread
         )
 
     def _plan(self, context: StepContext) -> None:

@@ -1,4 +1,4 @@
-"""Sets up the bodies whose surfaces move: belts, and those whose scale is animated."""
+"""Sets up the bodies whose surfaces move: belts, skins, and those whose scale is animated."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ from ..maths.arrays import lengths
 from ..maths.rotations import normalized, rotate
 from ..model import BODIES, BODY, NO_TRACK, Snapshot
 from ..shapes.prepared import PreparedShape
+from ..shapes.skins import join_skins
+from ..shapes.tables import ShapeTables
 from ..world.bodies import Bodies
 from .arcs import FULL_SIZE
 
+_GUEST_OF_FLESH = 0.12  # share of its bulk; a larger body does not belong in a character
 _THINNEST = 1e-3  # radii, that a sheet has under its margin
 
 
@@ -89,6 +92,28 @@ def full_sizes(
         extent = boxes[0] if len(boxes) else np.abs(tables.points["at"]).max(axis=0)
         sizes["extent"][row] = extent * sizes["scale"][row] + sizes["margin"][row]
     return sizes
+
+
+def have_skins(snapshot: Snapshot, given: np.ndarray) -> np.ndarray:
+    """Under the AABB response, what deforms keeps its start shape."""
+    return given["deforms"] & ~given["dynamic"] & (not snapshot.use_boxes)
+
+
+def with_skins(
+    shapes: ShapeTables,
+    models: np.ndarray,
+    given: np.ndarray,
+    prepared: list[PreparedShape],
+    prepared_of: np.ndarray,
+) -> tuple[ShapeTables, np.ndarray]:
+    """Each has its own, since two of one shape may deform differently. Also gives their starts."""
+    rows = np.flatnonzero(models["is_skin"][: len(given)])
+    skins, starts = join_skins([prepared[at].collision.shapes.skins for at in prepared_of[rows]])
+    for row, root in zip(rows, starts[:, 1]):
+        copies, share = models["row"] == row, _GUEST_OF_FLESH if given["is_flesh"][row] else 1.0
+        models["skin_root"][copies] = root
+        models["largest_guest"][copies] = share * models["thickness"][row]
+    return shapes._replace(skins=skins), starts
 
 
 def may_have_belts(snapshot: Snapshot) -> bool:

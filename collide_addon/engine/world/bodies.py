@@ -23,6 +23,8 @@ ABSENT = -1  # a poured body that has not appeared yet, or has ended
 # A body of no size touches nothing. One that was dynamic waits as a dormant one.
 HAS_SIZE, VANISHED, WAITING = range(3)
 
+MOST_WALLS = 4
+
 MODEL = record(
     radius=REAL,  # of the bounding sphere about the centre of mass; a ball's own radius
     sweep_radius=REAL,  # the farthest its surface moves per radian: nothing, for a ball
@@ -37,7 +39,8 @@ MODEL = record(
     multiplies=FLAG,  # its bounce and friction mix with a partner's as in Blender's own engine
     is_cuboid=FLAG,
     is_belt=FLAG,  # its surface runs over it
-    is_growing=FLAG,  # or shrinking, in this frame
+    is_growing=FLAG,  # or shrinking or deforming, in this frame
+    is_skin=FLAG,  # its root and first piece are then those of the first thread's patch
     angular_damping=REAL,
     scale=REAL,
     margin=REAL,  # added around the true surface
@@ -78,6 +81,16 @@ MODEL = record(
     first_face=INDEX,
     focus=VECTOR,  # in the world; a stand-in's copy is right only near its island
     focus_radius=REAL,
+    skin_root=INDEX,
+    pieces=INDEX,  # between its skin's samples in this frame; none while it is still
+    piece=INDEX,  # the present one
+    moment=REAL,  # samples since the frame began
+    window=REAL,  # samples from then on, over which velocities are averaged
+    sample_rate=REAL,  # in 1 s
+    largest_guest=REAL,  # the radius under which what starts inside its skin stays there
+    wall_count=INDEX,  # scratch: the colliders' normals that it touches, and their m/s along those
+    walls=(REAL, (MOST_WALLS, 3)),
+    wall_pushes=(REAL, MOST_WALLS),
 )
 
 BODY_STATE = record(

@@ -28,6 +28,7 @@ PAIR = record(
     joined=FLAG,  # it has no contacts until a joint breaks
     surface_moves=FLAG,  # its contacts have surface velocities
     grows=FLAG,  # a body changes size, so its anchors are on the shapes before any stretch
+    is_guest=FLAG,  # the first body belongs inside the second's skin
     scale_length=REAL,
     depth_scale=REAL,
     valid_for=REAL,  # s for which its contacts hold
@@ -35,6 +36,7 @@ PAIR = record(
     last_load=VECTOR,  # the same, remembered through small hops
     clearance=REAL,  # all that is not a contact was at least this far apart
     least_gap=REAL,
+    growth_speed=REAL,  # m/s; the surfaces near each other no faster than this by changing shape
     room=REAL,  # how far the bodies can move any way and meet at their contacts only
     economy=REAL,  # how many times nearer than usual a precise step looks, since looking is dear
     allowed_overlap=REAL,  # how deep the proud leaves of a mesh set down on the other may stay
@@ -43,6 +45,8 @@ PAIR = record(
     found_rotation=QUATERNION,
     clear_position=VECTOR,
     clear_rotation=QUATERNION,
+    wall=VECTOR,  # the normal of what a skin presses the body against, or zero
+    wall_push=REAL,  # m/s of that along it
 )
 
 CONTACT = record(
@@ -59,6 +63,7 @@ CONTACT = record(
     is_impact=FLAG,  # it will close as an impact
     curved=FLAG,  # sphere on sphere: the normal follows the anchors
     on_first=FLAG,  # the normal turns with the first body, not with the second
+    triangle=INDEX,  # of a skin
     first_anchor=VECTOR,  # in each body's axes: a sphere's centre, or a point of the surface
     second_anchor=VECTOR,
     own_normal=VECTOR,  # in the axes of the body that it turns with
@@ -66,6 +71,7 @@ CONTACT = record(
     second_radius=REAL,
     surface_velocity=VECTOR,  # of the first surface past the second, besides their bodies' motions
     surface_turn=REAL,  # rad/s by which that turns about the normal, where a belt bends
+    surface_push=REAL,  # m/s at which the surfaces would close, if they never gave way
 )
 
 

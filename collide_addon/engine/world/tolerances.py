@@ -43,8 +43,8 @@ OVERLAP = 0.01
 FLUSH = 3e-3
 
 # Growth pushes less from this depth on, and not at all from twice it. What it grows in JAM_TIME
-# seconds does not count: a pile takes that long to pass a push on.
-JAMMED, JAM_TIME = 0.04, 0.005
+# seconds does not count, up to JAM_GRACE: a pile takes that long to pass a push on.
+JAMMED, JAM_GRACE, JAM_TIME = 0.04, 0.16, 0.005
 
 # A body sunk by this share of its thickness is about to pass through, and is named to the user.
 PASSING = 0.75
