@@ -14,6 +14,7 @@ from ..errors import Note
 from ..fitting import fit_store
 from ..fitting.fit_batch import Request
 from ..fitting.forms import Form
+from ..ragdolls.spheres import snug
 from . import fits
 from .bodies import Member
 
@@ -29,6 +30,7 @@ class Choice:
     request: Request | None = None  # the automatic fit that it is, or waits for
     may_be_round: bool = False
     is_refined: bool = False  # the true surface under the fit's leaves touches
+    is_snug: bool = False  # the leaves shrink, to stick out as far as the surface does
 
 
 class Chooser:
@@ -40,13 +42,19 @@ class Chooser:
     def choose(self, member: Member) -> Iterator[None]:
         """Yields after each form, as judging a large one takes a while."""
         obj, choices = member.obj, []
-        for form in member.forms:
+        for index, form in enumerate(member.forms):
             if form.problem:
                 self.notes.append(Note.on(obj.name, form.problem, is_error=True))
                 return
-            choices.append(
-                self._choose(obj, form, None if member.is_crowd else self._edit(obj, form))
-            )
+            if member.coarseness is not None:  # a ragdoll, which always touches by spheres
+                tolerance = float(f"{obj.collide.tolerance * member.coarseness[index]:.2g}")
+                request = Request(form, obj.collide.max_spheres, tolerance)
+                choices.append(
+                    Choice(form, self._automatic(obj, request.key), request, is_snug=True)
+                )
+            else:
+                edited = None if member.is_crowd else self._edit(obj, form)
+                choices.append(self._choose(obj, form, edited))
             yield
         self.choices[obj] = choices
 
@@ -56,7 +64,7 @@ class Chooser:
 
     def complete(self, outcomes: dict[str, Fit | str]) -> None:
         """Takes the fits that were missing, and stores them in the file."""
-        fitted = []
+        fitted, changed = [], set()
         for obj, choices in list(self.choices.items()):
             for choice in choices:
                 if choice.request is None:
@@ -68,9 +76,11 @@ class Chooser:
                     del self.choices[obj]
                     break
                 choice.fit = outcome
+                fitted.append((obj, key, outcome))
                 if self._stored[fit_store.owner_of(obj), key] is None:
-                    fitted.append((obj, key, outcome))
-        fits.store(fitted)
+                    changed.add(fit_store.owner_of(obj))
+        # Storing replaces an owner's fits, so those that it has already go along.
+        fits.store([each for each in fitted if fit_store.owner_of(each[0]) in changed])
 
     def _choose(self, obj: bpy.types.Object, form: Form, edited: Fit | None) -> Choice:
         settings = obj.collide
@@ -127,11 +137,12 @@ def shape_table(
     known: dict[tuple[object, ...], int] = {}
 
     def index_of(choice: Choice, radius_scale: float, margin: float) -> int:
+        fit = snug(choice.fit, choice.form) if choice.is_snug else choice.fit
         surface = margin, choice.may_be_round, not choice.is_refined
-        identity = (choice.form, choice.fit, radius_scale if choice.fit else 1.0, *surface)
+        identity = (choice.form, fit, radius_scale if fit else 1.0, *surface)
         if identity not in known:
             known[identity] = len(shapes)
-            leaves = choice.fit.spheres(-1, radius_scale, margin) if choice.fit else _NO_LEAVES
+            leaves = fit.spheres(-1, radius_scale, margin) if fit else _NO_LEAVES
             vertices, triangles = choice.form.surface
             shapes.append(Shape(vertices, triangles, leaves, *surface))
             keys.append(choice.form.key)
