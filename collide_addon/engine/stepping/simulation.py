@@ -16,6 +16,7 @@ from ..world.bodies import STATIC
 from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
 from .cuboids import mark_cuboids
+from .deformers import Deformers, Vertices
 from .fields import field_accelerations
 from .following import Followers
 from .joints import Joints
@@ -71,6 +72,7 @@ class Simulation:
         )
         self._frame, self._sizes = 0, Sizes(setup, self._kinematics.arcs)
         self._sizes.begin_frame(0)
+        self._deformers = Deformers(setup, self._kinematics.arcs)
         if self._pouring:
             self._pouring.start(setup, self._stepper, self._schedule, self._gravity)
         self._kinematics.arrive(0, self._stepper.world)
@@ -90,18 +92,21 @@ class Simulation:
         self._kinematics.restore(state.catches)
         self._followers.jams.restore(state.detours)
 
-    def advance(self) -> Frame:
+    def advance(self, skins: Vertices | None = None) -> Frame:
+        """`skins` has this frame's samples of each collider that deforms, with both its ends."""
         outcome: tuple[list[Events], list[np.ndarray]] = [], []
         if self._pouring:
             self._pouring.begin_frame()
         if self._bounds["simulated"].any():
             self._sizes.begin_frame(self._frame)
+            self._deformers.begin_frame(self._frame, skins or {}, self._stepper.world)
             self._kinematics.begin_frame(self._frame)
             if (seconds := self._snapshot.duration_of(self._frame)) > 0.0:
                 self._joints.begin_frame(self._frame)
                 self._followers.begin_frame(self._frame, self._stepper.touches)
                 self._schedule.plan(self._joints.links(), seconds)
                 outcome = self._take_frame()
+            self._deformers.end_frame()
             self._keyed.arrive(self._frame + 1, self._stepper.world)
             knots = self._kinematics.arrive(self._frame + 1, self._stepper.world)
             outcome[0].append((knots, _NO_IMPACTS))
