@@ -30,10 +30,11 @@ class Checkpoints:
         self._interval = _LEAST_INTERVAL
         self.kept: list[Checkpoint] = []  # replaced whole, since a later job reads it
 
-    def inherit(self, earlier: Checkpoints) -> Checkpoint | None:
+    def inherit(self, earlier: Checkpoints, latest: int | None = None) -> Checkpoint | None:
         """Takes over those that an edit has left true, and returns the last."""
         if np.array_equal(self._layout, earlier._layout):
             last = last_shared_frame(earlier._snapshot, self._snapshot)
+            last = last if latest is None else min(last, latest)
             self.kept = [each for each in earlier.kept if each.state.frame <= last]
         if not self.kept:
             return None

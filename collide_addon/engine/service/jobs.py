@@ -27,7 +27,8 @@ class Job:
     """One request, and the file that takes its replies."""
 
     def __init__(self, folder: Path, number: int, others: Mapping[int, Job]) -> None:
-        self.others = others
+        self.number, self.others = number, others
+        self._feed_file = functools.partial(messages.feed_file, folder, number)
         self.checkpoints: Any = None  # of a simulation
         self.request_file = messages.request_file(folder, number)
         self.reply_file = messages.reply_file(folder, number)
@@ -46,7 +47,8 @@ class Job:
         with self._changed:
             self.cancelled = True
             self._changed.notify_all()
-        for path in (self.request_file, self.reply_file):
+        fed = self._feed_file("*")
+        for path in (self.request_file, self.reply_file, *fed.parent.glob(fed.name)):
             try:
                 path.unlink(missing_ok=True)
             except PermissionError:
@@ -59,6 +61,10 @@ class Job:
                 self.idle = True
                 self._changed.wait()
             return not self.cancelled
+
+    def take_skins(self, frame: int) -> dict[int, np.ndarray]:
+        values, arrays = records.take(self._feed_file(frame))
+        return dict(zip(values["bodies"], arrays))
 
     def reply(self, values: dict[str, Any], arrays: Sequence[np.ndarray] = ()) -> None:
         self._write(lambda: records.append(self.reply_file, values, arrays))
@@ -134,7 +140,8 @@ def _shape_cache() -> Any:
 def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> None:
     """Replies with the start, then with one frame after another for as long as Blender wants.
 
-    The frames that an edit has left as they were are taken from the `earlier` job.
+    The frames that an edit has left as they were are taken from the `earlier` job. With
+    deforming colliders, `fed` says for how many frames they are as they were in that.
     """
     from ..stepping.simulation import Simulation
     from .checkpoints import Checkpoint, Checkpoints
@@ -143,21 +150,31 @@ def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> 
     simulation = Simulation(snapshot, values["threads"], _shape_cache())
     checkpoints = Checkpoints(snapshot, simulation.layout, values["checkpoint_memory"])
     earlier, count, previous = job.others.get(values["earlier"]), 1, b""
-    if earlier and earlier.checkpoints and (last := checkpoints.inherit(earlier.checkpoints)):
+    if (
+        earlier
+        and earlier.checkpoints
+        and (last := checkpoints.inherit(earlier.checkpoints, values["fed"]))
+    ):
         with earlier.reply_file.open("rb") as replies:
             job.checkpoints = checkpoints
             job.repeat(replies, last.replied)
         simulation.restore(last.state)
-        job.reply({"resumed_at": last.state.frame})
+        job.reply({"resumed_at": last.state.frame, "job": job.number})
         count += last.state.frame
     else:
         job.checkpoints, start = checkpoints, simulation.start
         parts = [*messages.pack_frame(start.frame), start.centres, start.overlaps]
         parts += [start.rooms, start.rounds]
-        job.reply({"set_aside": start.frame.set_aside.tolist()}, parts)
+        job.reply({"set_aside": start.frame.set_aside.tolist(), "job": job.number}, parts)
     del earlier  # its checkpoints go with it
+    deforming = np.flatnonzero(snapshot.bodies["deforms"]).tolist()
+    skins = {
+        body: snapshot.shapes[snapshot.bodies["shape"][body]].vertices[None] for body in deforming
+    }
     while job.may_reach(count):
-        frame = simulation.advance()
+        if values["fed"] is not None:  # otherwise they keep their first shapes
+            skins = job.take_skins(count - 1)
+        frame = simulation.advance(skins)
         parts = messages.pack_frame(frame)
         content = b"".join(part.tobytes() for part in parts)
         if content == previous:

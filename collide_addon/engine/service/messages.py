@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,15 @@ def request_file(folder: Path, job: int) -> Path:
 
 def reply_file(folder: Path, job: int) -> Path:
     return folder / f"{job}.reply"
+
+
+def feed_file(folder: Path, job: int, frame: int | str) -> Path:
+    """It has the skins that take a simulation from that frame to the next."""
+    return folder / f"{job}.{frame}.feed"
+
+
+def pack_skins(skins: Mapping[int, np.ndarray]) -> Message:
+    return {"bodies": list(skins)}, [np.ascontiguousarray(each) for each in skins.values()]
 
 
 def pack_snapshot(snapshot: Snapshot) -> Message:

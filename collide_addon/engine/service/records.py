@@ -6,6 +6,7 @@ lengths, a JSON header, and the bytes of its arrays.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 import os
@@ -47,6 +48,16 @@ def append_bytes(path: Path, source: IO[bytes], size: int) -> int:
         for start in range(0, size, _CHUNK):
             file.write(source.read(min(_CHUNK, size - start)))
         return file.tell()
+
+
+def take(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:
+    """Reads a file of one record, and deletes it."""
+    with contextlib.closing(Reader(path)) as reader:
+        record = next(reader.arrivals())
+        arrays = reader.arrays(record)
+    with contextlib.suppress(PermissionError):  # held, on Windows; it goes when its job ends
+        path.unlink()
+    return record.values, arrays
 
 
 class Reader:

@@ -151,12 +151,7 @@ class Worker:
             return
         try:
             if not job.cancelled:
-                with contextlib.closing(records.Reader(job.request_file)) as reader:
-                    request = next(reader.arrivals())
-                    arrays = reader.arrays(request)
-                with contextlib.suppress(PermissionError):  # held; it goes when the job ends
-                    job.request_file.unlink()
-                _WORK[self.kind][1](job, request.values, arrays)
+                _WORK[self.kind][1](job, *records.take(job.request_file))
         except Exception as error:
             job.reply(_describe(error))
         if job.cancelled:

@@ -99,9 +99,12 @@ class Vacancy:
             turns = rotations.multiply(since, launches.turned_back(ago))
             is_blocked = obstacles.gaps(rows, flights.rows, places[-1], turns) < _GAP
             shares[is_blocked] = np.minimum(shares[is_blocked], look)
+        is_rigid = ~self._setup.given["deforms"][rows]  # only their triangles are at hand
         for start, end, first, last in zip(places, places[1:], _LOOKS, _LOOKS[1:]):
-            crossings = obstacles.first_crossings(rows, start, end, frame)
+            crossings = np.where(
+                is_rigid, obstacles.first_crossings(rows, start, end, frame), np.inf
+            )
             shares = np.minimum(shares, first + (last - first) * crossings)
-        strange = np.flatnonzero(~np.isin(self._setup.bodies.models["id"][rows], homes))
+        strange = np.flatnonzero(is_rigid & ~np.isin(self._setup.bodies.models["id"][rows], homes))
         shares[strange[obstacles.enclose(rows[strange], places[0][strange], frame)]] = 0.0
         return shares

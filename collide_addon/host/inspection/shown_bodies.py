@@ -69,11 +69,18 @@ class ShownBodies:
                 self.rows.append(row)
                 visible.append(obj.visible_get(view_layer=layer))
         self.visible = np.flatnonzero(visible)
+        result = sessions.planned(scene)
+        skins = result.run.feed.samples.skins if result and result.run.feed else ()
+        self._deforming = [i for i in self.indices(each.obj for each in skins) if self.looks[i].fit]
         self._to_objects = np.reshape([look.form.to_object for look in self.looks], (-1, 4, 4))
 
     def indices(self, objects: Iterable[bpy.types.Object]) -> list[int]:
         found = (self.index_of.get(obj.session_uid) for obj in objects)
         return [index for index in found if index is not None]
+
+    def deforming(self, chosen: np.ndarray) -> list[int]:
+        """Those of them that have spheres, and whose changing shape the simulation follows."""
+        return [index for index in self._deforming if index in chosen]
 
     def crowds(self, layer: bpy.types.ViewLayer) -> list[bpy.types.Object]:
         """The visible objects whose instances are the bodies. They are not listed."""

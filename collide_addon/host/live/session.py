@@ -19,10 +19,14 @@ from ..reading import changes
 from ..reading.plan import Memory, Plan, Planner, Progress
 from ..reading.roster import Roster
 from ..repairs import guard
+from ..simulation.feed import Feed
 from ..simulation.result import Result
 from ..simulation.run import Run
 from ..workers import processes
 from .posing import Poser
+
+_SLICE, _PATIENT_SLICE = 0.04, 0.25  # s of sampling deforming colliders at a time
+_LEAD = 8  # ticks by which that keeps ahead of the frame that is asked for
 
 
 class Session:
@@ -141,6 +145,8 @@ class Session:
             return False
         timeline, clock = self.plan.timeline, self.plan.clock
         self._run.poll(math.ceil(clock.ticks(max(needed, timeline.frames_needed(None)))))
+        if (feed := self._run.feed) and feed.ready < clock.ticks(needed) + _LEAD:
+            self._run.supply(scene, _SLICE if hurried else _PATIENT_SLICE)
         return bool(self._run.last >= clock.ticks(needed))
 
     def _make_plan(self, scene: bpy.types.Scene, needed: int, hurried: bool) -> bool:
@@ -164,8 +170,9 @@ class Session:
             self._steps = None
             raise
         self._steps = self._planner = self.progress = None
-        if self._run is None or plan.digest != self._digest:
-            self._run, self._digest = Run(plan.retimed, self._run), plan.digest
+        feed = plan.skins and Feed(plan.skins, plan.clock)
+        if self._run is None or plan.digest != self._digest or not _is_fed_alike(self._run, feed):
+            self._run, self._digest = Run(plan.retimed, self._run, feed), plan.digest
         self.plan, self.result = plan, Result(plan, self._run)
         return needed <= plan.reach
 
@@ -178,3 +185,7 @@ class Session:
         if self._run is not None:
             self._run.close()
         self._run = None
+
+
+def _is_fed_alike(run: Run, feed: Feed | None) -> bool:
+    return run.feed.is_like(feed) if run.feed and feed else run.feed is feed

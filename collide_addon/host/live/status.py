@@ -35,7 +35,7 @@ def object_notes(session: Session) -> list[Note]:
     state = (result.run.last >= 0, len(result.run.set_aside), len(result.run.unresolved))
     if session.described[:2] != (result, state):
         session.described = (result, state, session.notes + _engine_notes(result))
-    return session.described[2]
+    return session.described[2] + (session.plan.skins.notes if session.plan.skins else [])
 
 
 def _activity(session: Session) -> tuple[str, str, int, int]:

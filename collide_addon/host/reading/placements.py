@@ -14,7 +14,7 @@ from mathutils import Matrix
 from ...engine.geometry.clean import MeshError
 from ...engine.geometry.waypoints import waypoints_along
 from ...engine.maths import rotations
-from ..blender import dependencies, geometry, matrices
+from ..blender import dependencies, geometry, matrices, nla
 from ..blender.dependencies import Dependencies, Key
 from ..blender.geometry import TriangleMesh
 from ..blender.matrices import still_world
@@ -23,14 +23,10 @@ from ..blender.timeline import Timeline, timeline_of
 from ..errors import Note
 from ..fitting.forms import Form, form_of
 from ..overrides import preview_record, unbaking
-from . import belts, full_size
+from . import belts, deformation, full_size
 
 SPHERE_MARK = "collide_sphere"  # on objects made from spheres, which are no part of their parent
-_DEFORMATION_PROBES = (0.13, 0.29, 0.47, 0.61, 0.83, 1.0)  # uneven, so that no cycle hides
 _DEFORMATION = 1e-4  # as a share of the object's size
-_MAY_READ_TIME = frozenset({"NODES", "WAVE", "OCEAN", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE"})
-# Probing these would disturb their caches.
-_SIMULATIONS = frozenset({"CLOTH", "SOFT_BODY", "FLUID", "EXPLODE"})
 
 
 @dataclass
@@ -198,14 +194,18 @@ class Reader:
         blocks = self.dependencies.of_geometry(obj)
         for part in self._parts.get(obj, ()):
             blocks |= self.dependencies.closure([part])
-        return MeshSource(self._geometry(obj), blocks)
+        source = MeshSource(self._geometry(obj), blocks)
+        if deformation.unbaked(blocks):
+            felt = self.dependencies.closure(deformation.influences(self._scene))
+            source.keys.update(map(dependencies.key_of, felt))
+        return source
 
     def _geometry(self, obj: bpy.types.Object) -> TriangleMesh | str:
         try:
             if obj in self._parts:
                 members = [self._scratch.evaluated(part) for part in (obj, *self._parts[obj])]
                 return geometry.joined(
-                    [(geometry.from_evaluated(part), _within(part, members[0])) for part in members]
+                    [(geometry.from_evaluated(part), within(part, members[0])) for part in members]
                 )
             if geometry.is_plain_mesh(obj):
                 return geometry.from_mesh(obj.data)  # type: ignore[arg-type]
@@ -222,28 +222,38 @@ class Reader:
     ) -> None:
         suspects = {}
         for obj, source in fresh.items():
-            owners = (block for block in source.blocks if block.id_type == "OBJECT")
-            kinds = {
-                each.type for owner in owners for each in owner.modifiers if each.show_viewport
-            }
-            if kinds & _SIMULATIONS:
+            is_acted = obj.collide.role == "COLLIDER" and deformation.is_acted(source.blocks)
+            if is_acted or deformation.simulations(source.blocks):
                 source.deforms = True
-            elif kinds & _MAY_READ_TIME or any(map(dependencies.has_animation, source.blocks)):
+            elif deformation.may_deform(source.blocks):
                 suspects[obj] = source
-        for share in _DEFORMATION_PROBES if suspects else ():
-            self._scratch.go(timeline.start + round(share * timeline.frames_needed(None)))
+        blocks = set().union(*(each.blocks - _mere_movers(obj) for obj, each in suspects.items()))
+        for frame in deformation.frames_to_probe(
+            blocks, timeline.start, timeline.frames_needed(None)
+        ):
+            if not (suspects := {obj: each for obj, each in suspects.items() if not each.deforms}):
+                break
+            self._scratch.go(frame)
             for obj, source in suspects.items():
-                source.deforms = source.deforms or _differ(source.geometry, self._geometry(obj))
+                source.deforms = _differ(source.geometry, self._geometry(obj))
 
 
-def _within(part: bpy.types.Object, root: bpy.types.Object) -> np.ndarray:
+def _mere_movers(obj: bpy.types.Object) -> set[bpy.types.ID]:
+    """Those whose keys are unlikely to bear on its mesh."""
+    own = {obj, *dependencies.ancestors(obj)}
+    return {
+        each for each in own if not any(p.startswith("modifiers") for p in nla.animated_paths(each))
+    }
+
+
+def within(part: bpy.types.Object, root: bpy.types.Object) -> np.ndarray:
     """Avoids world matrices where it can, as their rounding would make a moved body refit."""
     if part == root:
         return np.eye(4)
     follows_simply = part.parent and part.parent_type == "OBJECT" and part.parent.type != "CURVE"
     if len(part.constraints) or not follows_simply:
         return np.array(root.matrix_world.inverted_safe() @ part.matrix_world)
-    return _within(part.parent, root) @ np.array(part.matrix_parent_inverse @ part.matrix_basis)
+    return within(part.parent, root) @ np.array(part.matrix_parent_inverse @ part.matrix_basis)
 
 
 def _differ(first: TriangleMesh | str, second: TriangleMesh | str) -> bool:

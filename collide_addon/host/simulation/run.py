@@ -6,28 +6,52 @@ used stay in memory, up to the limit in the preferences.
 
 from __future__ import annotations
 
+import time
 from collections import OrderedDict
+from collections.abc import Callable
+from typing import NamedTuple
 
+import bpy
 import numpy as np
 
 from ...engine.model import IMPACT, JOINT_LOAD, KNOT, STATE, Frame, Snapshot
-from ...engine.service import messages, records
+from ...engine.service import edits, messages, records
 from .. import preferences
 from ..errors import CollideError
 from ..workers import processes
+from .feed import Feed
 
 STALL_LIMIT = 120.0  # s on one frame, after which the engine is taken to hang
 _STALL_RATIO = 50.0  # unless frames of this scene have taken more than this share of it
 _CHECKPOINT_SHARE = 0.25  # of the memory limit, for the states that the worker keeps
+_NUDGE = 0.01  # s between telling the worker how far it has been fed
 _FRAME_OVERHEAD = 1024  # bytes, for the objects around a frame's arrays
+
+
+class _Elder(NamedTuple):
+    """The run whose job a later one may take frames from."""
+
+    snapshot: Snapshot
+    feed: Feed | None
+    last: int
 
 
 class Run:
     """Frames are numbered from 0, the start. Close it to stop the work and free the disk."""
 
-    def __init__(self, snapshot: Snapshot, earlier: Run | None = None) -> None:
-        """It closes the `earlier` run, and takes from it the frames that stay the same."""
-        self.snapshot = snapshot
+    def __init__(
+        self, snapshot: Snapshot, earlier: Run | None = None, feed: Feed | None = None
+    ) -> None:
+        """It closes the `earlier` run, and takes from it the frames that stay the same.
+
+        With a `feed`, it gets on only as `supply` is called.
+        """
+        self.snapshot, self.feed = snapshot, feed
+        self._elder: _Elder | None = earlier._legacy() if earlier else None
+        if feed and (elder := self._elder) and elder.feed:
+            shared = edits.last_shared_frame(elder.snapshot, snapshot)
+            feed.inherit(elder.feed, int(max(min(shared, elder.last), 0)))
+        self._is_compared, self._nudged = feed is None, 0.0
         self.centres = np.zeros((len(snapshot.bodies), 3))  # of mass, in each body's frame
         self.overlaps = np.zeros((0, 2), int)
         self.rooms = np.zeros(0, int)  # colliders that a body starts in
@@ -42,6 +66,7 @@ class Run:
         self._cached_bytes = 0
         self._job: processes.Job | None = None
         self._wanted = self._allowed = 0
+        self._has_begun = False  # the worker has said from which frame it goes on
         self._silence, self._slowest = processes.Silence(), 0.0
         self._earlier: processes.Job | None = earlier._hand_over() if earlier else None
         if self.is_still:
@@ -59,10 +84,35 @@ class Run:
     def poll(self, frames: int) -> None:
         """Asks for that many frames, and takes in those that are ready."""
         self._wanted = max(self._wanted, frames)
-        if self.last >= self._wanted:
+        if self.last < self._wanted and self._is_compared:
+            self._restarting(self._exchange)
+
+    def supply(self, scene: bpy.types.Scene, seconds: float) -> None:
+        """Samples the deforming colliders for about that long, if the worker has a use for more."""
+        if self.feed is None or self.last >= self._wanted:
             return
+        if not self._is_compared:
+            self._is_compared = self.feed.compare(scene, seconds)
+            self.poll(0)
+        elif self._has_begun:
+            ticks = range(self.last, self._wanted)
+            self._restarting(lambda: self.feed.supply(scene, ticks, seconds, self._send))
+            self.poll(0)
+
+    def _send(self, tick: int, skins: messages.Message) -> None:
+        self._job.feed(tick, skins)
+        if time.monotonic() - self._nudged > _NUDGE:
+            self._allow()
+
+    def _allow(self) -> None:
+        allowed = min(self._wanted, self.feed.ready) if self.feed else self._wanted
+        if self._allowed < allowed:
+            self._job.allow(allowed)
+            self._allowed, self._nudged = allowed, time.monotonic()
+
+    def _restarting(self, work: Callable[[], None]) -> None:
         try:
-            self._exchange()
+            work()
         except processes.WorkerLost as error:
             if self.restart_cause:
                 raise
@@ -97,8 +147,14 @@ class Run:
         if self._job is not None:
             self._job.close()
         self._job, self._allowed, self._cached_bytes = None, 0, 0
+        self._has_begun = False
+        if self.feed:
+            self.feed.restart()
         self._records.clear()
         self._cache.clear()
+
+    def _legacy(self) -> _Elder | None:
+        return _Elder(self.snapshot, self.feed, self.last) if self._records else self._elder
 
     def _hand_over(self) -> processes.Job | None:
         """Closes the run, but leaves standing the job that has its frames."""
@@ -113,7 +169,7 @@ class Run:
     def _close_earlier(self) -> None:
         if self._earlier is not None:
             self._earlier.close()
-        self._earlier = None
+        self._earlier = self._elder = None
 
     def _exchange(self) -> None:
         if self._job is None:
@@ -121,10 +177,9 @@ class Run:
             values["threads"] = preferences.thread_count()
             values["checkpoint_memory"] = int(_CHECKPOINT_SHARE * preferences.cache_limit_bytes())
             values["earlier"] = self._earlier and self._earlier.number
+            values["fed"] = self.feed and len(self.feed.history)
             self._job = processes.Job(messages.DYNAMICS, (values, arrays))
-        if self._allowed < self._wanted:
-            self._job.allow(self._wanted)
-            self._allowed = self._wanted
+        self._allow()
         count, worker = len(self._records), self._job.worker
         try:
             self._job.receive(self._take)
@@ -134,7 +189,8 @@ class Run:
         waited = self._silence.seconds()
         if len(self._records) > count:
             self._slowest = max(self._slowest, waited)
-        if len(self._records) > count or worker.compiling or not worker.compiled:
+        is_starved = self._has_begun and self.last >= self._allowed
+        if len(self._records) > count or is_starved or worker.compiling or not worker.compiled:
             self._silence.reset()
         elif waited > max(STALL_LIMIT, _STALL_RATIO * self._slowest):
             failure = CollideError(f"Collide's engine hung: one frame took {waited:.0f} s")
@@ -142,6 +198,8 @@ class Run:
             raise failure
 
     def _take(self, record: records.Record) -> None:
+        # Records that repeat an earlier job's have its number, and a word from this job follows.
+        self._has_begun |= record.values.get("job") == self._job.number
         if "resumed_at" in record.values:
             self.resumed_at = record.values["resumed_at"]
             return

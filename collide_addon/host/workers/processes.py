@@ -159,6 +159,16 @@ class Job:
         self._open = True
         self.worker.send("start", self.number)
 
+    def feed(self, frame: int, skins: messages.Message) -> None:
+        """Before the frame after that one is allowed."""
+        try:
+            records.append(messages.feed_file(self.worker.folder, self.number, frame), *skins)
+        except OSError as error:
+            self.worker.check()  # one that has died has taken its folder with it
+            failure = _cannot_write(self.worker.folder, error.strerror)
+            self.worker.abandon(failure)
+            raise failure from error
+
     def allow(self, frames: int) -> None:
         self.worker.send("allow", self.number, frames)
 

@@ -12,6 +12,7 @@ import numpy as np
 from ...engine.fitting.hierarchy import Fit
 from ...host.blender import matrices
 from ...host.blender.timeline import current_frame
+from ...host.fitting.refitting import refitted, shown_vertices
 from ...host.inspection.shown_bodies import Look, ShownBodies, scales_of, shown_bodies_of
 from ...host.live import sessions
 from ...host.reading import changes
@@ -53,13 +54,20 @@ class BodyLayer:
         crowds = [obj for obj in shown.crowds(context.view_layer) if everything or obj.select_get()]
         poses = shown.poses(context.view_layer)[chosen]
         boxes = scene.collide.response == "AABB"
+        deforming = [] if boxes else shown.deforming(chosen)
         stamp = (
+            deforming and current_frame(scene),
             (shown, chosen.tobytes(), poses.tobytes(), boxes),
             (display.show_leaves, display.level, display.colour),
             [(obj.name, current_frame(scene), sessions.status(scene).done) for obj in crowds],
         )
         if stamp != self._stamp:
-            batches = list(_object_batches(shown, chosen, poses, display, boxes))
+            is_rigid = ~np.isin(chosen, deforming)
+            batches = list(
+                _object_batches(shown, chosen[is_rigid], poses[is_rigid], display, boxes)
+            )
+            for index, pose in zip(chosen[~is_rigid].tolist(), poses[~is_rigid]):
+                batches.append(_deformed_batch(context, shown, index, pose))
             for obj in () if boxes else crowds:
                 batches += _crowd_batches(scene, obj)
             self._stamp, self.volumes = stamp, _volumes(batches, boxes)
@@ -69,16 +77,32 @@ def _object_batches(
     shown: ShownBodies, chosen: np.ndarray, poses: np.ndarray, display: Any, boxes: bool
 ) -> Iterator[Batch]:
     looks, kind_of = shown.kinds
-    level = -1 if display.show_leaves else display.level
     for kind in np.unique(kind_of[chosen]).tolist():
         look, own = looks[kind], poses[kind_of[chosen] == kind]
         if boxes:
             yield _box_batch(look, own)
         elif look.fit:
-            spheres = _level(look.fit, level, look.radius_scale, look.margin)
-            by_overshoot = display.colour == "OVERSHOOT"
-            tints = _overshoot_colours(look.fit, level) if by_overshoot else _role_colour(look)
+            spheres, tints = _spheres_of(look, display)
             yield _sphere_batch(spheres, own, tints)
+
+
+def _deformed_batch(
+    context: bpy.types.Context, shown: ShownBodies, index: int, pose: np.ndarray
+) -> Batch:
+    look, layer = shown.looks[index], context.view_layer
+    spheres, tints = _spheres_of(look, context.scene.collide.display)
+    vertices = shown_vertices(layer.objects[shown.rows[index]], look.form, layer.depsgraph)
+    if vertices is not None:
+        spheres = refitted(spheres, look.form, vertices)
+    return _sphere_batch(spheres, pose[None], tints)
+
+
+def _spheres_of(look: Look, display: Any) -> tuple[np.ndarray, np.ndarray]:
+    """With their colours."""
+    level = -1 if display.show_leaves else display.level
+    by_overshoot = display.colour == "OVERSHOOT"
+    tints = _overshoot_colours(look.fit, level) if by_overshoot else _role_colour(look)
+    return _level(look.fit, level, look.radius_scale, look.margin), tints
 
 
 def _crowd_batches(scene: bpy.types.Scene, obj: bpy.types.Object) -> Iterator[Batch]:
