@@ -10,6 +10,7 @@ BENCHMARKS = (
     "joints",
     "crowds",
     "pour",
+    "characters",
     "bake",
     "overlay",
     "editing",

@@ -70,11 +70,11 @@ def _measure(count: int, frames: int, falling: bool) -> Cost:
         crowd.collide.velocity, crowd.collide.spin = (0.0, 0.0, 1.0), (1.0, 2.0, 3.0)
     first = fit_and_play(stage)
     replay = play(range(1, frames + 1))
-    memory, overlaps = _peak_megabytes(), ball_overlaps(instance_poses()[0], 1.0)
+    memory, overlaps = peak_megabytes(), ball_overlaps(instance_poses()[0], 1.0)
     return Cost(first, replay, memory, float(np.percentile(overlaps, 99)) if len(overlaps) else 0.0)
 
 
-def _peak_megabytes() -> float:
+def peak_megabytes() -> float:
     if sys.platform != "linux":
         return float("nan")
     tasks = Path("/proc/self/task").glob("*/children")

@@ -10,6 +10,7 @@ from mathutils import Vector
 
 from .engine.model import WORLD
 from .host.errors import CollideError
+from .host.fitting.refitting import shown_vertices
 from .host.live import sessions
 from .host.reading import fits
 
@@ -39,7 +40,9 @@ def spheres(obj: bpy.types.Object, level: int = -1) -> np.ndarray:
 
     Level 0 is the root and -1 all the leaves. Raises CollideError if it cannot be fitted.
     """
-    return fits.world_spheres(obj, fits.require_fit(obj), level)
+    found = fits.require_fit(obj)
+    vertices = shown_vertices(obj, found.form, bpy.context.evaluated_depsgraph_get())
+    return fits.world_spheres(obj, found, level, vertices)
 
 
 def events(scene: bpy.types.Scene | None = None) -> list[Impact]:

@@ -19,12 +19,15 @@ _SAMPLED = ("tracks", "stretches", "motor_targets")  # their second axis is time
 _ANIMATED = (BODY.names or ()).index("animated")
 
 
-def retimed(snapshot: Snapshot, pace: Pace) -> tuple[Snapshot, Clock]:
-    """The snapshot's `frame_duration` is that at normal speed."""
+def retimed(snapshot: Snapshot, pace: Pace, busy_for: int = 0) -> tuple[Snapshot, Clock]:
+    """The snapshot's `frame_duration` is that at normal speed.
+
+    In the first `busy_for` frames something is animated that the snapshot does not show.
+    """
     events = np.union1d(snapshot.changes["frame"], snapshot.bodies["release"])
     if (pace.scales == 1.0).all() and not (events % 1.0).any():
         return snapshot, EVEN
-    busy = _busy_frames(snapshot)
+    busy = np.union1d(_busy_frames(snapshot), np.arange(busy_for))
     # Marks at the whole frames around an event keep later ticks on whole frames.
     marks = np.unique(np.concatenate([[0], busy, busy + 1, events, events // 1, np.ceil(events)]))
     clock, lengths = lay_ticks(pace, marks, np.isin(marks[:-1] // 1, busy))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,11 +38,15 @@ def from_mesh(mesh: bpy.types.Mesh) -> TriangleMesh:
     _check_size(count)
     if count == 0:
         return NOTHING
-    vertices = np.empty((len(mesh.vertices), 3), np.float32)
-    mesh.vertices.foreach_get("co", vertices.ravel())
     triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return TriangleMesh(vertices, triangles)
+    return TriangleMesh(vertices_of(mesh), triangles)
+
+
+def vertices_of(mesh: bpy.types.Mesh) -> np.ndarray:
+    vertices = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.attributes["position"].data.foreach_get("vector", vertices.ravel())
+    return vertices
 
 
 def is_plain_mesh(obj: bpy.types.Object) -> bool:
@@ -53,11 +58,14 @@ def is_plain_mesh(obj: bpy.types.Object) -> bool:
 
 
 def from_evaluated(obj: bpy.types.Object) -> TriangleMesh:
-    if obj.type not in SURFACE_TYPES:
-        return NOTHING
-    try:
-        mesh = obj.to_mesh()
+    with evaluated_mesh(obj) as mesh:
         return NOTHING if mesh is None else from_mesh(mesh)
+
+
+@contextmanager
+def evaluated_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh | None]:
+    try:
+        yield obj.to_mesh() if obj.type in SURFACE_TYPES else None
     finally:
         obj.to_mesh_clear()
 

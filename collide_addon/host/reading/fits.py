@@ -17,6 +17,7 @@ from ..errors import CollideError
 from ..fitting import fit_store
 from ..fitting.fit_batch import FitBatch, Request
 from ..fitting.forms import Form
+from ..fitting.refitting import refitted
 from ..workers import processes
 from . import changes, readings
 from .placements import Placement
@@ -217,11 +218,18 @@ def write_fit(obj: bpy.types.Object, fit: Fit) -> None:
         changes.report_edit(each)
 
 
-def world_spheres(obj: bpy.types.Object, found: ObjectFit, level: int = -1) -> np.ndarray:
-    """(n, 4) x, y, z, r where the object is shown, with its radius scale and margin."""
+def world_spheres(
+    obj: bpy.types.Object, found: ObjectFit, level: int = -1, vertices: np.ndarray | None = None
+) -> np.ndarray:
+    """(n, 4) x, y, z, r where the object is shown, with its radius scale and margin.
+
+    With `vertices`, they are carried to that shape of its mesh.
+    """
     matrix = np.array(obj.matrix_world) @ found.to_object
     scale = float(np.linalg.norm(matrix[:3, :3], axis=0).max()) or found.scale
     spheres = found.fit.spheres(level, obj.collide.radius_scale, obj.collide.margin / scale)
+    if vertices is not None:
+        spheres = refitted(spheres, found.form, vertices)
     centres = spheres[:, :3] @ matrix[:3, :3].T + matrix[:3, 3]
     return np.column_stack([centres, spheres[:, 3] * scale])
 

@@ -14,7 +14,7 @@ import bpy
 import numpy as np
 
 from ...engine.changes import differences, joined
-from ...engine.clock import Clock, Pace
+from ...engine.clock import EVEN, Clock, Pace
 from ...engine.model import SCENE, SCENE_SETTINGS, Snapshot
 from ...engine.retiming import retimed
 from ...engine.service import messages
@@ -34,6 +34,7 @@ from .keyed import AsKeyed, KeyedValues, keyed_channels
 from .placements import MeshSource, Placement
 from .ragdolls import Ragdolls
 from .roster import Roster
+from .skin_samples import SkinSamples, samples_for
 from .tracks import SAMPLES_PER_FRAME, Tracks, keyed_motors
 
 MAX_BODIES = 1_000_000
@@ -62,6 +63,7 @@ class Plan:
     ranges: dict[int, range]  # each object's bodies, by its session_uid
     names: list[str]  # of each body's object
     joints: list[bpy.types.Object]  # of each of the snapshot's joints
+    skins: SkinSamples | None = None  # of the colliders that deform
 
 
 @dataclass
@@ -73,6 +75,7 @@ class Memory:
     ragdolls: Ragdolls = field(default_factory=Ragdolls)
     tracks: Tracks | None = None
     keyed: KeyedValues | None = None
+    skins: SkinSamples | None = None
     batch: FitBatch | None = None
 
     def drop_edited(self, watch: changes.Watch, scene: bpy.types.Scene) -> None:
@@ -154,9 +157,7 @@ class Planner:
             hidden_keys |= set() if hidden.isdisjoint(reading.blocks) else reading.keys
         wholes = [each for root, parts in roster.parts.items() for each in (root, *parts)]
         watch.follow(keys, hidden_keys, [*wholes, *roster.ragdolls])
-        for each in found:
-            if each.source.deforms:
-                self.notes.append(Note.on(each.obj.name, "deforms; only its start shape is used"))
+        memory.skins = samples_for(self._scene, found, roster.parts, memory.skins, self.notes)
         return [
             *map(_member, found),
             *(each.crowd for each in memory.crowds.values() if each.crowd),
@@ -286,9 +287,13 @@ class Planner:
         snapshot, numbered = crowds.added_to(snapshot, members), bodies.numbered(members)
         ranges = {member.obj.session_uid: own for member, own in numbered}
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
-        for_engine, clock = retimed(snapshot, self._pace)
+        if skins := self._memory.skins:
+            snapshot = skins.added_to(snapshot, members)
+        for_engine, clock = retimed(snapshot, self._pace, self._frames + 1 if skins else 0)
+        if skins and clock is not EVEN:
+            self._reach = min(self._reach, self._frames)
         timing = self._pace, for_engine, clock, _digest(for_engine, keys), timeline, self._reach
-        return Plan(snapshot, *timing, members, ranges, names, joints.objects)
+        return Plan(snapshot, *timing, members, ranges, names, joints.objects, skins)
 
 
 def _check_count(members: Sequence[Member]) -> None:

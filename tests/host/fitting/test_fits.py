@@ -104,7 +104,7 @@ def test_the_evaluated_surface_is_fitted(make, hidden):
     assert_wraps(obj, points)
 
 
-def test_a_deforming_collider_keeps_its_start_shape_and_says_so(scene):
+def test_a_deforming_colliders_spheres_go_with_it_and_a_body_keeps_its_start_shape(scene):
     cube = with_shape_key()
     cube.collide.role, cube.collide.max_spheres = "COLLIDER", 8
     still = add("cube", "COLLIDER", location=(9, 0, 0))
@@ -114,6 +114,10 @@ def test_a_deforming_collider_keeps_its_start_shape_and_says_so(scene):
     at(1, cube)
     start = surface_points(cube)
     at(20, cube)
+    assert_wraps(cube)
+    assert not notes()
+    cube.collide.role = "DYNAMIC"
+    at(1, cube)
     assert_wraps(cube, start)
     assert notes() == "Cube deforms; only its start shape is used"
 
