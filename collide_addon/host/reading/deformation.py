@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import bpy
 import numpy as np
 
-from ..blender import dependencies, fields, nla
+from ..blender import actions, dependencies, fields, nla
 
 _MAY_READ_TIME = frozenset({"NODES", "WAVE", "OCEAN", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE"})
 # Evaluating these at another frame disturbs their caches, unless they are baked.
@@ -58,8 +58,8 @@ def is_acted(blocks: Blocks) -> bool:
     """Whether its shape keys, or the bones that it is skinned to, are animated."""
     if any(each.id_type == "KEY" and nla.all_curves(each) for each in blocks):
         return True
-    paths = (path for rig in rigs(blocks) for path in nla.animated_paths(rig))
-    return any(path.startswith("pose.bones") for path in paths)
+    curves = (curve for rig in rigs(blocks) for curve in _curves_of(rig))
+    return any(curve.data_path.startswith("pose.bones") for curve in curves)
 
 
 def rigs(blocks: Blocks) -> set[bpy.types.Object]:
@@ -85,6 +85,16 @@ def frames_to_probe(blocks: Blocks, start: int, frames: int) -> list[int]:
     keyed = keyed[(keyed > start) & (keyed <= start + frames)]
     chosen = keyed[:: math.ceil(len(keyed) / _MOST_PROBED_KEYS) or 1].astype(int).tolist()
     return sorted({*chosen, *(start + round(share * frames) for share in _PROBES)})
+
+
+def _curves_of(rig: bpy.types.Object) -> Iterator[bpy.types.FCurve]:
+    """A clip at a time, as an imported character has dozens."""
+    if rig.animation_data:
+        yield from actions.curves_of(rig)
+        yield from rig.animation_data.drivers
+    for track in nla.tracks_of(rig):
+        for strip in nla.clips_in(track.strips):
+            yield from actions.curves_in(*nla.action_of(strip))
 
 
 def _objects(blocks: Blocks) -> Iterator[bpy.types.Object]:

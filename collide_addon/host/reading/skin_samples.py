@@ -30,10 +30,11 @@ _MOST_PIECES = 32
 _LIGHT, _VERTICES_PER_BONE = 2500, 100  # so few vertices are always sampled between frames
 _MANY_BONES = 16
 # A curve through whole frames is doubted if its third difference passes both a share of the first,
-# as at a third of a radian in a frame, and a share of the mesh's size. It is off by 1/16 of that.
-_ROUGH, _ROUGH_OF_SIZE, _ROUGH_OF_LIMB = 0.125, 0.02, 0.5
-_ROUGH_PIECES = 0.3**3  # the fourth difference over the first, at 0.3 radians in a piece
-_NOISE = 1e-5  # share of a mesh's size
+# as at a third of a radian in a frame, and a share of the mesh's size, or of a whole character's.
+# It is off by about 1/16 of that.
+_ROUGH, _ROUGH_OF_MESH, _ROUGH_OF_CHARACTER = 0.125, 0.02, 0.25
+# Pieces are halved likewise by their fourth difference, as at 0.3 radians in one.
+_ROUGH_PIECES, _SHARE_FOR_PIECES = 0.3**3, 0.2
 _MOST_JUDGED = 4096  # vertices
 _AROUND = range(-2, 4)  # the whole frames that shape the curve through one
 
@@ -62,6 +63,7 @@ class SkinSamples:
         work = sum(each.vertex_count for each in self._sampled)
         work += _VERTICES_PER_BONE * max((each.bones for each in self._sampled), default=0)
         self._is_light = work <= _LIGHT
+        self._leeway = {each: _leeway(each, skins) for each in skins}
         self._kept: dict[float, dict[Skin, np.ndarray | str]] = {}
         self._recent: dict[float, dict[Skin, np.ndarray | str]] = {}
         self._kept_bytes = 0
@@ -105,11 +107,12 @@ class SkinSamples:
         return found
 
     def _through(self, skin: Skin, frame: int) -> np.ndarray:
-        around = [self._at(skin, frame + step) for step in _AROUND if frame + step >= 0]
-        while len(around) < len(_AROUND):  # before the start, it is taken to go on alike
-            around.insert(0, 2.0 * around[0] - around[1])
+        wholes = [self._at(skin, frame + step) for step in _AROUND if frame + step >= 0]
+        while len(wholes) < len(_AROUND):  # before the start, it is taken to go on alike
+            wholes.insert(0, 2.0 * wholes[0] - wholes[1])
+        around = np.array(wholes)
         first, last = around[2:4]
-        if not skin.is_simulated and (self._is_light or _is_rough(skin, around)):
+        if not skin.is_simulated and (self._is_light or self._is_rough(skin, around)):
             samples = self._finely(skin, frame)
             if np.count_nonzero(_moves(samples)) > 1:  # a single jump, as in a cache, has no speed
                 return samples
@@ -117,8 +120,12 @@ class SkinSamples:
         if np.array_equal(first, last):
             return first[None]
         # As offsets, so that a vertex that stands still does so to the bit.
-        inner = first + np.einsum("sf,fvi->svi", _CURVE, np.stack(around) - first)
+        inner = first + np.einsum("sf,fvi->svi", _CURVE, around - first)
         return np.concatenate([first[None], inner, last[None]])
+
+    def _is_rough(self, skin: Skin, around: np.ndarray) -> bool:
+        steps, jerks = _differences(around, (1, 3))
+        return jerks > max(_ROUGH * steps, self._leeway[skin])
 
     def _finely(self, skin: Skin, frame: int) -> np.ndarray:
         pieces = SAMPLES_PER_FRAME
@@ -127,7 +134,7 @@ class SkinSamples:
             if frame >= skin.last_frame:
                 return skin.last_shape[None]
             steps, bends = _differences(samples, (1, 4))
-            is_smooth = bends <= _ROUGH_PIECES * steps + _NOISE * skin.size
+            is_smooth = bends <= max(_ROUGH_PIECES * steps, _SHARE_FOR_PIECES * self._leeway[skin])
             if is_smooth or pieces == _MOST_PIECES or np.count_nonzero(_moves(samples)) == 1:
                 return samples
             pieces *= 2
@@ -249,13 +256,15 @@ def _moves(samples: np.ndarray) -> np.ndarray:
     return (samples[1:] != samples[:-1]).any(axis=(1, 2))
 
 
-def _is_rough(skin: Skin, around: Sequence[np.ndarray]) -> bool:
-    steps, jerks = _differences(around, (1, 3))
-    share = _ROUGH_OF_LIMB if skin.bones > _MANY_BONES else _ROUGH_OF_SIZE
-    return bool(jerks > max(_ROUGH * steps, share * skin.size))
+def _leeway(skin: Skin, skins: Sequence[Skin]) -> float:
+    """In the mesh's own units."""
+    if skin.bones <= _MANY_BONES:
+        return _ROUGH_OF_MESH * float(np.ptp(skin.box, axis=0).max())
+    corners = np.concatenate([each.box for each in skins if each.rigs == skin.rigs])
+    return _ROUGH_OF_CHARACTER * float(np.ptp(corners, axis=0).max())
 
 
-def _differences(samples: Sequence[np.ndarray] | np.ndarray, orders: Sequence[int]) -> list[float]:
+def _differences(samples: np.ndarray, orders: Sequence[int]) -> list[float]:
     """The largest of each order."""
-    judged = np.stack([each[:: len(each) // _MOST_JUDGED + 1] for each in samples])
+    judged = samples[:, :: samples.shape[1] // _MOST_JUDGED + 1]
     return [float(np.abs(np.diff(judged, order, axis=0)).max()) for order in orders]

@@ -25,12 +25,14 @@ class Skin:
     def __init__(self, placed: Placement, parts: Sequence[bpy.types.Object]) -> None:
         self.obj, self.source, self.members = placed.obj, placed.source, [placed.obj, *parts]
         self.to_fit_space, self._mesh = placed.form.stretch, placed.form.geometry
+        self._is_in_fit_space = np.array_equal(self.to_fit_space, np.eye(3))
         blocks = placed.source.blocks
-        self.bones = sum(len(rig.pose.bones) for rig in deformation.rigs(blocks) if rig.pose)
+        self.rigs = deformation.rigs(blocks)
+        self.bones = sum(len(rig.data.bones) for rig in self.rigs)
         self.is_simulated = bool(deformation.simulations(blocks))  # it has only whole frames
         self.is_replayed = bool(deformation.unbaked(blocks))
         self.vertex_count = len(self._mesh.vertices)
-        self.size = float(np.ptp(self._mesh.vertices, axis=0).max())
+        self.box = np.array([self._mesh.vertices.min(axis=0), self._mesh.vertices.max(axis=0)])
         self.last_frame, self.last_shape, self.problem = math.inf, self._mesh.vertices, ""
         self._compares_faces = deformation.may_rewire(self.members)
         self._faces: list[tuple[int, int, int]] | None = None
@@ -42,8 +44,7 @@ class Skin:
         return Shape(self.in_fit_space(self._mesh.vertices), triangles, margin=margin)
 
     def in_fit_space(self, vertices: np.ndarray) -> np.ndarray:
-        is_same = np.array_equal(self.to_fit_space, np.eye(3))
-        return vertices if is_same else mapped(vertices, self.to_fit_space)
+        return vertices if self._is_in_fit_space else mapped(vertices, self.to_fit_space)
 
     def read(self, evaluated: Sequence[bpy.types.Object]) -> np.ndarray | str:
         """The vertices of its evaluated members, or why they are of no use.

@@ -48,11 +48,11 @@ class Feed:
         deadline = time.monotonic() + seconds
         with self.samples.sitting(scene):
             while (tick := len(self.history)) < len(self._earlier):
-                old = self._earlier[tick]
-                is_known = self._is_alike and old.span == self._span(tick)
-                if not is_known and old.checksum != _checksum(self._message(tick)):
+                old, span = self._earlier[tick], self._span(tick)
+                is_known = self._is_alike and old.span == span
+                if not is_known and old.checksum != _checksum(self._message(*span)):
                     break
-                self.history.append(old._replace(span=self._span(tick)))
+                self.history.append(old._replace(span=span))
                 if not is_known and time.monotonic() > deadline:
                     return False
         self._earlier = []
@@ -77,8 +77,8 @@ class Feed:
         deadline = time.monotonic() + seconds
         with self.samples.sitting(scene):
             while (tick := self.ready) < ticks.stop:
-                message = self._message(tick)
-                self.history[tick : tick + 1] = [_Fed(self._span(tick), _checksum(message))]
+                message = self._message(*(span := self._span(tick)))
+                self.history[tick : tick + 1] = [_Fed(span, _checksum(message))]
                 self.ready, self._sizes[tick] = tick + 1, sum(each.nbytes for each in message[1])
                 send(tick, message)
                 waiting += self._sizes[tick]
@@ -89,8 +89,7 @@ class Feed:
         first, last = self._clock.frames_of(np.array([tick, tick + 1.0])).round(9).tolist()
         return first, last
 
-    def _message(self, tick: int) -> messages.Message:
-        first, last = self._span(tick)
+    def _message(self, first: float, last: float) -> messages.Message:
         frame = math.floor(first)
         skins = self.samples.through(frame)
         if (first, last) != (frame, frame + 1):  # a key within the frame has divided it
