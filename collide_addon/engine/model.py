@@ -16,6 +16,7 @@ import numpy as np
 
 ALL_GROUPS = 0xFFFFFFFF
 NO_TRACK = NO_EMITTER = -1
+NO_FIGURE = -1
 WORLD = -1  # in the place of a joint's body
 
 
@@ -77,6 +78,8 @@ BODY = np.dtype(
         ("is_flesh", "?"),  # if so, it is a character, and a room only for far smaller bodies
         ("emitter", "i4"),  # row of Snapshot.emitters that pours it, or NO_EMITTER
         ("due", "f8"),  # simulated s from which a poured body looks for room
+        # The bodies of a figure that are dormant keep to their tracks, until one of them is hit.
+        ("figure", "i4"),  # the same number for all of one, or NO_FIGURE
     ]
 )
 
@@ -89,7 +92,7 @@ def new_bodies(count: int) -> np.ndarray:
     bodies["bounce"] = bodies["friction"] = 0.5
     bodies["groups"] = ALL_GROUPS
     bodies["track"] = bodies["stretch"] = NO_TRACK
-    bodies["emitter"] = NO_EMITTER
+    bodies["emitter"], bodies["figure"] = NO_EMITTER, NO_FIGURE
     return bodies
 
 

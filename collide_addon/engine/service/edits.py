@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from .. import changes, emitters
-from ..model import BODIES, BODY, NO_TRACK, Snapshot
+from ..model import BODIES, BODY, NO_FIGURE, NO_TRACK, Snapshot
 from ..stretches import are_even
 
 _COMPARED_IN_TIME = (
@@ -67,6 +67,7 @@ def _first_different_sample(old: Snapshot, new: Snapshot) -> float:
     first, old_rows, new_rows = math.inf, old.bodies, new.bodies
     ever = changes.extremes(new_rows, new.changes[new.changes["table"] == BODIES], np.maximum)
     is_led = ~ever["dynamic"] | ever["animated"] | (ever["follow"] > 0.0)
+    is_led |= ever["figure"] != NO_FIGURE
     releases = np.minimum(old_rows["release"], new_rows["release"])
     for body in np.flatnonzero(np.maximum(old_rows["track"], new_rows["track"]) != NO_TRACK):
         sample = _first_difference(_track_of(old, body), _track_of(new, body))

@@ -22,6 +22,7 @@ from .kinematics import knots_of
 from .setup import Setup
 from .stepper import Events
 from .targets import Targets, at_their_most
+from .waiting import Waiting
 
 # Shares of a body's radius.
 _ON_COURSE = 0.02  # from twice as far, it no longer takes its course's jolts
@@ -66,7 +67,7 @@ class _Party(NamedTuple):
 
 
 class Followers:
-    """All that it remembers from one frame to the next is in `jams`."""
+    """All that it remembers from one frame to the next is in `jams` and `waiting`."""
 
     def __init__(self, snapshot: Snapshot, setup: Setup, gravity: np.ndarray) -> None:
         """`gravity` is kept up to date by its owner."""
@@ -74,6 +75,8 @@ class Followers:
         (self._models, self._states, _), self._gravity = setup.bodies, gravity
         self._targets = Targets(snapshot, setup.given, setup.centres)
         follows = at_their_most(snapshot)["follow"][self._models["id"][: len(setup.given)]] > 0.0
+        self.waiting = Waiting(snapshot, setup, gravity)
+        follows |= self.waiting.is_waiting
         self._candidates = np.flatnonzero(follows & setup.given["dynamic"])
         keys = snapshot.changes
         keys = keys[(keys["table"] == BODIES) & (keys["field"] == _FOLLOW)]
@@ -82,12 +85,17 @@ class Followers:
         self._rows, self._frame, self.jams = self._candidates[:0], 0, Jams(setup)
         self._party: _Party | None = None
 
+    def admit(self, keys: np.ndarray) -> np.ndarray:
+        """Those of the broad phase's pairs that collide."""
+        return self.waiting.admit(self.jams.admit(keys))
+
     def begin_frame(self, frame: int, touches: Touches) -> None:
         """Of one that lasts some time. It wakes the bodies that have somewhere to go."""
         if not len(rows := self._candidates) and not len(self.jams.detours):
             return
+        self.waiting.begin_frame()
         given, states = self._given, self._states
-        followers = rows[(given["follow"][rows] > 0.0) & (states["motion"][rows] >= DORMANT)]
+        followers = rows[(self._follow(rows) > 0.0) & (states["motion"][rows] >= DORMANT)]
         moves = self._targets.moves(followers, frame)
         is_active = moves | self._is_restless(followers) | self._has_fields
         is_active |= np.isin(followers, self.jams.detours["row"])
@@ -143,23 +151,34 @@ class Followers:
         is_corner = party.sizes(corners) > _CORNER * context.frames_per_second
         knots = knots_of(self._models, self._states, rows[is_corner], context.start + _JUST_AFTER)
         knots["velocity"], knots["spin"] = (before + corners)[is_corner].swapaxes(0, 1)
-        self._nudged = self._models["id"][rows[lengths(errors[:, 1]) > _SPRING]]
+        is_nudged = (lengths(errors[:, 1]) > _SPRING) & ~self.waiting.is_waiting[rows]
+        self._nudged = self._models["id"][rows[is_nudged]]
         self._steer(party, states, errors, before + shares * jolts, launch, gains, seconds)
         return knots
 
-    def end_step(self) -> None:
+    def end_step(self, events: list[Events], context: StepContext) -> list[Events]:
+        """Takes what happened in the step, and returns what of it counts."""
+        if len(self._rows) and (party := self._party) is not None:
+            events = self._without_nudges(events, context)
+            if party.moves.any():
+                self._take_last_jolts(party)
+        if len(self.waiting.rows) and events:
+            struck = self.waiting.feel(np.concatenate([impacts for _, impacts in events]))
+            if len(struck) and len(self._rows) and (party := self._party) is not None:
+                party.follow[:] = self._follow(party.rows)
+        return events
+
+    def _take_last_jolts(self, party: _Party) -> None:
         """Bodies on their course leave the step with its true speeds."""
-        if not len(self._rows) or (party := self._party) is None or not party.moves.any():
-            return
         states, jolts = self._states[party.rows], self._last_jolts
         speeds = _speeds(states)
         speeds += party.shares(party.errors(states, self._end), speeds, jolts) * jolts
         is_free = party.moves & (states["motion"] == DYNAMIC)
         self._put_speeds(party.rows[is_free], speeds[is_free])
 
-    def without_nudges(self, events: list[Events], context: StepContext) -> list[Events]:
+    def _without_nudges(self, events: list[Events], context: StepContext) -> list[Events]:
         """A body that cannot turn meets its obstacle at the start of every step. That is no hit."""
-        if not len(self._rows) or self._party is None or not len(self._nudged):
+        if not len(self._nudged):
             return events
 
         def hits(impacts: np.ndarray) -> np.ndarray:
@@ -207,13 +226,16 @@ class Followers:
         """Takes away what would hold followers back. Keys put it back when `follow` changes."""
         if self._snapshot.reflect_only:
             return
-        given, models, follow = self._given, self._models, self._given["follow"][rows]
+        given, models, follow = self._given, self._models, self._follow(rows)
         models["tumbles"][rows[follow >= _FIRM]] = False
         for name in ("linear_damping", "angular_damping"):
             models[name][rows] = given[name][rows] * (1.0 - follow)
         for name, reach in (("friction", _GRIP), ("bounce", _SPRING)):
             models[name][self._candidates] = given[name][self._candidates]
             models[name][firm] *= (2.0 - distances / reach).clip(0.0, 1.0) ** 2
+
+    def _follow(self, rows: np.ndarray) -> np.ndarray:
+        return np.maximum(self._given["follow"][rows], self.waiting.is_waiting[rows])
 
     def _is_restless(self, rows: np.ndarray) -> np.ndarray:
         """A sleeper keeps the pull that it last had, until the frame after it is woken."""
@@ -230,6 +252,7 @@ class Followers:
         is_chosen = self._bounds["steps"][self._rows] == steps
         if not len(rows := self._rows[is_chosen]):
             return None
+        self.waiting.rewind(rows)
         radii, timed = self._models["radius"][rows], self._targets.last_timed_frame(self._frame)
         before, course = (
             Course(self._targets.of_frame(rows, frame), self._snapshot.duration_of(frame))
@@ -237,7 +260,7 @@ class Followers:
         )
         return _Party(
             rows,
-            self._given["follow"][rows],
+            self._follow(rows),
             radii,
             np.column_stack([np.ones(len(rows)), radii])[..., None],
             self._freedom(rows),

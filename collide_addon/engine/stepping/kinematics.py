@@ -8,7 +8,7 @@ from ..maths.arrival import arrival_motion
 from ..maths.courses import Samples
 from ..maths.rotations import to_matrices
 from ..maths.structs import copy_of, raw
-from ..model import BODIES, BODY, KNOT, Snapshot
+from ..model import BODIES, BODY, KNOT, NO_FIGURE, Snapshot
 from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
 from ..world.pairs import PAIR, World
 from .arcs import ARC, fit_arcs
@@ -119,7 +119,7 @@ class Kinematics:
             carried = self._motion_before(rows[thrown], frame)
             velocity[thrown] += carried[0]
             spin[thrown] += carried[1]
-        waits = given["dormant"] & is_first
+        waits = given["dormant"] & is_first & (given["figure"] == NO_FIGURE)
         states["velocity"][rows] = velocity * models["free_movement"][rows] * ~waits[:, None]
         states["spin"][rows] = spin * models["free_rotation"][rows] * ~waits[:, None]
         states["motion"][rows] = np.where(waits, DORMANT, DYNAMIC)

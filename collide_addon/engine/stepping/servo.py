@@ -37,7 +37,7 @@ def acceleration(
     """
     response = max(seconds, RESPONSE)
     rate = firmness[:, None] / response  # of the spring's swing, rad/s
-    damping = 2.0 * _DAMPING_RATIO * rate + np.array([0.5, 0.0]) * rate * rate * response
+    drag = 2.0 * _DAMPING_RATIO + np.array([0.5, 0.0]) * rate * response
     distances, outward = lengths(errors), directions(errors)
     strength = (_WEIGHTS * weights + _PER_RADIUS * radii)[:, None] + _PER_ERROR * distances
     # A body that is held back waits for a target that comes towards it.
@@ -45,8 +45,8 @@ def acceleration(
         np.sqrt(2.0 * _BRAKING * strength * distances), dots(target_speeds, outward)
     )
     fastest = np.maximum(fastest, _RETURN * distances)
-    approach = np.minimum(distances * rate * rate / damping, fastest)
+    approach = np.minimum(distances * rate / drag, fastest)
     wanted = target_speeds - outward * approach[..., None]
-    pulls = target_gains + damping[..., None] * (wanted - speeds)
+    pulls = target_gains + (drag * rate)[..., None] * (wanted - speeds)
     strength += _PER_SPEED * lengths(speeds - target_speeds) + lengths(target_gains)
     return pulls * (strength / np.maximum(lengths(pulls), strength))[..., None]

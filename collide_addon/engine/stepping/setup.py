@@ -130,7 +130,7 @@ def _with_world(bodies: Bodies) -> Bodies:
 def _in_own_order(given: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
     """From the lowest up, which also suits sweeps. Any two keep their order whatever is added."""
     shape_ranks = np.unique([shape.digest.hex() for shape in shapes], return_inverse=True)[1]
-    apart = "shape", "track", "stretch", "first_waypoint", "position"
+    apart = "shape", "figure", "track", "stretch", "first_waypoint", "position"
     names = [name for name in given.dtype.names or () if name not in apart]
     ties = structured_to_unstructured(given[names], np.float64)
     due = np.where(given["emitter"] == NO_EMITTER, -np.inf, given["due"])  # poured ones come last

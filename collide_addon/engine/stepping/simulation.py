@@ -66,7 +66,7 @@ class Simulation:
             setup,
             self._kinematics.arcs,
             self._joints,
-            self._followers.jams.admit,
+            self._followers.admit,
             snapshot.use_boxes,
             team,
         )
@@ -83,7 +83,12 @@ class Simulation:
 
     def state(self) -> WorldState:
         catches, detours = copy_of(self._kinematics.catches), copy_of(self._followers.jams.detours)
-        return replace(self._stepper.state(self._frame), catches=catches, detours=detours)
+        return replace(
+            self._stepper.state(self._frame),
+            catches=catches,
+            detours=detours,
+            struck=self._followers.waiting.struck,
+        )
 
     def restore(self, state: WorldState) -> None:
         self._frame = state.frame
@@ -91,6 +96,7 @@ class Simulation:
         self._keyed.restore(state.frame)
         self._kinematics.restore(state.catches)
         self._followers.jams.restore(state.detours)
+        self._followers.waiting.restore(state.struck)
 
     def advance(self, skins: Vertices | None = None) -> Frame:
         """`skins` has this frame's samples of each collider that deforms, with both its ends."""
@@ -127,8 +133,7 @@ class Simulation:
                     context = self._context(self._frame + step / steps, steps)
                     self._apply_fields(context)
                     events.append((self._followers.begin_step(context), _NO_IMPACTS))
-                    events += self._followers.without_nudges(self._stepper.step(context), context)
-                    self._followers.end_step()
+                    events += self._followers.end_step(self._stepper.step(context), context)
                     set_aside.append(self._set_aside_strays(undo=True))
                     if start is not None:
                         self._schedule.note_step(steps)

@@ -22,6 +22,7 @@ class WorldState:
     joints: np.ndarray  # JOINT_STATE
     catches: np.ndarray = field(default_factory=lambda: np.zeros(0))  # CATCH
     detours: np.ndarray = field(default_factory=lambda: np.zeros(0))  # DETOUR
+    struck: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of figures
 
     @property
     def nbytes(self) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import bpy
 import numpy as np
@@ -16,12 +16,14 @@ from ..errors import CollideError, Note
 from ..live import sessions
 from ..live.simulating import SimulationTask
 from ..overrides import bake_record, unbaking
+from ..ragdolls.rigs import body_names, is_ragdoll
 from ..reading import changes
 from ..reading.placements import as_authored
+from ..reading.ragdolls import Ragdoll
 from ..reading.roster import Roster
 from ..simulation.holds import holds_of
 from ..simulation.result import Result
-from . import crowd_bakes, paths, scaling, writing
+from . import bone_keys, crowd_bakes, paths, scaling, writing
 from .own_paths import OwnPath
 from .rigs import Rig, read_rig, read_starts
 
@@ -74,6 +76,7 @@ class BakeTask(SimulationTask):
         self._result: Result | None = None
         self._targets: list[_Target] = []
         self._crowds: list[bpy.types.Object] = []  # read again just before they are written
+        self._tracers: list[bone_keys.BoneTracer] = []
         self._keys: list[keyframes.Keys] = []
         self._key_count = 0
         self._scales: dict[_Target, np.ndarray] = {}
@@ -102,6 +105,7 @@ class BakeTask(SimulationTask):
         if result is not self._result:
             self._result, self._targets = result, self._read_targets(scene, result)
             self._keys, self._key_count, self._work = [], 0, self._trace(scene, result)
+            self._tracers = self._bone_tracers(scene, result)
         deadline = time.monotonic() + _SLICE
         for keys in self._work:
             self._keys.append(keys)
@@ -118,6 +122,13 @@ class BakeTask(SimulationTask):
             )
             if time.monotonic() > deadline:
                 return False
+        for done, tracer in enumerate(self._tracers):
+            self.activity, self.done, self.total = "Keying ragdoll", done, len(self._tracers)
+            while not tracer.is_complete:
+                if time.monotonic() > deadline:
+                    return False
+                with changes.own_writes(scene), as_authored([tracer.obj]):
+                    tracer.advance(scene, _SLICE)
         if self._read_targets(scene, result) != self._targets:
             self._result = None
             return False
@@ -131,11 +142,14 @@ class BakeTask(SimulationTask):
     def _check_key_count(
         self, scene: bpy.types.Scene, objects: Sequence[bpy.types.Object], first: int, last: int
     ) -> None:
-        count = sum(not obj.collide.use_instances for obj in objects)
+        count = sum(map(_is_one_body, objects))
         frames = len(_shown_frames(scene, first, last))
-        if _CHANNELS * count * frames > MAX_KEYS and not self._options.tolerance:
+        bones = sum(len(body_names(obj)) for obj in filter(is_ragdoll, objects))
+        if (
+            _CHANNELS * count + bone_keys.CHANNELS * bones
+        ) * frames > MAX_KEYS and not self._options.tolerance:
             raise CollideError(
-                f"{count:,} bodies over {frames:,} frames are more than the limit of "
+                f"{count + bones:,} bodies over {frames:,} frames are more than the limit of "
                 f"{MAX_KEYS:,} keys. Bake fewer of either, or reduce keys"
             )
 
@@ -156,7 +170,7 @@ class BakeTask(SimulationTask):
         return objects
 
     def _read_targets(self, scene: bpy.types.Scene, result: Result) -> list[_Target]:
-        objects = [obj for obj in self._choose(scene, result) if not obj.collide.use_instances]
+        objects = list(filter(_is_one_body, self._choose(scene, result)))
         moving, targets = set(_moving(scene.objects, result)), []
         with changes.own_writes(scene), as_authored([*moving]):
             starts = read_starts(scene, objects, result.frame_start)
@@ -210,6 +224,15 @@ class BakeTask(SimulationTask):
 
         return trace()
 
+    def _bone_tracers(self, scene: bpy.types.Scene, result: Result) -> list[bone_keys.BoneTracer]:
+        first, last = self._options.within(result.frame_start, result.frame_end)
+        early = range(
+            self._options.within(min(scene.frame_start, first), last)[0], result.frame_start
+        )
+        frames = np.concatenate([early, _shown_frames(scene, first, last)])
+        members = map(result.member_of, filter(is_ragdoll, self._choose(scene, result)))
+        return [bone_keys.BoneTracer(result, cast(Ragdoll, each), frames) for each in members]
+
     def _read_scales(
         self, scene: bpy.types.Scene, result: Result, first: int, last: int
     ) -> dict[_Target, np.ndarray]:
@@ -225,18 +248,20 @@ class BakeTask(SimulationTask):
 
     def _write(self, scene: bpy.types.Scene, result: Result) -> None:
         objects = [*_objects(scene, self._targets), *self._crowds]
+        objects += [tracer.obj for tracer in self._tracers]
         first, last = self._options.within(result.frame_start, result.frame_end)
         frames = range(first, last + 1)
         baked = [obj for obj in objects if bake_record.is_baked(obj)]
         answered = set(map(unbaking.rival_note, baked))
         self.notes = [note for note in self.notes if note not in answered]
         self.notes += unbaking.erase_bakes(baked)
-        writing.write_bakes(
-            writing.Bake(
-                obj, target.rig, _linear_of(result, target.body), keys, self._scales.get(target)
-            )
-            for obj, target, keys in zip(objects, self._targets, self._keys)
-        )
+        bakes: list[writing.Bake | writing.FigureBake] = [
+            writing.Bake(obj, each.rig, _linear_of(result, each.body), keys, self._scales.get(each))
+            for obj, each, keys in zip(objects, self._targets, self._keys)
+        ]
+        tolerance = self._options.tolerance
+        bakes += [writing.FigureBake(each.obj, each.keys(tolerance)) for each in self._tracers]
+        writing.write_bakes(bakes)
         for obj in self._crowds:
             crowd_bakes.bake(obj, result, frames)
         self.baked = [obj.name for obj in objects]
@@ -251,6 +276,10 @@ def clear_bake(
     with sessions.suspended(scene):
         notes += unbaking.erase_bakes(baked)
     return len(baked), notes
+
+
+def _is_one_body(obj: bpy.types.Object) -> bool:
+    return not (obj.collide.use_instances or is_ragdoll(obj))
 
 
 def _moving(objects: Iterable[bpy.types.Object], result: Result) -> list[bpy.types.Object]:

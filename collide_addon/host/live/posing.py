@@ -14,8 +14,10 @@ from ..blender import dependencies, matrices, nla
 from ..overrides import bake_record, preview_record
 from ..overrides.preview_record import Kind, Override
 from ..reading.bodies import Member, numbered
+from ..reading.ragdolls import Ragdoll
 from ..simulation.holds import Holds
 from ..simulation.result import Result
+from .bone_posing import BonePoser
 from .crowd_posing import crowd_poser
 
 _OWN_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "scale", "delta_scale")
@@ -128,7 +130,8 @@ class Poser:
             if member.obj.collide.role == "DYNAMIC" and not bake_record.is_baked(member.obj)
         ]
         self._crowds = [crowd_poser(each, body) for each, body in posed if each.is_crowd]
-        posed = [(member, body) for member, body in posed if not member.is_crowd]
+        self._figures = [BonePoser(each) for each, _ in posed if isinstance(each, Ragdoll)]
+        posed = [each for each in posed if not (each[0].is_crowd or isinstance(each[0], Ragdoll))]
         body_of = {member.obj: body for member, body in posed}
         alike: dict[tuple[Any, ...], list[tuple[Member, int]]] = {}
         carriers = {}
@@ -157,8 +160,8 @@ class Poser:
     def show(self, result: Result, frame: float) -> None:
         """Before Blender evaluates the frame."""
         self._show_groups(self._plain, result, frame)
-        for crowd in self._crowds:
-            crowd.show(result, frame)
+        for each in (*self._crowds, *self._figures):
+            each.show(result, frame)
         for group in self._movers:
             group.override.show(group.override.own)
             for obj, is_free in zip(group.objects, group.free_at(result, frame)):

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 import bpy
 
 from ..blender import actions, likeness, nla
 from . import bake_tracks
-from .bake_record import POSE_CHANNELS, Record, is_bake_action
+from .bake_record import POSE_CHANNELS, Record, is_bake_action, keyed_paths
 
 Slot = tuple[bpy.types.Action | None, int]
 Curves = dict[tuple[str, int], bpy.types.FCurve]
 
 
-def other_curves(curves: list[bpy.types.FCurve]) -> Curves:
-    return {(c.data_path, c.array_index): c for c in curves if c.data_path not in POSE_CHANNELS}
+def other_curves(curves: list[bpy.types.FCurve], keyed: Container[str] = POSE_CHANNELS) -> Curves:
+    return {(c.data_path, c.array_index): c for c in curves if c.data_path not in keyed}
 
 
 def digests_of(curves: Curves) -> dict[str, int]:
@@ -42,7 +44,8 @@ def own_slot(obj: bpy.types.Object, record: Record) -> Slot:
     """
     action, slot = actions.assigned_action(obj)
     if action is not None and not is_bake_action(action, record):
-        moves = any(curve.data_path in POSE_CHANNELS for curve in actions.curves_of(obj))
+        keyed = keyed_paths(obj, record)
+        moves = any(curve.data_path in keyed for curve in actions.curves_of(obj))
         if moves or record.get("action") is None:
             return action, slot
     return record.get("action"), record["slot"]
@@ -52,14 +55,14 @@ def playing_curves(obj: bpy.types.Object, record: Record) -> Curves:
     """Those on other channels than the pose, from the bake and from the active action."""
     curves: Curves = {}
     for slot in dict.fromkeys([*bake_slots(obj, record), actions.assigned_action(obj)]):
-        curves |= other_curves(actions.curves_in(*slot))
+        curves |= other_curves(actions.curves_in(*slot), keyed_paths(obj, record))
     return curves
 
 
 def later_keys(obj: bpy.types.Object, record: Record) -> tuple[Curves, set[tuple[str, int]]]:
     """The curves that the user has added or edited on this object since, and those deleted."""
     now, copied = playing_curves(obj, record), record["copied"]
-    own = other_curves(actions.curves_in(*own_slot(obj, record)))
+    own = other_curves(actions.curves_in(*own_slot(obj, record)), keyed_paths(obj, record))
     digests, own_digests = digests_of(now), digests_of(own)
     changed = {
         channel: curve

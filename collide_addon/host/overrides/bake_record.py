@@ -10,16 +10,18 @@ undo, renaming, duplication, saving and appending. Besides `read_state` from bef
     constraints   what `constraints.switch_on` needs
     drivers       what `drivers.unpark` needs
     tracks        what `bake_tracks.resume_solo` needs
+    bones         only of a ragdoll, whose bones get the keys in its place: see `bone_bakes`
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import bpy
 
 from ..blender import actions, likeness, nla
+from . import bone_bakes
 
 PROPERTY = "collide_bake"  # on a baked object, and as a mark on the action that the bake made
 FORMAT = 2
@@ -38,6 +40,11 @@ Record = Mapping[str, Any]
 
 def is_baked(obj: bpy.types.Object) -> bool:
     return record_of(obj) is not None
+
+
+def keyed_paths(obj: bpy.types.Object, record: Record) -> Container[str]:
+    """The channels that the bake has taken over."""
+    return bone_bakes.keyed_paths(obj, record["bones"]) if "bones" in record else POSE_CHANNELS
 
 
 def is_bake_action(action: bpy.types.Action | None, record: Record) -> bool:
@@ -136,6 +143,7 @@ def _is_complete(record: Record) -> bool:
         and _is_array(record.get("parent_space"), 16)
         and all(isinstance(record.get(name), int) for name in ("mark", "parenting"))
         and all(likeness.is_list(record.get(name)) for name in ("constraints", "tracks"))
+        and ("bones" not in record or bone_bakes.is_complete(record["bones"]))
     )
 
 

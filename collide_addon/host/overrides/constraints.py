@@ -6,7 +6,7 @@ both its switch and its influence are, a driver holds the influence at 0, as dri
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -18,20 +18,22 @@ _NOT_CONTENTS = frozenset({"name", "enabled", "mute", "influence", "active", "sh
 
 # A constraint's likeness and, if it was acting, under "off_by" one of these with what it needs.
 SWITCH, INFLUENCE, DRIVER = "SWITCH", "INFLUENCE", "DRIVER"
+SOLVERS = ("IK", "SPLINE_IK")  # act after all of a bone's other constraints, and on whole chains
+Owner = bpy.types.Object | bpy.types.PoseBone
 Entry = Mapping[str, Any]
 Switched = list[tuple[bpy.types.Constraint, Entry]]
 
 
-def describe(obj: bpy.types.Object) -> list[dict[str, Any]]:
+def describe(obj: Owner) -> list[dict[str, Any]]:
     return [
         likeness.describe(each.name, place, _contents(each), each.type)
         for place, each in enumerate(obj.constraints)
     ]
 
 
-def acting(obj: bpy.types.Object) -> dict[bpy.types.Constraint, str]:
+def acting(obj: Owner) -> dict[bpy.types.Constraint, str]:
     """Those that may move the object on some frame, each with the way to switch it off."""
-    animated = nla.animated_paths(obj) if len(obj.constraints) else set()
+    animated = nla.animated_paths(obj.id_data) if len(obj.constraints) else set()
     found = {}
     for each in obj.constraints:
         switches = not animated.isdisjoint(map(each.path_from_id, ("enabled", "mute")))
@@ -41,9 +43,19 @@ def acting(obj: bpy.types.Object) -> dict[bpy.types.Constraint, str]:
     return found
 
 
-def switch_off_all(obj: bpy.types.Object) -> list[dict[str, Any]]:
+def solves_any(bone: Any, names: Container[str]) -> bool:
+    """Whether one of the bone's solvers moves any of those bones."""
+    for solver in (each for each in bone.constraints if each.type in SOLVERS):
+        chain = [bone, *bone.parent_recursive]
+        length = solver.chain_count + (not getattr(solver, "use_tail", True))
+        if any(each.name in names for each in chain[: length if solver.chain_count else None]):
+            return True
+    return False
+
+
+def switch_off_all(obj: Owner, kinds: Container[str] | None = None) -> list[dict[str, Any]]:
     """Gives what `switch_on` needs: an entry for every constraint, or none if nothing changed."""
-    ways = acting(obj)
+    ways = {each: way for each, way in acting(obj).items() if kinds is None or each.type in kinds}
     entries = describe(obj) if ways else []
     for constraint, entry in zip(obj.constraints, entries):
         if constraint in ways:
@@ -66,7 +78,7 @@ def switch_off(switched: Switched) -> None:
             clamp.name, clamp.use_min_y, clamp.use_max_y, driver.mute = _CLAMP, True, True, False
 
 
-def switch_on(obj: bpy.types.Object, entries: Sequence[Entry]) -> Switched:
+def switch_on(obj: Owner, entries: Sequence[Entry]) -> Switched:
     """Gives those that it has changed. What the user has changed meanwhile stays."""
     switched: Switched = []
     for old, new in likeness.match(entries, describe(obj) if len(entries) else ()).items():

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..blender import likeness
 from ..lifetimes import OPEN_FILE
-from . import constraints, crowd_modifier, drivers
+from . import bone_poses, constraints, crowd_modifier, drivers
 
 # An array: the kind, the user's values, and but for DELTAS the values shown. Blender copies it for
 # each moving object on each frame, so where the user has set no deltas it is just the number 1.
@@ -174,6 +174,7 @@ def release(objects: Iterable[bpy.types.Object]) -> None:
             _release_channels(obj)
         unsilence(obj)
         crowd_modifier.rest(obj)
+        bone_poses.release(obj)
 
 
 def release_scene(scene: bpy.types.Scene) -> None:
@@ -195,7 +196,7 @@ def forget() -> None:
 
 
 @contextmanager
-def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
+def lifted(objects: Sequence[bpy.types.Object]) -> Iterator[None]:
     """Releases objects for a moment. They go back to where they were shown, so nothing flickers."""
     shown: dict[Override, dict[int, np.ndarray]] = {}
     muted = []
@@ -209,7 +210,8 @@ def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
             if not _release_channels(obj) and override:
                 shown.setdefault(override, {})[row] = values
     try:
-        yield
+        with bone_poses.lifted(objects):
+            yield
     finally:
         for override, rows in shown.items():
             values = override.shown.copy()

@@ -20,11 +20,12 @@ from . import (
     bake_parents,
     bake_record,
     bake_tracks,
+    bone_bakes,
     constraints,
     crowd_modifier,
     drivers,
 )
-from .bake_record import KEYED_CHANNELS, POSE_CHANNELS, POSE_DELTAS, PROPERTY, Record
+from .bake_record import KEYED_CHANNELS, POSE_DELTAS, PROPERTY, Record
 from .bake_upgrade import upgraded_record
 
 
@@ -82,6 +83,9 @@ def _take_off(obj: bpy.types.Object, record: Any, undo: ExitStack, for_good: boo
     else:
         bake_tracks.silence_strips(obj, record, undo)
     bake_tracks.resume_solo(obj, record["tracks"], undo)
+    if "bones" in record:
+        bone_bakes.put_back(obj, record["bones"], undo)
+        return
     for driver in drivers.unpark(obj, record["drivers"]):
         undo.callback(drivers.park, driver)
     undo.callback(constraints.switch_off, constraints.switch_on(obj, record["constraints"]))
@@ -138,7 +142,7 @@ def _write_state(obj: bpy.types.Object, state: Record) -> None:
 def lasting_settings(obj: bpy.types.Object) -> list[object]:
     """Of a baked object, what outlasts its bake. Dragging it, or its keys, changes none of this."""
     record = bake_record.record_of(obj)
-    has_keys = hasattr(record, "get") and record.get("mark", 1)
+    has_keys = hasattr(record, "get") and record.get("mark", 1) and "bones" not in record
     names = (*POSE_DELTAS, "scale", "delta_scale", *(() if has_keys else KEYED_CHANNELS))
     return [
         [getattr(obj, name)[:] for name in names],
@@ -157,9 +161,12 @@ def rival_note(obj: bpy.types.Object) -> Note | None:
         return None
     solo = nla.solo_track(obj)
     strips = bake_tracks.pushed_down(obj, record)
-    if acting := constraints.acting(obj):
+    keyed = bake_record.keyed_paths(obj, record)
+    if "bones" in record and (found := bone_bakes.rival_of(obj, record["bones"])):
+        rival = found
+    elif "bones" not in record and (acting := constraints.acting(obj)):
         rival = f"constraint {next(iter(acting)).name}"
-    elif driven := [d.data_path for d in drivers.drivers_of(obj) if d.data_path in POSE_CHANNELS]:
+    elif driven := [d.data_path for d in drivers.drivers_of(obj) if d.data_path in keyed]:
         rival = f"driver on {driven[0]}"
     elif solo is not None and not any(clip in strips for clip in nla.clips_in(solo.strips)):
         rival = f"solo NLA track {solo.name}"

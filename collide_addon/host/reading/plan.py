@@ -32,6 +32,7 @@ from .crowds import CrowdReading, read_crowds
 from .joints import JointReader, with_ragdolls
 from .keyed import AsKeyed, KeyedValues, keyed_channels
 from .placements import MeshSource, Placement
+from .ragdoll_motion import RagdollMotion
 from .ragdolls import Ragdolls
 from .roster import Roster
 from .skin_samples import SkinSamples, samples_for
@@ -123,9 +124,12 @@ class Planner:
         yield from self._sample()
         members = [member for member in members if member.obj in chooser.choices]
         crowds = CrowdMotion(members, self._timeline, self._pace, self._frames)
-        yield from self._sample_crowds(crowds)
+        yield from self._sample_members(crowds)
+        self.notes += crowds.notes
         _check_count(members := crowds.members())
-        return self._assemble(members, chooser, crowds)
+        figures = RagdollMotion(members, self._memory.keyed, self._timeline.start, self._frames)
+        yield from self._sample_members(figures)
+        return self._assemble(members, chooser, crowds, figures)
 
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
         roster, memory = self._roster, self._memory
@@ -233,17 +237,20 @@ class Planner:
             if tracks.done < tracks.total:
                 yield Progress("READING", tracks.done, tracks.total)
 
-    def _sample_crowds(self, crowds: CrowdMotion) -> Iterator[Progress]:
-        while crowds.done < crowds.total:
+    def _sample_members(self, motion: CrowdMotion | RagdollMotion) -> Iterator[Progress]:
+        while motion.done < motion.total:
             with placements.as_authored(self._roster.objects):
-                crowds.advance(self._scene, _SLICE if self.hurried else 1.0)
-            if crowds.done < crowds.total:
-                yield Progress("READING", crowds.done, crowds.total)
-        self.notes += crowds.notes
-        self._reach = min(self._reach, crowds.reach)
+                motion.advance(self._scene, _SLICE if self.hurried else 1.0)
+            if motion.done < motion.total:
+                yield Progress("READING", motion.done, motion.total)
+        self._reach = min(self._reach, motion.reach)
 
     def _assemble(
-        self, members: list[Member], chooser: shapes.Chooser, crowds: CrowdMotion
+        self,
+        members: list[Member],
+        chooser: shapes.Chooser,
+        crowds: CrowdMotion,
+        figures: RagdollMotion,
     ) -> Plan:
         scene, timeline, tracks = self._scene, self._timeline, self._memory.tracks
         keyed, stretches = self._memory.keyed, tracks.stretches
@@ -285,6 +292,7 @@ class Planner:
             ),
         )
         snapshot, numbered = crowds.added_to(snapshot, members), bodies.numbered(members)
+        snapshot = figures.added_to(snapshot, members)
         ranges = {member.obj.session_uid: own for member, own in numbered}
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
         if skins := self._memory.skins:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -38,6 +38,7 @@ class Ragdoll(Member):
     rests: np.ndarray = field(kw_only=True)  # (n, 4) rotations in the rest pose
     pivots: np.ndarray = field(kw_only=True)  # (n, 3) where each hangs from its parent at the start
     centres: np.ndarray = field(kw_only=True)  # (n, 3) about the middle of each, at the start
+    samples: Any = None  # its `BoneSamples`, once a plan has taken them
 
 
 class RagdollReading(NamedTuple):

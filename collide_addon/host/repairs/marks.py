@@ -68,7 +68,7 @@ def mark_of(obj: bpy.types.Object, outlines: dict[Any, Outline]) -> Mark:
         mode,
         outlines[data],
         is_keyed,
-        is_baked(obj),
+        is_baked(obj) and obj.type != "ARMATURE",  # a ragdoll's keys are on its bones
         follows,
         edited,
     )
