@@ -35,8 +35,8 @@ class Axle(NamedTuple):
 
 def set_gear(
     gear: np.void, joints: np.ndarray, bodies: np.ndarray, vertices_of: Callable[[int], np.ndarray]
-) -> None:
-    """Gives it both axles, the ratio of their sizes, and the torque that breaks its teeth."""
+) -> float:
+    """Gives it both axles and the ratio of their sizes. Returns the lever of its teeth's force."""
     first, second = (
         _axle(gear, joints, bodies, body, vertices_of(body))
         for body in (gear["first"], gear["second"])
@@ -46,10 +46,9 @@ def set_gear(
     gear["is_rack"] = first.is_rack, second.is_rack
     own, other = _tooth_velocity(first, second), _tooth_velocity(second, first)
     speeds = np.linalg.norm(own), np.linalg.norm(other)
-    if np.isinf(gear["break_torque"]):
-        gear["break_torque"] = gear["break_force"] * (speeds[1] or second.radius)
     # Wheels on one axis share a shaft.
     gear["ratio"] = np.copysign(speeds[0] / speeds[1], own @ other) if min(speeds) else 1.0
+    return float(speeds[1] or second.radius)
 
 
 def _axle(

@@ -76,6 +76,7 @@ class JointReader:
     ) -> None:
         self._roster, self._bodies, self._keyed, self._notes = roster, bodies, keyed, notes
         self._placed: dict[bpy.types.Object, np.void] = {}  # keyed joints, without what keys set
+        self._levers: dict[bpy.types.Object, float] = {}  # of gears' teeth
         self._in_play = set(roster.objects) if roster.joints else set()
         self._member_of = {own.start: member for member, own in numbered(members) if own}
         self._body_of = {member.obj: body for body, member in self._member_of.items()}
@@ -130,17 +131,22 @@ class JointReader:
         elif joint.type == "DISTANCE":
             self._choose_ends(row)
         elif joint.type == "GEAR":
-            gears.set_gear(row, table[is_filled], self._bodies, self._vertices)
+            self._levers[obj] = gears.set_gear(row, table[is_filled], self._bodies, self._vertices)
             row["ratio"] = joint.ratio if joint.use_ratio else row["ratio"]
         if obj in self._keyed.columns:
             self._placed[obj] = row.copy()
-        joint_axes.set_keyable(row, joint)
+        self._set_keyable(row, obj, joint)
         for problem in joint_axes.problems_of(row, joint):
             raise _Refused(problem)
         if (target := self._target(obj)) is not None and not np.isfinite(target).all():
             raise _Refused("has a motor whose target is NaN")
         if joint.enabled and joint_axes.starts_outside_limits(row):
             self._notes.append(Note.on(obj.name, "starts outside its limits"))
+
+    def _set_keyable(self, row: np.void, obj: bpy.types.Object, joint: Any) -> None:
+        joint_axes.set_keyable(row, joint)
+        if obj in self._levers and np.isinf(row["break_torque"]):  # a gear feels only torque
+            row["break_torque"] = row["break_force"] * self._levers[obj]
 
     def _settings(self, obj: bpy.types.Object, index: int) -> Any:
         """As in that row of the keyed values."""
@@ -154,7 +160,7 @@ class JointReader:
         before, is_named = table[[row]], False
         for index in self._keyed.turns([obj]).tolist():
             after, joint = np.array([self._placed[obj]]), self._settings(obj, index)
-            joint_axes.set_keyable(after[0], joint)
+            self._set_keyable(after[0], obj, joint)
             time = self._keyed.times[index]
             if (problem := next(joint_axes.problems_of(after[0], joint), None)) is None:
                 yield changes.differences(time, JOINTS, np.array([row]), before, after)
