@@ -28,29 +28,25 @@ def has_animation(block: bpy.types.ID) -> bool:
 
 
 def is_animated(obj: bpy.types.Object) -> bool:
-    """Whether keys, NLA strips, drivers, constraints or a parent may move the object."""
-    return has_animation(obj) or bool(len(obj.constraints)) or _is_carried(obj)
+    """Whether it or a parent has keys, NLA strips, drivers or constraints."""
+    return (
+        has_animation(obj) or _is_led(obj) or (obj.parent is not None and is_animated(obj.parent))
+    )
 
 
 def may_move(obj: bpy.types.Object) -> bool:
-    """Like `is_animated`, but keys and drivers on Collide's own settings do not count."""
-    if not has_animation(obj) or not all(map(nla.is_setting, nla.animated_paths(obj))):
-        return is_animated(obj)
-    return bool(len(obj.constraints)) or _is_carried(obj)
+    return Dependencies().may_move(obj)
 
 
 def may_resize(obj: bpy.types.Object) -> bool:
-    """Whether keys or drivers set its scale, or a parent's."""
-    owners = filter(has_animation, (obj, *ancestors(obj)))
-    return any(nla.animated_paths(each) & {"scale", "delta_scale"} for each in owners)
+    return Dependencies().may_resize(obj)
 
 
-def _is_carried(obj: bpy.types.Object) -> bool:
-    parent = obj.parent
-    if parent is None:
-        return False
-    follows_path = parent.type == "CURVE" and parent.data.use_path
-    return obj.parent_type != "OBJECT" or follows_path or is_animated(parent)
+def _is_led(obj: bpy.types.Object) -> bool:
+    """By a constraint, or by a bone, a vertex or the path of its parent."""
+    if (parent := obj.parent) is None or len(obj.constraints):
+        return bool(len(obj.constraints))
+    return obj.parent_type != "OBJECT" or (parent.type == "CURVE" and parent.data.use_path)
 
 
 def _driver_targets(scene: bpy.types.ID) -> list[bpy.types.ID]:
@@ -69,6 +65,21 @@ def ancestors(obj: bpy.types.Object) -> list[bpy.types.Object]:
 
 class Dependencies:
     """Answers for the file as it is now. It asks Blender only if an object is not plain."""
+
+    def __init__(self) -> None:
+        self._paths: dict[bpy.types.Object, set[str]] = {}
+
+    def may_move(self, obj: bpy.types.Object) -> bool:
+        """Like `is_animated`, but Collide's settings do not count, nor a parent's other bones."""
+        if self._own_paths(obj) or _is_led(obj):
+            return True
+        return any(_is_led(each) or self._own_paths(each) - {"pose"} for each in ancestors(obj))
+
+    def may_resize(self, obj: bpy.types.Object) -> bool:
+        """Whether keys or drivers set its scale, or a parent's."""
+        return any(
+            self._own_paths(each) & {"scale", "delta_scale"} for each in (obj, *ancestors(obj))
+        )
 
     def of_transform(self, obj: bpy.types.Object) -> set[bpy.types.ID]:
         return self.closure([obj]) if is_animated(obj) else {obj, *ancestors(obj)}
@@ -89,6 +100,15 @@ class Dependencies:
                 found.add(block)
                 pending += self._uses[block]
         return found
+
+    def _own_paths(self, obj: bpy.types.Object) -> set[str]:
+        """Their first parts. An imported character has scores of clips, which are slow to read."""
+        if obj.animation_data is None:
+            return set()
+        if obj not in self._paths:
+            paths = (path for path in nla.animated_paths(obj) if not nla.is_setting(path))
+            self._paths[obj] = {path.partition(".")[0] for path in paths}
+        return self._paths[obj]
 
     @cached_property
     def _uses(self) -> defaultdict[bpy.types.ID, list[bpy.types.ID]]:

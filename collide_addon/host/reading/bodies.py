@@ -13,6 +13,7 @@ import numpy as np
 from ...engine import changes
 from ...engine.maths import rotations
 from ...engine.model import BODIES, NO_TRACK, new_bodies
+from ..blender import nla
 from ..fitting.forms import Form
 from .belts import NO_WAYPOINTS
 from .keyed import KeyedValues
@@ -61,6 +62,18 @@ def release_of(obj: bpy.types.Object, start: int) -> int | None:
     """Frames after the start at which a dynamic body leaves its own animation, if it has any."""
     settings = obj.collide
     return max(settings.start_frame - start, 0) if settings.use_start_frame else None
+
+
+def may_be_led(obj: bpy.types.Object) -> bool:
+    """By its own animation, at any time."""
+    settings = obj.collide
+    if settings.role == "COLLIDER" or settings.animated or settings.follow:
+        return True
+    return not nla.animated_paths(obj).isdisjoint(("collide.animated", "collide.follow"))
+
+
+def may_be_held(obj: bpy.types.Object) -> bool:
+    return obj.collide.use_start_frame or may_be_led(obj)
 
 
 class BodyReader:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import itertools
 import math
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -13,30 +11,28 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...engine.changes import differences, joined
 from ...engine.clock import EVEN, Clock, Pace
-from ...engine.model import SCENE, SCENE_SETTINGS, Snapshot
+from ...engine.model import Snapshot
 from ...engine.retiming import retimed
 from ...engine.service import messages
-from ..blender import dependencies, nla
+from ..blender import dependencies
 from ..blender.dependencies import Key
 from ..blender.timeline import MAX_FRAMES, Timeline, timeline_of
-from ..errors import CollideError, Note
+from ..errors import CollideError
 from ..fitting.fit_batch import FitBatch
 from ..workers import processes
 from . import bodies, changes, pivots, placements, readings, shapes
-from .belts import NO_WAYPOINTS
+from .assembly import Findings, assemble, digest_of
 from .bodies import Member
 from .crowd_motion import CrowdMotion
 from .crowds import CrowdReading, read_crowds
-from .joints import JointReader, with_ragdolls
-from .keyed import AsKeyed, KeyedValues, keyed_channels
+from .keyed import KeyedValues, keyed_channels
 from .placements import MeshSource, Placement
 from .ragdoll_motion import RagdollMotion
 from .ragdolls import Ragdolls
 from .roster import Roster
 from .skin_samples import SkinSamples, samples_for
-from .tracks import SAMPLES_PER_FRAME, Tracks, keyed_motors
+from .tracks import Tracks, keyed_motors
 
 MAX_BODIES = 1_000_000
 MAX_TICKS = 10 * MAX_FRAMES
@@ -172,7 +168,7 @@ class Planner:
         fields, motors = self._roster.fields, keyed_motors(self._roster.joints)
         moving, frames = [], self._frames if fields or motors else 0
         for each in found:
-            if (needed := self._frames_to_sample(each.obj)) is not None:
+            if (needed := self._frames_to_sample(each.obj, known)) is not None:
                 moving.append(each)
                 frames = max(frames, needed)
         old, wanted = self._memory.tracks, ([each.obj for each in moving], fields, motors)
@@ -185,11 +181,13 @@ class Planner:
         needs_more = self._memory.tracks.is_timed and frames >= self._frames
         self._reach = self._memory.tracks.frames if needs_more else math.inf
 
-    def _frames_to_sample(self, obj: bpy.types.Object) -> int | None:
+    def _frames_to_sample(
+        self, obj: bpy.types.Object, known: dependencies.Dependencies
+    ) -> int | None:
         """For how long its own animation may play a part, if at all."""
-        if not dependencies.is_animated(obj) or not dependencies.may_move(obj):
+        if not known.may_move(obj):
             return None
-        if _may_be_led(obj) or dependencies.may_resize(obj):
+        if bodies.may_be_led(obj) or known.may_resize(obj):
             return self._frames
         release = bodies.release_of(obj, self._timeline.start)
         return None if release is None else min(release, self._frames)
@@ -252,56 +250,20 @@ class Planner:
         crowds: CrowdMotion,
         figures: RagdollMotion,
     ) -> Plan:
-        scene, timeline, tracks = self._scene, self._timeline, self._memory.tracks
-        keyed, stretches = self._memory.keyed, tracks.stretches
-        moving = np.flatnonzero(np.ptp(tracks.poses, axis=1).any(axis=1)).tolist()
-        moving = [row for row in moving if _may_be_held(tracks.objects[row])]
-        track_of = {tracks.objects[row]: index for index, row in enumerate(moving)}
-        poses = tracks.poses[moving] if moving else np.zeros((0, 1, 7))
-        reader = bodies.BodyReader(members, keyed, stretches)
-        table = reader.table(
-            timeline.start, poses, track_of, dict(zip(stretches, itertools.count()))
-        )
-        distinct, keys, table["shape"] = shapes.shape_table(members, chooser.choices)
-        targets = {obj: row for (obj, _), row in zip(tracks.motors, tracks.targets)}
-        joints = JointReader(self._roster, members, table, keyed, self.notes).read(
-            self._pivots, targets
-        )
-        joints = with_ragdolls(joints, members, table, distinct, keyed, scene, self.notes)
-        if joints.objects and (remark := _remark_on_joints(scene)):
-            self.notes.append(Note("", remark))
-        snapshot = Snapshot(
-            shapes=distinct,
-            bodies=table,
-            frame_duration=timeline.frame_duration,
-            gravity=tuple(_scene_table(scene, keyed, 0)["gravity"][0].tolist()),
-            reflect_only=scene.collide.motion == "REFLECT",
-            use_boxes=scene.collide.response == "AABB",
-            multiply_materials=scene.collide.mixing == "MULTIPLY",
-            quality=scene.collide.quality,
-            tracks=poses,
-            samples_per_frame=SAMPLES_PER_FRAME,
-            fields=tracks.fields,
-            joints=joints.table,
-            apart=joints.apart,
-            motor_targets=joints.motor_targets,
-            stretches=np.stack([*stretches.values()]) if stretches else np.zeros((0, 1, 3, 3)),
-            waypoints=np.concatenate([NO_WAYPOINTS, *(member.waypoints for member in members)]),
-            changes=joined(
-                [*reader.changes(table), *joints.changes, *_scene_changes(scene, keyed)]
-            ),
-        )
+        memory, timeline = self._memory, self._timeline
+        read = members, chooser.choices, memory.tracks, memory.keyed, self._pivots
+        snapshot, keys, joints = assemble(self._scene, Findings(self._roster, *read), self.notes)
         snapshot, numbered = crowds.added_to(snapshot, members), bodies.numbered(members)
         snapshot = figures.added_to(snapshot, members)
         ranges = {member.obj.session_uid: own for member, own in numbered}
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
-        if skins := self._memory.skins:
+        if skins := memory.skins:
             snapshot = skins.added_to(snapshot, members)
         for_engine, clock = retimed(snapshot, self._pace, self._frames + 1 if skins else 0)
         if skins and clock is not EVEN:
             self._reach = min(self._reach, self._frames)
-        timing = self._pace, for_engine, clock, _digest(for_engine, keys), timeline, self._reach
-        return Plan(snapshot, *timing, members, ranges, names, joints.objects, skins)
+        timing = self._pace, for_engine, clock, digest_of(for_engine, keys), timeline, self._reach
+        return Plan(snapshot, *timing, members, ranges, names, joints, skins)
 
 
 def _check_count(members: Sequence[Member]) -> None:
@@ -309,47 +271,7 @@ def _check_count(members: Sequence[Member]) -> None:
         raise CollideError(f"There are {count:,} bodies; the limit is {MAX_BODIES:,}")
 
 
-def _may_be_led(obj: bpy.types.Object) -> bool:
-    """By its own animation, at any time."""
-    settings = obj.collide
-    if settings.role == "COLLIDER" or settings.animated or settings.follow:
-        return True
-    return not nla.animated_paths(obj).isdisjoint(("collide.animated", "collide.follow"))
-
-
-def _may_be_held(obj: bpy.types.Object) -> bool:
-    return obj.collide.use_start_frame or _may_be_led(obj)
-
-
-def _scene_table(scene: bpy.types.Scene, keyed: KeyedValues, index: int) -> np.ndarray:
-    settings = AsKeyed(scene, keyed.at(scene, index), "")
-    gravity = settings.gravity[:] if settings.use_gravity else (0.0, 0.0, 0.0)
-    return np.array([(gravity,)], SCENE_SETTINGS)
-
-
-def _scene_changes(scene: bpy.types.Scene, keyed: KeyedValues) -> Iterator[np.ndarray]:
-    for index in keyed.turns([scene]).tolist():
-        tables = (_scene_table(scene, keyed, each) for each in (index - 1, index))
-        yield differences(keyed.times[index], SCENE, np.zeros(1, int), *tables)
-
-
-def _remark_on_joints(scene: bpy.types.Scene) -> str | None:
-    if scene.collide.motion == "REFLECT":
-        return "Joints do nothing under Reflect motion"
-    if scene.collide.response == "AABB":
-        return "Joints hold under the AABB response, but contacts between boxes never turn a body"
-    return None
-
-
 def _member(placed: Placement) -> Member:
     pose = (placed.position[None], placed.rotation[None], placed.linear[None])
     size = [placed.form], np.zeros(1, int), np.array([placed.scale])
     return Member(placed.obj, *size, *pose, waypoints=placed.waypoints)
-
-
-def _digest(snapshot: Snapshot, form_keys: list[str]) -> bytes:
-    values, arrays = messages.pack_snapshot(snapshot)
-    digest = hashlib.sha1(repr((values, form_keys)).encode(), usedforsecurity=False)
-    for array in (*arrays[: len(values["arrays"])], *(shape.leaves for shape in snapshot.shapes)):
-        digest.update(repr(array.shape).encode() + array.tobytes())
-    return digest.digest()

@@ -61,7 +61,7 @@ class Tracks:
         self.done = 0 if self._sampled else self.total
         self.poses = np.zeros((len(moving), self.total, 7))
         self.targets = np.zeros((len(motors), self.total))
-        self._resizing = np.flatnonzero([*map(dependencies.may_resize, self.objects)])
+        self._resizing = np.flatnonzero([*map(known.may_resize, self.objects)])
         self._stretches: dict[int, np.ndarray] = {}  # of the objects whose size has changed
         self._linears = np.array([each.linear for each in moving]).reshape(-1, 1, 3, 3)
         self._last = np.array([[*each.position, *each.rotation] for each in moving]).reshape(-1, 7)
