@@ -46,6 +46,7 @@ class Use(NamedTuple):
     use_boxes: bool
     is_warped: bool = False  # its proportions change, which only plain polygons can follow
     deforms: bool = False
+    is_flesh: bool = False
 
 
 class PreparedShape(NamedTuple):
@@ -86,7 +87,7 @@ class ShapeCache:
 
 def _build(shape: Shape, use: Use) -> PreparedShape:
     if use.deforms:
-        skin, bulk = build_skin(shape.vertices, shape.triangles)
+        skin, bulk = build_skin(shape.vertices, shape.triangles, use.is_flesh)
         sizes = 0.0, 0.0, bulk, max(shape.margin, 0.0)  # its radius comes with each frame
         return PreparedShape(skin_shape(skin), np.zeros(3), np.eye(3), *sizes, np.zeros(3))
     if use.is_warped:

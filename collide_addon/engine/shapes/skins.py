@@ -11,17 +11,18 @@ import numpy as np
 
 from ..geometry.clean import area_vectors, first_duplicates
 from ..geometry.solid import solid_of
-from ..geometry.topology import sides_of
+from ..geometry.topology import orient, sides_of
 from ..maths.arrays import lengths
 from ..maths.structs import raw
 from .tables import MOST_NEIGHBOURS, MOST_PIECES, NO_VERTEX, SKIN_LEAF, SKIN_NODE, TRIANGLE, Skins
 from .tree import build_tree
 
 
-def build_skin(vertices: np.ndarray, triangles: np.ndarray) -> tuple[Skins, float]:
+def build_skin(vertices: np.ndarray, triangles: np.ndarray, is_flesh: bool) -> tuple[Skins, float]:
     """With its one sample. Also gives the radius of a ball as bulky as its closed parts, or 0.
 
     Vertices that lie together at the start count as one among neighbours, but each keeps its place.
+    Only in flesh is a part with small holes still closed: any other may be a bag.
     """
     vertices, triangles = np.asarray(vertices, np.float64), np.array(triangles, np.int32)
     table, same = np.zeros(len(triangles), TRIANGLE), first_duplicates(vertices)
@@ -31,7 +32,7 @@ def build_skin(vertices: np.ndarray, triangles: np.ndarray) -> tuple[Skins, floa
         solid = solid_of(vertices, welded[whole])
         is_turned = solid.triangles[:, :1] != welded[whole, :1]
         triangles[whole] = np.where(is_turned, triangles[whole, ::-1], triangles[whole])
-        table["is_solid"][whole] = solid.is_solid
+        table["is_solid"][whole] = solid.is_solid & (is_flesh | ~_have_holes(solid.triangles))
         table["wings"][whole] = _wings(solid.triangles, triangles[whole])
         rings, table["rings"][whole] = _rings(solid.triangles, len(vertices))
         bulk = _bulk(solid.vertices, np.concatenate([solid.triangles[solid.is_solid], solid.caps]))
@@ -64,6 +65,12 @@ def join_skins(parts: Sequence[Skins]) -> tuple[Skins, np.ndarray]:
         faces["wings"] += vertex * (faces["wings"] != NO_VERTEX)
         faces["rings"] += ring
     return joined, starts[:, :2]
+
+
+def _have_holes(welded: np.ndarray) -> np.ndarray:
+    """For each triangle, whether its part has."""
+    parts = orient(welded)[1]
+    return np.isin(parts, parts[np.flatnonzero(sides_of(welded).sharing == 1) // 3])
 
 
 def _wings(welded: np.ndarray, triangles: np.ndarray) -> np.ndarray:

@@ -142,18 +142,15 @@ def _prepare(
 ) -> tuple[list[PreparedShape], np.ndarray]:
     """The distinct shapes as these bodies use them, and each body's among them."""
     custom = given["has_centre"] & given["dynamic"]
-    kinds = given["shape"], given["dynamic"], is_hollow, surface_setup.are_warped(snapshot, given)
-    uses = (
-        *kinds,
-        surface_setup.have_skins(snapshot, given),
-        custom,
-        given["centre"] * custom[:, None],
-    )
+    skins = surface_setup.have_skins(snapshot, given)
+    changing = surface_setup.are_warped(snapshot, given), skins, skins & given["is_flesh"]
+    centres = given["centre"] * custom[:, None]
+    uses = given["shape"], given["dynamic"], is_hollow, custom, centres, *changing
     keys, prepared_of = np.unique(np.column_stack(uses), axis=0, return_inverse=True)
     prepared = []
-    for shape, dynamic, hollow, warped, deforms, has_centre, *centre in keys.tolist():
-        own = tuple(centre) if has_centre else None
-        use = Use(bool(dynamic), own, bool(hollow), snapshot.use_boxes, bool(warped), bool(deforms))
+    for shape, dynamic, hollow, has_centre, x, y, z, *changes in keys.tolist():
+        centre = (x, y, z) if has_centre else None
+        use = Use(bool(dynamic), centre, bool(hollow), snapshot.use_boxes, *map(bool, changes))
         prepared.append(cache.prepare(snapshot.shapes[int(shape)], use))
     return prepared, prepared_of.ravel()
 

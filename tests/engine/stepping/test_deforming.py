@@ -207,3 +207,18 @@ def test_vertices_that_do_not_fit_are_refused():
         simulation.advance()
     with pytest.raises(ValueError, match="has 4 vertices"):
         simulation.advance({1: np.zeros((2, 5, 3))})
+
+
+def test_a_bag_keeps_what_falls_in_through_its_small_mouth():
+    bag = meshes.lathe("Bag", [(0, -1), (1, -0.9), (1.2, 0), (1, 0.9), (0.4, 1)], 12)
+    states = Deformed([body(BALL, (0, 0, 3), scale=0.5, bounce=0.0)], bag, waving).states(48)
+    assert states["position"][-1, 0, 2] == approx(-0.85, abs=0.2)
+
+
+def test_under_reflect_motion_it_mirrors_the_relative_velocity():
+    def advance(rest, seconds):
+        return rest[:, ::-1] + np.array([2 * seconds, 0, 0])
+
+    ball = body(BALL, (1, 0, 0), velocity=(-1, 0.5, 0))
+    states = Deformed([ball], meshes.plane(4, 4, 3), advance, reflect_only=True).states(12)
+    assert states["velocity"][-1, 0] == approx([5, 0.5, 0], abs=1e-4)
