@@ -14,6 +14,7 @@ from typing import Any
 import bpy
 
 from . import actions, nla, scene_keys
+from .nodes import Graph
 
 _NAME = ".Collide Scratch"
 _FRAME_PATHS = {"frame_current", "frame_current_final", "frame_float"}
@@ -127,7 +128,7 @@ class ScratchScene:
 
     def _stand_in(self, obj: bpy.types.Object) -> bpy.types.Object:
         """What the scratch scene holds for the object: usually the object itself."""
-        if self._geometry and obj.soft_body is not None:  # all its evaluations share one state
+        if self._geometry and _is_live_soft_body(obj):  # all its evaluations share one state
             self._twins[obj] = twin = obj.copy()
             twin.hide_viewport = False
             self._made.append(twin)
@@ -142,11 +143,12 @@ class ScratchScene:
 
     def _dependent_on(self, objects: Iterable[bpy.types.Object]) -> bpy.types.Object:
         """Blender evaluates a disabled object only if a visible one needs it."""
-        nodes = bpy.data.node_groups.new(_NAME, "GeometryNodeTree")
+        graph = Graph(_NAME)
+        nodes = graph.finish(graph.geometry)  # with no output, Blender warns at each evaluation
         dependent = bpy.data.objects.new(_NAME, bpy.data.meshes.new(_NAME))
         self._made += [dependent, dependent.data, nodes]
         for obj in objects:
-            nodes.nodes.new("GeometryNodeObjectInfo").inputs[0].default_value = obj
+            graph.geometry_of(obj)
         dependent.modifiers.new(_NAME, "NODES").node_group = nodes
         return dependent
 
@@ -161,6 +163,13 @@ def _depend_on_settings(empty: bpy.types.Object, obj: bpy.types.Object) -> None:
     for path in {curve.data_path for curve in curves}:
         target = driver.variables.new().targets[0]
         target.id, target.data_path, target.use_fallback_value = obj, path, True
+
+
+def _is_live_soft_body(obj: bpy.types.Object) -> bool:
+    """A copy would lack a bake, and reading one disturbs nothing."""
+    if obj.soft_body is None:
+        return False
+    return not any(each.type == "SOFT_BODY" and each.point_cache.is_baked for each in obj.modifiers)
 
 
 def _may_be_disabled(obj: bpy.types.Object) -> bool:
