@@ -11,7 +11,7 @@ from collide_addon.host.live import sessions
 from collide_addon.host.reading import skin_samples
 from collide_addon.host.simulation import feed
 from collide_addon.host.workers import processes
-from collide_addon.scenes import meshes, skinned
+from collide_addon.scenes import meshes, skinned, studio
 from collide_addon.scenes.recording import go_to
 from collide_addon.scenes.stage import Stage
 from tests.host.support import notes, reopen, select_only
@@ -127,6 +127,12 @@ def test_the_objects_own_transform_counts_too(stage):
     assert (first.frame, first.speed) == approx((13, 3.05), rel=0.005)
 
 
+def test_a_hidden_character_still_strikes(stage):
+    paddle, ball = struck(stage, by_bone, 2.0)
+    paddle.hide_viewport = paddle.parent.hide_viewport = True
+    assert place(stage, ball, 1.0)[0] == approx(2.85, abs=0.005)
+
+
 def test_a_brief_change_is_found(stage):
     stage.weightless()
     stage.scene.frame_end = 400
@@ -142,12 +148,16 @@ def test_bullet_time_slows_a_strike(stage):
     assert place(stage, ball, 0.5)[0] == approx(0.75 + 0.2 * 3, abs=0.005)
 
 
-@pytest.mark.parametrize("baked", [False, True])
-def test_cloth_is_followed_and_its_cache_left_alone(stage, baked):
+@pytest.mark.parametrize(
+    ("kind", "baked"), [("CLOTH", False), ("CLOTH", True), ("SOFT_BODY", True)]
+)
+def test_a_simulated_mesh_is_followed_and_its_cache_left_alone(stage, kind, baked):
     stage.scene.gravity = (0, 0, 4.0)
     sheet = stage.collider(meshes.plane(2.0, 2.0, 8))
-    cache = sheet.modifiers.new("Cloth", "CLOTH").point_cache
+    cache = sheet.modifiers.new(kind, kind).point_cache
     cache.frame_end = 25
+    if sheet.soft_body:
+        sheet.soft_body.use_goal = False
 
     def height():
         return sheet.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices[0].co.z
@@ -175,7 +185,12 @@ def test_what_cannot_be_followed_is_named(stage):
     paddle, _ = struck(stage, by_shape_key, 2.0)
     stage.scene.collide.response = "AABB"
     assert notes() == "Box deforms; only its start shape is used under the AABB response"
-    stage.scene.collide.response, paddle.collide.role = "SPHERE", "DYNAMIC"
+    stage.scene.collide.response, soft = "SPHERE", paddle.modifiers.new("Soft", "SOFT_BODY")
+    assert (
+        notes() == "Box deforms; only its start shape is used until you bake the soft body of Box"
+    )
+    paddle.modifiers.remove(soft)
+    paddle.collide.role = "DYNAMIC"
     assert notes() == "Box deforms; only its start shape is used"
 
 
@@ -232,3 +247,35 @@ def test_the_spheres_go_with_the_skin(stage):
     gaps = np.linalg.norm(points[:, None] - spheres[:, :3], axis=2) - spheres[:, 3]
     assert gaps.min(axis=1).max() < 1e-3
     assert np.median(spheres[:, 3] / start[:, 3]) < 1.1
+
+
+def test_baking_a_soft_body_is_noticed(stage):
+    paddle, ball = struck(stage, by_shape_key, 2.0)
+    cache = paddle.modifiers.new("Soft", "SOFT_BODY").point_cache
+    cache.frame_end = 25
+    assert "until you bake" in notes()
+    with bpy.context.temp_override(point_cache=cache):
+        bpy.ops.ptcache.bake(bake=True)
+    stage.scene.frame_set(1)
+    assert not notes()
+    assert place(stage, ball, 1.0)[0] > 1.0
+
+
+def test_a_render_reads_the_skin_as_it_goes(stage, tmp_path, monkeypatch):
+    monkeypatch.setattr(feed, "_BYTES_AHEAD", 1)
+    scene, (_, ball), seen = stage.scene, struck(stage, by_bone, 2.0), []
+    studio.shoot(stage, (0, 0, 0), (0, -9, 0))
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    scene.render.resolution_x = scene.render.resolution_y = 8
+    scene.render.use_motion_blur, scene.render.filepath, scene.frame_step = True, f"{tmp_path}/", 8
+
+    def note(scene, depsgraph):
+        if scene.frame_current_final % 1.0 == 0.0:
+            seen.append(ball.evaluated_get(depsgraph).matrix_world.translation.x)
+
+    bpy.app.handlers.frame_change_post.append(note)
+    try:
+        bpy.ops.render.render(animation=True)
+    finally:
+        bpy.app.handlers.frame_change_post.remove(note)
+    assert np.unique(np.round(seen, 2)) == approx([0.75, 0.85, 1.85, 2.85])

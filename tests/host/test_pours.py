@@ -208,6 +208,16 @@ def test_an_upright_zone_that_is_scaled_flat_ends_what_reaches_it(stage):
     assert places(pour) == approx(everything[everything[:, 0] < 2])
 
 
+def test_nothing_appears_in_a_collider_that_has_grown(stage):
+    stage.weightless()
+    block = stage.collider(meshes.cube(1.0), (0.5, 0, 5))
+    stage.animate(block, "scale", {0: (0, 0, 0), 0.25: (1, 4, 1)})
+    pour = add_pour(stage, frame_start=13, frame_end=19, rate=200, **STILL)
+    found = places(pour, 19)[:, 0]
+    assert len(found) > 40
+    assert ((found < -0.05) | (found > 1.05)).all()
+
+
 def test_an_edit_while_baked_counts_once_the_bake_is_cleared(stage):
     pour = add_pour(stage, rate=10)
     bpy.ops.collide.bake()

@@ -15,7 +15,8 @@ from ..blender.timeline import MAX_FRAMES, timeline_of
 from ..errors import CollideError, Note
 from ..lifetimes import Lifetime
 from ..overrides import preview_record
-from ..reading import changes
+from ..reading import changes, deformation
+from ..reading.placements import MeshSource
 from ..reading.plan import Memory, Plan, Planner, Progress
 from ..reading.roster import Roster
 from ..repairs import guard
@@ -48,6 +49,7 @@ class Session:
         self.lifetime = Lifetime()  # for what other modules remember of this scene
         self._hidden: set[bpy.types.Object] = set()
         self._memory = Memory()
+        self._simulated: list[MeshSource] = []  # the plan's meshes that Blender simulates
         self._planner: Planner | None = None
         self._steps: Generator[Progress, None, Plan] | None = None
         self._run: Run | None = None  # outlives a plan, as many edits change nothing
@@ -63,6 +65,8 @@ class Session:
 
     def notice_edits(self, scene: bpy.types.Scene) -> None:
         watch = changes.watch_of(scene)
+        if not watch.stale and any(each.has_other_bakes() for each in self._simulated):
+            watch.stale = watch.everything = True
         if watch.stale:
             self._drop_plan()
             self.failure, self.notes = None, []
@@ -174,11 +178,14 @@ class Session:
         if self._run is None or plan.digest != self._digest or not _is_fed_alike(self._run, feed):
             self._run, self._digest = Run(plan.retimed, self._run, feed), plan.digest
         self.plan, self.result = plan, Result(plan, self._run)
+        deforming = (each for each in self._memory.sources.values() if each.deforms)
+        self._simulated = [each for each in deforming if deformation.simulations(each.blocks)]
         return needed <= plan.reach
 
     def _drop_plan(self) -> None:
         self.plan = self.result = self.poser = self.progress = self.shown = None
         self._steps = self._planner = None
+        self._simulated = []
         self._overrides_stale = True
 
     def _close_run(self) -> None:

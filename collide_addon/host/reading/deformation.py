@@ -13,7 +13,7 @@ from ..blender import actions, dependencies, fields, nla
 _MAY_READ_TIME = frozenset({"NODES", "WAVE", "OCEAN", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE"})
 # Evaluating these at another frame disturbs their caches, unless they are baked.
 _SIMULATIONS = frozenset({"CLOTH", "SOFT_BODY", "FLUID", "EXPLODE"})
-_REPLAYABLE = frozenset({"CLOTH", "SOFT_BODY"})  # a copy has a cache of its own
+BAKEABLE = {"CLOTH": "cloth", "SOFT_BODY": "soft body"}
 _MAY_REWIRE = frozenset({"NODES", "REMESH", "BOOLEAN", "DECIMATE", "MESH_SEQUENCE_CACHE"})
 _PROBES = (0.13, 0.29, 0.47, 0.61, 0.83, 1.0)  # shares of the range; uneven, so no cycle hides
 _MOST_PROBED_KEYS = 32
@@ -26,21 +26,23 @@ def simulations(blocks: Blocks) -> list[bpy.types.Modifier]:
 
 
 def unbaked(blocks: Blocks) -> list[bpy.types.Modifier]:
-    """A soft body counts even if baked: all its evaluations share one state."""
     return [
         each
         for each in simulations(blocks)
-        if each.type != "CLOTH" or not each.point_cache.is_baked
+        if each.type not in BAKEABLE or not each.point_cache.is_baked
     ]
 
 
 def can_replay(obj: bpy.types.Object, blocks: Blocks) -> bool:
-    """Whether a copy of the object can run all the simulations that are not baked."""
-    return all(each.id_data == obj and each.type in _REPLAYABLE for each in unbaked(blocks))
+    """Whether a copy of the object can run all the simulations that are not baked.
+
+    Blender runs a soft body only in the scene that the user plays.
+    """
+    return all(each.id_data == obj and each.type == "CLOTH" for each in unbaked(blocks))
 
 
 def influences(scene: bpy.types.Scene) -> list[bpy.types.Object]:
-    """What cloth and soft bodies feel, without naming it."""
+    """What cloth feels, without naming it."""
     return [
         obj
         for obj in scene.objects

@@ -39,6 +39,11 @@ class MeshSource:
 
     def __post_init__(self) -> None:
         self.keys: set[Key] = set(map(dependencies.key_of, self.blocks))
+        self._unbaked = len(deformation.unbaked(self.blocks))
+
+    def has_other_bakes(self) -> bool:
+        """Blender does not tag an object whose cloth is baked, or whose bake is deleted."""
+        return len(deformation.unbaked(self.blocks)) != self._unbaked
 
 
 class Placement(NamedTuple):

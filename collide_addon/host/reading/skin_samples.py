@@ -199,7 +199,7 @@ def samples_for(
     """Of those that the simulation can follow. The others that deform get a note."""
     chosen = []
     for each in found:
-        if each.source.deforms:
+        if each.source.deforms and not each.form.problem:
             if (reason := _why_not(scene, each, each.obj in parts)) is not None:
                 notes.append(
                     Note.on(each.obj.name, f"deforms; only its start shape is used{reason}")
@@ -235,14 +235,12 @@ def _why_not(scene: bpy.types.Scene, placed: Placement, has_parts: bool) -> str 
         return ""
     if scene.collide.response == "AABB":
         return " under the AABB response"
-    if placed.form.problem:
-        return ", which has no faces"
     if deformation.unbaked(blocks) and (
         has_parts or not deformation.can_replay(placed.obj, blocks)
     ):
         cause = deformation.unbaked(blocks)[0]
-        if cause.type == "CLOTH":
-            return f" until you bake the cloth of {cause.id_data.name}"
+        if kind := deformation.BAKEABLE.get(cause.type):
+            return f" until you bake the {kind} of {cause.id_data.name}"
         return f", as {cause.name} on {cause.id_data.name} cannot be read ahead"
     return None
 

@@ -16,7 +16,7 @@ from ..blender.scratch_scene import ScratchScene
 from . import deformation
 from .placements import Placement, within
 
-MAX_REPLAYED = 16_000_000  # vertices times frames, of a simulation that is not baked
+MAX_REPLAYED = 16_000_000  # vertices times frames, of cloth that is not baked
 
 
 class Skin:
@@ -28,7 +28,7 @@ class Skin:
         self._is_in_fit_space = np.array_equal(self.to_fit_space, np.eye(3))
         blocks = placed.source.blocks
         self.rigs = deformation.rigs(blocks)
-        self.bones = sum(len(rig.data.bones) for rig in self.rigs)
+        self.bones = sum(len(rig.pose.bones) for rig in self.rigs if rig.pose)
         self.is_simulated = bool(deformation.simulations(blocks))  # it has only whole frames
         self.is_replayed = bool(deformation.unbaked(blocks))
         self.vertex_count = len(self._mesh.vertices)
