@@ -2,6 +2,7 @@
 
 Pieces that pack a shape tightly cannot all get to their places by pushing: the last ones wedge
 between the first. Nothing ever slips through a collider or a body that does not follow.
+The firm limbs of one figure always pass through each other, as they may in its animation.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import numpy as np
 from ..geometry.topology import components
 from ..maths.arrays import dots, lengths
 from ..maths.structs import FLAG, INDEX, REAL, copy_of, raw, record
+from ..model import NO_FIGURE
 from ..world.tolerances import LOOK_AHEAD
 from .setup import Setup
 from .waking import wake_within
@@ -47,6 +49,7 @@ class Jams:
         self._setup = setup
         self.detours = np.zeros(0, DETOUR)  # in the order of their rows
         self._is_member, self._is_slipping = np.zeros((2, len(setup.bounds)), bool)
+        self._limbs = np.flatnonzero(setup.given["figure"] != NO_FIGURE)
 
     def restore(self, detours: np.ndarray) -> None:
         self.detours = copy_of(detours)
@@ -58,10 +61,12 @@ class Jams:
 
     def admit(self, keys: np.ndarray) -> np.ndarray:
         """Those of the broad phase's pairs that collide in this frame."""
-        if not self.detours["is_slipping"].any():
+        if not (self.detours["is_slipping"].any() or self._is_member[self._limbs].any()):
             return keys
         both = np.stack([keys >> 32, keys & 0xFFFFFFFF])
-        return keys[~(self._is_member[both].all(axis=0) & self._is_slipping[both].any(axis=0))]
+        first, second = self._setup.given["figure"][both]
+        passes = self._is_slipping[both].any(axis=0) | ((first == second) & (first != NO_FIGURE))
+        return keys[~(self._is_member[both].all(axis=0) & passes)]
 
     def begin_frame(
         self,
@@ -77,8 +82,10 @@ class Jams:
         `errors` (rows, 2, 3) lead from their courses, in radii and radians.
         """
         bounds, old, distances = self._setup.bounds, self.detours, lengths(errors).sum(axis=1)
+        were_members = self._is_member[self._limbs]
         self._is_member[:] = self._is_slipping[:] = False
         self._is_member[members] = True
+        bounds["moved"][self._limbs[were_members != self._is_member[self._limbs]]] = True
         detours = np.zeros(len(rows), DETOUR)
         detours["row"], detours["distance"] = rows, distances
         _, known, earlier = np.intersect1d(rows, old["row"], True, return_indices=True)

@@ -7,10 +7,12 @@ allow for whatever moves the armature, and for parents that are no part of the r
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...engine.animation import keyframes
 from ...engine.animation.keyframes import Keys
@@ -39,6 +41,10 @@ class BoneTracer:
     def __init__(self, result: Result, ragdoll: Ragdoll, frames: np.ndarray) -> None:
         self.obj, self._ragdoll, self._frames = ragdoll.obj, ragdoll, frames
         self._paths = BonePaths(result, ragdoll)
+        depths = {
+            name: len(self.obj.pose.bones[name].parent_recursive) for name in self._paths.names
+        }
+        self._parents_first = sorted(depths, key=depths.__getitem__)
         self._bases: list[np.ndarray] = []
 
     @property
@@ -55,8 +61,8 @@ class BoneTracer:
                     bone_poses.show_or_rest(obj, names, self._paths.matrices(frame))
                     scratch.go(frame)
                     deadline = min(deadline, time.monotonic() + seconds)
-                    bones = scratch.evaluated(obj).pose.bones
-                    self._bases.append(matrices.stack(_basis_of(bones[name]) for name in names))
+                    bases = _bases_of(scratch.evaluated(obj).pose.bones, self._parents_first)
+                    self._bases.append(matrices.stack(bases[name] for name in names))
         finally:
             bone_poses.release(obj)
 
@@ -86,10 +92,25 @@ class BoneTracer:
         return found
 
 
-def _basis_of(posed: Any) -> Any:
-    """What its channels would have to be, with no constraints."""
-    bone, parent = posed.bone, posed.parent
-    above = {}
-    if parent is not None:
-        above = {"parent_matrix": parent.matrix, "parent_matrix_local": parent.bone.matrix_local}
-    return bone.convert_local_to_pose(posed.matrix, bone.matrix_local, invert=True, **above)
+def _bases_of(bones: Any, names: Sequence[str]) -> dict[str, Matrix]:
+    """What their channels would have to be, with no constraints. Parents must come first.
+
+    Channels cannot hold the shear that a stretched parent gives. So each bone keeps its head and
+    direction, and its children start from what is left, which keeps errors from adding up.
+    """
+    bases: dict[str, Matrix] = {}
+    reached: dict[str, Matrix] = {}
+    for name in names:
+        posed = bones[name]
+        bone, parent, above = posed.bone, posed.parent, {}
+        if parent is not None:
+            above["parent_matrix"] = reached.get(parent.name, parent.matrix)
+            above["parent_matrix_local"] = parent.bone.matrix_local
+        basis = bone.convert_local_to_pose(posed.matrix, bone.matrix_local, invert=True, **above)
+        x, y, z = basis.to_3x3().col
+        x = x - x.project(y) if y.length else x
+        z = z.project(x.cross(y)) if x.cross(y).length else z
+        basis.col[0][:3], basis.col[2][:3] = x, z
+        bases[name] = basis
+        reached[name] = bone.convert_local_to_pose(basis, bone.matrix_local, **above)
+    return bases

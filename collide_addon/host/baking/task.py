@@ -31,6 +31,7 @@ MAX_KEYS = 50_000_000  # Blender keeps 72 bytes for each
 _CHANNELS = 6  # of each body, as the limit counts them
 _SLICE = 0.1  # seconds of work between two redraws
 _DIGITS = 6  # of a frame
+_BONE_SLICE = 0.4  # posing a large rig afresh takes as long as the other
 _STATES_AT_ONCE = 500_000
 _OFF_ANIMATION = 1e-4  # share of a held body's radius, from which it gets keys between frames
 
@@ -128,7 +129,7 @@ class BakeTask(SimulationTask):
                 if time.monotonic() > deadline:
                     return False
                 with changes.own_writes(scene), as_authored([tracer.obj]):
-                    tracer.advance(scene, _SLICE)
+                    tracer.advance(scene, _BONE_SLICE)
         if self._read_targets(scene, result) != self._targets:
             self._result = None
             return False

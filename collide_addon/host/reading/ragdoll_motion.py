@@ -72,8 +72,9 @@ class RagdollMotion:
             is_loose = np.array([path != _RIG_MUSCLE for path in _muscle_paths(member)])
             for name in ("release", "animated", "dormant", "velocity", "spin"):
                 own[name][is_loose] = 0
-            if own["dormant"].any() and (len(moving) or is_loose.any()):
-                own["figure"], own["velocity"], own["spin"] = rows.start, 0.0, 0.0
+            own["figure"] = rows.start
+            if own["dormant"].any():
+                own["velocity"] = own["spin"] = 0.0
             is_replaced = (due["field"] == _FOLLOW_FIELD) & np.isin(due["row"], rows)
             is_replaced |= (due["field"] == _ANIMATED_FIELD) & np.isin(
                 due["row"], np.array(rows)[is_loose]

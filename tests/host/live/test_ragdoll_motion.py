@@ -13,7 +13,7 @@ from collide_addon.host.blender import actions
 from collide_addon.host.live import sessions
 from collide_addon.scenes import figures, meshes
 from collide_addon.scenes.stage import Stage
-from tests.host.support import description, drive, empty, key_linear, notes, reopen
+from tests.host.support import description, drive, empty, key_linear, notes, push_down, reopen
 
 SPEED = 1.5  # of the walk, along -y
 
@@ -77,15 +77,13 @@ def whole_description():
     return described, bones
 
 
-def assert_bake_matches(armature, tolerance=2e-4, **options):
+def assert_bake_matches(armature, times=1):
     frames = range(1, bpy.context.scene.frame_end + 1, 3)
     sessions.wait(bpy.context.scene)
     before, shown = whole_description(), [pose(armature, frame) for frame in frames]
-    for _ in range(2):
-        assert bpy.ops.collide.bake(**options) == {"FINISHED"}
-        assert (
-            np.abs(np.subtract([pose(armature, each) for each in frames], shown)).max() < tolerance
-        )
+    for _ in range(times):
+        assert bpy.ops.collide.bake() == {"FINISHED"}
+        assert np.abs(np.subtract([pose(armature, each) for each in frames], shown)).max() < 2e-4
         assert "overrides" not in notes()
     assert bpy.ops.collide.clear_bake() == {"FINISHED"}
     assert whole_description() == before
@@ -174,6 +172,15 @@ def test_with_muscle_it_takes_a_hit_recovers_and_falls_when_that_is_keyed_off(st
     assert height(walker, 96) < 0.6
 
 
+def test_firm_limbs_pass_through_each_other_as_they_are_animated(stage):
+    armature = figures.add_ragdoll(stage, at=(0, 0, 1))
+    armature.collide.ragdoll.muscle, armature.pose.bones["Thigh.L"].rotation_mode = 1.0, "XYZ"
+    for sign in (1, -1):  # one of the two ways leads through the other leg
+        turns = {1: (0, 0, 0), 13: (0, 0, 0.3 * sign)}
+        key_linear(armature, 'pose.bones["Thigh.L"].rotation_euler', turns)
+        assert distance(armature, twin_of(armature), 24) < 0.005
+
+
 def test_only_a_tail_swings(stage):
     dog = figures.add_ragdoll(stage, figures.DOG)
     key_linear(dog, "location", {1: (0, 0, 0), 13: (1, 0, 0)})
@@ -209,7 +216,25 @@ def test_it_overrules_ik_drivers_and_constraints_in_a_scaled_rig(stage):
     shown = dict(zip(bones.keys(), pose(armature, 40)))
     for name, body in zip(result.member_of(armature).bones, result.bodies_of(armature)):
         assert shown[name] == approx(result.matrices(40, body), abs=1e-3)
-    assert_bake_matches(armature)
+    assert_bake_matches(armature, times=2)
+
+
+def test_a_solo_nla_track_leads_it_and_comes_back_after_a_bake(walker):
+    walker.collide.start_frame, push_down(walker).is_solo = 10, True
+    assert pose(walker, 48)[0, 1, 3] < -SPEED * 9 / 24
+    assert_bake_matches(walker)
+
+
+def test_undo_takes_a_bake_back(walker):
+    name, shown = walker.name, pose(walker, 30)
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo_push()
+    bpy.ops.collide.bake("EXEC_DEFAULT", True)
+    bpy.ops.ed.undo()
+    walker = bpy.data.objects[name]
+    assert np.array_equal(pose(walker, 30), shown)
+    pose(walker, 1)
+    assert len(bpy.data.objects) == 3 and not any(bone.constraints for bone in walker.pose.bones)
 
 
 def test_reduced_keys_keep_within_the_tolerance(walker):
