@@ -9,7 +9,18 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from . import contacts, conveyors, logos, meshes, piles, pours, reflections, rigs, slow_motion
+from . import (
+    contacts,
+    conveyors,
+    logos,
+    meshes,
+    piles,
+    pours,
+    reflections,
+    rigs,
+    skinned,
+    slow_motion,
+)
 from .stage import FACING_Y, Stage
 from .studio import INK, PAPER, WOOD, paint, paint_rainbow, shoot
 
@@ -141,4 +152,5 @@ EXAMPLES = {
     "BALLOON": Example(conveyors.balloon, 6.0),
     "LOGO": Example(logos.logo, 8.0),
     "POUR": Example(pours.example, 6.0),
+    "WADING": Example(skinned.wading, 4.0),
 }

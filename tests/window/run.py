@@ -17,6 +17,7 @@ sys.path.insert(0, str(ROOT))
 
 from devtools.environments import this_platform  # noqa: E402
 from tests.window import (  # noqa: E402
+    characters,
     joints,
     later_frames,
     main_job,
@@ -49,7 +50,16 @@ def steps(window, only):
     if not hasattr(bpy.types.Scene, "collide"):  # an installed copy is tested as it is
         borrow_numba()
         importlib.import_module("collide_addon").register()
-    parts = (main_job, tutorial, sphere_editing, later_frames, joints, pours, other_panels)
+    parts = (
+        main_job,
+        tutorial,
+        sphere_editing,
+        later_frames,
+        joints,
+        pours,
+        characters,
+        other_panels,
+    )
     for chapter in (chapter for part in parts for chapter in part.CHAPTERS):
         if not only or chapter.__name__ in only:
             print(f"Window test: {chapter.__name__}", flush=True)
