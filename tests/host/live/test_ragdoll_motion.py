@@ -13,6 +13,7 @@ from collide_addon.host.blender import actions
 from collide_addon.host.live import sessions
 from collide_addon.scenes import figures, meshes
 from collide_addon.scenes.stage import Stage
+from tests.host.live.test_directing import twin_of
 from tests.host.support import description, drive, empty, key_linear, notes, push_down, reopen
 
 SPEED = 1.5  # of the walk, along -y
@@ -35,13 +36,6 @@ def walk(armature):
         for step, frame in enumerate(range(1, 100, 12)):
             bone.rotation_euler.x = 0.4 * sign * (-1) ** step
             bone.keyframe_insert("rotation_euler", frame=frame)
-
-
-def twin_of(armature):
-    twin = armature.copy()
-    twin.collide.role = "NONE"
-    bpy.context.scene.collection.objects.link(twin)
-    return twin
 
 
 @pytest.fixture
