@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..jit import COMPILED, implement, inline
+from .structs import CACHE_LINE
 from .vector import Vec
 
 LANES = 16
@@ -22,20 +23,19 @@ Mask = Any  # a truth in each lane
 # Fields of records.
 REALS, VECTORS, INDICES = ("f4", LANES), ("f4", (3, LANES)), ("i4", LANES)
 ROW_WIDTH = 8  # of the tables that are gathered from
-_CACHE_LINE = 64  # bytes
 
 
 def aligned_zeros(count: int, dtype: Any) -> np.ndarray:
     """A table that starts on a cache line, so that no lanes straddle two."""
     size = count * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    return np.ndarray(count, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    return np.ndarray(count, dtype, memory, -memory.ctypes.data % CACHE_LINE)
 
 
 def size_through(record: Any, field: str) -> int:
     """The bytes to prefetch for a record's fields up to that one, wherever the record starts."""
     kind, offset = record.fields[field][:2]
-    return int(offset + kind.itemsize + (_CACHE_LINE - 1) * (record.itemsize % _CACHE_LINE > 0))
+    return int(offset + kind.itemsize + (CACHE_LINE - 1) * (record.itemsize % CACHE_LINE > 0))
 
 
 def lanes_at(array: Any, index: int) -> Lanes:
@@ -111,14 +111,14 @@ if COMPILED:
 @inline
 def prefetch(table: Any, row: int, size: int) -> None:
     """Has the processor start to fetch that many bytes of a record, which are needed soon."""
-    for offset in range(0, size, _CACHE_LINE):
+    for offset in range(0, size, CACHE_LINE):
         _fetch_line(table, row, offset)
 
 
 @inline
 def prefetch_to_write(table: Any, row: int, size: int) -> None:
     """The same, and takes them from any other core that holds them."""
-    for offset in range(0, size, _CACHE_LINE):
+    for offset in range(0, size, CACHE_LINE):
         _claim_line(table, row, offset)
 
 

@@ -13,6 +13,14 @@ def record(**fields: Any) -> np.dtype:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
+def lined_record(**fields: Any) -> np.dtype:
+    """One that fills an odd number of cache lines: its first fields then lie in the fewest."""
+    size = record(**fields).itemsize
+    lines = -(-size // CACHE_LINE) | 1
+    return record(**fields, unused=("u1", lines * CACHE_LINE - size))
+
+
+CACHE_LINE = 64  # bytes
 REAL, INDEX, FLAG = "f8", "i4", "?"
 VECTOR, QUATERNION, MATRIX = ("f8", 3), ("f8", 4), ("f8", 9)
 

@@ -55,7 +55,7 @@ CONTACT_SIZE, _LINK_SIZE = size_through(CONTACT, "is_impact"), size_through(LINK
 _SIDES_SIZE, _HEAD_SIZE = SIDES.itemsize, size_through(BUNDLE, "links")
 _EXTRAS_SIZE, _POINT_EXTRAS_SIZE = (
     BUNDLE_EXTRAS.itemsize,
-    size_through(POINT_EXTRAS, "rolling_impulse"),
+    POINT_EXTRAS.itemsize,
 )
 
 
@@ -195,8 +195,8 @@ def _load_surfaces(
 ) -> None:
     head = bundles.heads[bundle]
     for index in points_of(head):
-        put_vectors(bundles.point_extras[index].surface_velocity, no_vectors())
-        put_lanes(bundles.point_extras[index].surface_turn, 0.0)
+        put_vectors(bundles.surfaces[index].velocity, no_vectors())
+        put_lanes(bundles.surfaces[index].turn, 0.0)
     for lane in range(head.pair_count):
         link = links[head.links[lane]]
         if link.surface_moves:
@@ -205,9 +205,9 @@ def _load_surfaces(
                 note_surface_velocities(shapes, world, as_int(link.pair), bool(span.use_boxes))
             for rank in range(link.contact_count):
                 contact = world.contacts[link.first_contact + rank]
-                more = bundles.point_extras[head.first_point + rank]
-                put_vector_in(more.surface_velocity, lane, vec(contact.surface_velocity))
-                more.surface_turn[lane] = contact.surface_turn
+                surface = bundles.surfaces[head.first_point + rank]
+                put_vector_in(surface.velocity, lane, vec(contact.surface_velocity))
+                surface.turn[lane] = contact.surface_turn
 
 
 @routine

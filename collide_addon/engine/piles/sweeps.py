@@ -59,9 +59,9 @@ def drift_of(bundles: Bundles, bundle: int, span: Any) -> Vec:
 
 
 @inline
-def drift_at(surface_moves: bool, extras: Any, drift: Vec) -> Vec:
+def drift_at(surface_moves: bool, surface: Any, drift: Vec) -> Vec:
     """That of a pair, with the surfaces' velocity at one of its points."""
-    return drift + vectors(extras.surface_velocity) if surface_moves else drift
+    return drift + vectors(surface.velocity) if surface_moves else drift
 
 
 @routine
@@ -126,11 +126,11 @@ def move_surfaces(bundles: Bundles, span: Any, first: int, last: int) -> None:
         for index in range(
             head.first_point, head.first_point + head.point_count * head.surface_moves
         ):
-            point, extras = bundles.points[index], bundles.point_extras[index]
-            normal, velocity = vectors(point.normal), vectors(extras.surface_velocity)
-            turn = normal * (lanes(extras.surface_turn) * span.carried_for)
+            point, surface = bundles.points[index], bundles.surfaces[index]
+            normal, velocity = vectors(point.normal), vectors(surface.velocity)
+            turn = normal * (lanes(surface.turn) * span.carried_for)
             change = cross(turn, velocity)
-            put_vectors(extras.surface_velocity, velocity + change + cross(turn, change) * 0.5)
+            put_vectors(surface.velocity, velocity + change + cross(turn, change) * 0.5)
             put_lanes(point.gap, lanes(point.gap) + dot(velocity, normal) * span.substep)
 
 
@@ -171,7 +171,7 @@ def _spring_sweep(
         for index in points_of(head):
             point = bundles.points[index]
             normal, gap = vectors(point.normal), lanes(point.latest_gap)
-            own = drift_at(may_move & head.surface_moves, bundles.point_extras[index], drift)
+            own = drift_at(may_move & head.surface_moves, bundles.surfaces[index], drift)
             speed, old = dot(relative(point, a, b) + own, normal), lanes(point.normal_impulse)
             parting = greater(gap * parting_rate, -span.ease_apart)
             bias = where(gap < 0.0, parting, gap * closing_rate)
@@ -208,7 +208,7 @@ def _rigid_sweep(
         drift = drift_of(bundles, bundle, span)
         for index in points_of(head):
             point, extras = bundles.points[index], bundles.point_extras[index]
-            own = drift_at(may_move & head.surface_moves, extras, drift)
+            own = drift_at(may_move & head.surface_moves, bundles.surfaces[index], drift)
             normal, velocity = vectors(point.normal), relative(point, a, b) + own
             excess = dot(velocity, normal) + greater(lanes(point.latest_gap), 0.0) * closing_rate
             least = lanes(extras.least_impulse) if span.is_rebounding else spread(0.0)

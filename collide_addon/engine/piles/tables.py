@@ -95,9 +95,8 @@ POINT_EXTRAS = record(
     arrival=REALS,  # speed, if it closes as an impact
     least_impulse=REALS,
     rolling_impulse=VECTORS,
-    surface_velocity=VECTORS,  # only if its bundle has any
-    surface_turn=REALS,
 )
+POINT_SURFACE = record(velocity=VECTORS, turn=REALS)  # only in bundles whose surfaces move
 
 # What holds for all of one span.
 SPAN = record(
@@ -140,6 +139,7 @@ class Bundles(NamedTuple):
     extras: np.ndarray
     points: np.ndarray
     point_extras: np.ndarray
+    surfaces: np.ndarray  # of each point
 
 
 class Colours(NamedTuple):
@@ -162,7 +162,7 @@ def new_motions(bodies: int) -> Motions:
 def new_bundles(bundles: int, points: int) -> Bundles:
     return Bundles(
         *(aligned_zeros(bundles, each) for each in (BUNDLE, SIDES, BUNDLE_EXTRAS)),
-        *(aligned_zeros(points, each) for each in (POINT, POINT_EXTRAS)),
+        *(aligned_zeros(points, each) for each in (POINT, POINT_EXTRAS, POINT_SURFACE)),
     )
 
 

@@ -58,7 +58,7 @@ def _owe_bounces(bundles: Bundles, bundle: int, velocities: Any, span: Any) -> N
         point, extras = bundles.points[index], bundles.point_extras[index]
         is_hit = (lanes(extras.arrival) > 0.0) & (lanes(point.total) > 0.0)
         speed = dot(
-            relative(point, a, b) + drift_at(head.surface_moves, extras, drift),
+            relative(point, a, b) + drift_at(head.surface_moves, bundles.surfaces[index], drift),
             vectors(point.normal),
         )
         short = greater(bounce * lanes(extras.arrival) - speed, 0.0) * lanes(point.normal_mass)

@@ -101,9 +101,11 @@ class Stepper:
 
     def step(self, context: StepContext) -> list[Events]:
         events: list[Events] = []
-        growing = self._resized[self._bodies.models["is_growing"][self._resized]]
-        context = context._replace(has_moving_surfaces=self._may_have_belts or len(growing) > 0)
-        self._resize(growing, context)
+        if len(growing := self._resized):
+            growing = growing[self._bodies.models["is_growing"][growing]]
+            self._resize(growing, context)
+        if self._may_have_belts or len(growing):
+            context = context._replace(has_moving_surfaces=True)
         self._plan(context)
         self._links = self.joints.begin_step(context.steps)
         for attempt in range(_MOST_ATTEMPTS):
@@ -113,7 +115,9 @@ class Stepper:
             members, pair_ids = self._listed(count)
             if attempt > 0:
                 events = self._take_back(members, pair_ids, events)
-                self._resize(np.intersect1d(growing, members), context)
+                self._resize(
+                    growing[np.isin(growing, members)] if len(growing) else growing, context
+                )
             events += self._take_step(count, pair_ids, context)
             if widen_reach(self._bodies, self._bounds, members, attempt + 1 == _MOST_ATTEMPTS) == 0:
                 break

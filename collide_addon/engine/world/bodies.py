@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import expand, inline, routine
-from ..maths.structs import FLAG, INDEX, MATRIX, QUATERNION, REAL, VECTOR, record
+from ..maths.structs import FLAG, INDEX, MATRIX, QUATERNION, REAL, VECTOR, lined_record, record
 from ..maths.transforms import basis_of, normalized, put_mat, put_quat
 from ..maths.vector import Quat
 from .tolerances import THICKNESSES_PER_RADIUS
@@ -25,7 +25,7 @@ HAS_SIZE, VANISHED, WAITING = range(3)
 
 MOST_WALLS = 4
 
-MODEL = record(
+MODEL = lined_record(
     radius=REAL,  # of the bounding sphere about the centre of mass; a ball's own radius
     sweep_radius=REAL,  # the farthest its surface moves per radian: nothing, for a ball
     inverse_mass=REAL,

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import inline
-from ..maths.structs import FLAG, INDEX, QUATERNION, REAL, VECTOR, record
+from ..maths.structs import FLAG, INDEX, QUATERNION, REAL, VECTOR, lined_record
 from ..maths.vector import Vec, cross
 from .bodies import Bodies
 
 MOST_CONTACTS = 12  # of one pair
 
-PAIR = record(
+PAIR = lined_record(
     first=INDEX,
     second=INDEX,
     first_contact=INDEX,
@@ -49,7 +49,7 @@ PAIR = record(
     wall_push=REAL,  # m/s of that along it
 )
 
-CONTACT = record(
+CONTACT = lined_record(
     normal=VECTOR,  # from the second body towards the first
     first_arm=VECTOR,  # from the centre of mass to the surface
     second_arm=VECTOR,
