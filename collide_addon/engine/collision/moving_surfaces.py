@@ -82,7 +82,7 @@ def _share_of_push(pair: Any, gap: float, first: Body, second: Body) -> float:
         depth_scale_of(first.model) * first.model.simulated,
         depth_scale_of(second.model) * second.model.simulated,
     )
-    depth = -gap - min(pair.growth_speed * JAM_TIME, JAM_GRACE * scale)
+    depth = max(-gap - min(pair.growth_speed * JAM_TIME, JAM_GRACE * scale), pair.wall_depth)
     return min(max(2.0 - depth / (JAMMED * scale), 0.0), 1.0) if pair.settled else 1.0
 
 
@@ -100,6 +100,7 @@ def note_surface_velocities(
             contact.surface_turn = contact.surface_push = 0.0
         return
     points, faces, is_dragged = shapes.points, int(pair.contact_count * use_boxes), False
+    grip = mixed_friction(first, second) * (first.model.sweep_radius > 0.0)  # a ball rolls out
     for index in contacts_of(pair):
         contact = world.contacts[index]
         normal, arm, other = vec(contact.normal), vec(contact.first_arm), vec(contact.second_arm)
@@ -116,7 +117,7 @@ def note_surface_velocities(
         yielded = max(dot(whole, normal), 0.0) * (
             1.0 - _share_of_push(pair, contact.gap, first, second)
         )
-        velocity = own - theirs + normal * max(yielded, excess_push(pair, normal, whole))
+        velocity = own - theirs + normal * max(yielded, excess_push(pair, normal, whole, grip))
         put(contact.surface_velocity, velocity)
         contact.surface_turn = their_turn - own_turn
         is_dragged |= (contact.gap < LOOK_AHEAD * pair.scale_length) & (length(velocity) > 0.0)

@@ -33,13 +33,14 @@ def _push_of(pair: Any, contact: Any, collider: Body, arm: Any, way: Vec) -> flo
 
 
 @routine
-def _note_wall(model: Any, way: Vec, push: float) -> None:
+def _note_wall(model: Any, way: Vec, push: float, gap: float) -> None:
     for index in range(model.wall_count):
         if dot(row_of(model.walls, index), way) > _SAME_WALL:
+            model.wall_gaps[index] = min(model.wall_gaps[index], gap)
             return
     if model.wall_count < MOST_WALLS:
         put_row(model.walls, model.wall_count, way)
-        model.wall_pushes[model.wall_count] = push
+        model.wall_pushes[model.wall_count], model.wall_gaps[model.wall_count] = push, gap
         model.wall_count += 1
 
 
@@ -55,7 +56,8 @@ def _gather_walls(world: World, pair: Any) -> None:
         if is_touching and collider.state.motion < DORMANT:
             way = vec(contact.normal) * (-1.0 if is_turned else 1.0)
             arm = contact.first_arm if is_turned else contact.second_arm
-            _note_wall(body.model, way, _push_of(pair, contact, collider, arm, way))
+            push = _push_of(pair, contact, collider, arm, way)
+            _note_wall(body.model, way, push, contact.gap if pair.settled else 0.0)
 
 
 @inline
@@ -67,12 +69,14 @@ def _choose_wall(world: World, pair: Any) -> None:
         -math.inf,
     )
     put(pair.wall, ZERO)
-    pair.wall_push = 0.0
+    pair.wall_push = pair.wall_depth = 0.0
     for index in contacts_of(pair):
         contact = world.contacts[index]
         push = _push_of(pair, contact, skin, contact.second_arm, vec(contact.normal))
         for wall in range(model.wall_count):
             cosine = -dot(vec(contact.normal), row_of(model.walls, wall))
+            if cosine > 0.0 and contact.normal_force > 0.0:
+                pair.wall_depth = max(pair.wall_depth, -model.wall_gaps[wall])
             if cosine > _OPPOSED and push * cosine > most:
                 put(pair.wall, row_of(model.walls, wall))
                 pair.wall_push, most = model.wall_pushes[wall], push * cosine
@@ -97,10 +101,14 @@ def find_pinches(world: World, members: Any, pair_ids: Any) -> bool:
 
 
 @routine
-def excess_push(pair: Any, normal: Vec, velocity: Vec) -> float:
+def excess_push(pair: Any, normal: Vec, velocity: Vec, friction: float) -> float:
     """The m/s by which a skin with that velocity pushes faster than a body could give way."""
-    cosine, push = -dot(normal, vec(pair.wall)), dot(velocity, normal)
+    wall = vec(pair.wall)
+    cosine, push = -dot(normal, wall), dot(velocity, normal)
     if cosine <= _OPPOSED:
         return 0.0
-    allowed = _FASTEST_ESCAPE * length(velocity) * math.sqrt(max(1.0 - cosine * cosine, 0.0))
+    sine = math.sqrt(max(1.0 - cosine * cosine, 0.0))
+    allowed = _FASTEST_ESCAPE * length(velocity) * sine
+    if sine < friction * (1.0 + cosine):  # friction locks it in, so it only goes along the wall
+        allowed = max(dot(velocity - wall * dot(velocity, wall), normal), 0.0)
     return float(min(max(push + pair.wall_push * cosine - allowed, 0.0), max(push, 0.0)))

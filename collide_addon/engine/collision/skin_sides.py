@@ -122,13 +122,14 @@ def _open_way(way: Vec, pair: Any, first: Body, second: Body) -> Vec:
 
 @inline
 def _is_crushed(skins: Skins, pair: Any, contacts: Any) -> bool:
-    """Whether a closed part has given way to it altogether."""
+    """Whether a closed part has given way to it altogether, or presses it into something else."""
     if pair.contact_count == 0 or not pair.settled:
         return False
     deepest, depth = contacts[pair.first_contact], (2.0 * JAMMED + JAM_GRACE) * pair.scale_length
     if dot(vec(pair.wall), vec(pair.wall)) > 0.0:
         depth = 2.0 * JAMMED * pair.depth_scale
-    return bool(skins.triangles[deepest.triangle].is_solid and pair.least_gap < -depth)
+    is_sunk = pair.least_gap < -depth or pair.wall_depth > 2.0 * JAMMED * pair.depth_scale
+    return bool(skins.triangles[deepest.triangle].is_solid and is_sunk)
 
 
 @routine

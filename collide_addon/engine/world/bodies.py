@@ -91,6 +91,7 @@ MODEL = lined_record(
     wall_count=INDEX,  # scratch: the colliders' normals that it touches, and their m/s along those
     walls=(REAL, (MOST_WALLS, 3)),
     wall_pushes=(REAL, MOST_WALLS),
+    wall_gaps=(REAL, MOST_WALLS),
 )
 
 BODY_STATE = record(

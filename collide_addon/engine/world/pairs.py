@@ -47,6 +47,7 @@ PAIR = lined_record(
     clear_rotation=QUATERNION,
     wall=VECTOR,  # the normal of what a skin presses the body against, or zero
     wall_push=REAL,  # m/s of that along it
+    wall_depth=REAL,  # how far the body has sunk into any collider that the skin is against
 )
 
 CONTACT = lined_record(
