@@ -163,3 +163,8 @@ def test_a_scatter_that_is_too_large_to_follow_is_named_at_once(stage):
     crowd.collide.role = "COLLIDER"
     add_nodes(crowd, drift)
     assert f"has {count:,} instances to follow for 1,000 frames" in notes()
+
+
+def test_a_crowd_that_starts_at_scale_zero_is_named(stage):
+    stage.animate(pair(stage), "scale", {0: (0, 0, 0), 1: (1, 1, 1)})
+    assert "has only instances whose scale is zero at the first frame" in notes()

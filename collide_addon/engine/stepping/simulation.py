@@ -17,12 +17,12 @@ from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
 from .cuboids import mark_cuboids
 from .deformers import Deformers, Vertices
+from .directing.following import Followers
+from .directing.kinematics import Kinematics
 from .fields import field_accelerations
-from .following import Followers
 from .joints import Joints
 from .keyed import KeyedSettings
-from .kinematics import Kinematics
-from .pouring import Pouring
+from .pouring.pouring import Pouring
 from .reach import find_strays
 from .schedule import Schedule
 from .setup import set_up

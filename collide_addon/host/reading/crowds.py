@@ -110,6 +110,8 @@ def _crowd_of(obj: bpy.types.Object, instances: Instances) -> tuple[Crowd, float
     split = matrices.split(instances.places.matrices)
     is_body = split.usable & (instances.sources != NO_MESH)
     if not is_body.any():
+        if (instances.sources != NO_MESH).any():
+            raise MeshError("has only instances whose scale is zero at the first frame")
         raise MeshError("has no instances that hold a mesh")
     sources, linears = instances.sources[is_body], split.linears[is_body]
     scales, stretches = matrices.proportions(linears)

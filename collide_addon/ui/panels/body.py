@@ -94,10 +94,21 @@ class BodySection(Sidebar):
         return context.object is not None and context.object.collide.role in cls.roles
 
 
-class COLLIDE_PT_start(BodySection, bpy.types.Panel):
+class StartSection(BodySection):
+    """Mix-in for how a dynamic body gets going. A pour's bodies start from their emitter."""
+
+    roles = ("DYNAMIC",)
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        from ...host.reading.pours import is_pour
+
+        return super().poll(context) and not is_pour(context.object)
+
+
+class COLLIDE_PT_start(StartSection, bpy.types.Panel):
     bl_label = "Start"
     bl_order = 1
-    roles = ("DYNAMIC",)
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.object.collide

@@ -5,13 +5,12 @@ from __future__ import annotations
 import bpy
 
 from .base import Sidebar, draw_message
-from .body import BodySection
+from .body import StartSection
 
 
-class COLLIDE_PT_directing(BodySection, bpy.types.Panel):
+class COLLIDE_PT_directing(StartSection, bpy.types.Panel):
     bl_label = "Own Animation"
     bl_order = 1
-    roles = ("DYNAMIC",)
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.split_layout(), context.object.collide

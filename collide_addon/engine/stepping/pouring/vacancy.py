@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..collision.crossings import Boxes, overlapping
-from ..maths import rotations
-from ..maths.arrays import dots, lengths
+from ...collision.crossings import Boxes, overlapping
+from ...maths import rotations
+from ...maths.arrays import dots, lengths
+from ..setup import Setup
 from .flights import Flights, Launches
 from .obstacles import Obstacles
-from .setup import Setup
 
 _GAP = 0.01  # radii that are kept clear
 _LARGER = 2.0  # times a body's radius

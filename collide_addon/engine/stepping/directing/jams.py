@@ -11,13 +11,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..geometry.topology import components
-from ..maths.arrays import dots, lengths
-from ..maths.structs import FLAG, INDEX, REAL, copy_of, raw, record
-from ..model import NO_FIGURE
-from ..world.tolerances import LOOK_AHEAD
-from .setup import Setup
-from .waking import wake_within
+from ...geometry.topology import components
+from ...maths.arrays import dots, lengths
+from ...maths.structs import FLAG, INDEX, REAL, copy_of, raw, record
+from ...model import NO_FIGURE
+from ...world.tolerances import LOOK_AHEAD
+from ..setup import Setup
+from ..waking import wake_within
 
 # A follower that is, or has lately been, off its course.
 DETOUR = record(

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..maths.arrays import directions, dots, lengths
+from ...maths.arrays import directions, dots, lengths
 
 # s. The firmest spring removes a small error in two steps of this length, with no overshoot.
 RESPONSE = 1 / 48

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..collision.crossings import Surface
-from ..emitters import NO_BODY, Samples
-from ..maths.arrays import dots, lengths
-from ..model import Snapshot
-from ..world.tolerances import LOOK_AHEAD
+from ...collision.crossings import Surface
+from ...emitters import NO_BODY, Samples
+from ...maths.arrays import dots, lengths
+from ...model import Snapshot
+from ...world.tolerances import LOOK_AHEAD
+from ..setup import Setup
 from .flights import Flights
 from .obstacles import Obstacles, inverted
-from .setup import Setup
 
 
 class KillZone:

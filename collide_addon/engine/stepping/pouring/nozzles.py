@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..emitters import FACES, LINES, NO_BODY, Samples
-from ..maths.arrays import directions, dots, lengths
-from ..model import Snapshot
+from ...emitters import FACES, LINES, NO_BODY, Samples
+from ...maths.arrays import directions, dots, lengths
+from ...model import Snapshot
 
 _STAND_OFF = 1.05  # times the height asked for
 _DRAWS = 8

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.topology import components
-from ..maths.arrays import lengths
-from ..maths.courses import Samples, turn_between
-from ..maths.rotations import from_vectors, inverse, multiply, rotate
-from ..maths.structs import INDEX, QUATERNION, REAL, VECTOR, record
-from ..world.bodies import DORMANT
-from .setup import Setup
+from ...geometry.topology import components
+from ...maths.arrays import lengths
+from ...maths.courses import Samples, turn_between
+from ...maths.rotations import from_vectors, inverse, multiply, rotate
+from ...maths.structs import INDEX, QUATERNION, REAL, VECTOR, record
+from ...world.bodies import DORMANT
+from ..setup import Setup
 
 # A body that was free, and is now held to its animation.
 CATCH = record(

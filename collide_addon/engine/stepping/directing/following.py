@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths.arrays import dots, lengths
-from ..maths.courses import Course, turn_between
-from ..model import BODIES, BODY, KNOT, Snapshot
-from ..solver import tuning
-from ..solver.tables import StepContext
-from ..world.bodies import DORMANT, DYNAMIC
+from ...maths.arrays import dots, lengths
+from ...maths.courses import Course, turn_between
+from ...model import BODIES, BODY, KNOT, Snapshot
+from ...solver import tuning
+from ...solver.tables import StepContext
+from ...world.bodies import DORMANT, DYNAMIC
+from ..setup import Setup
+from ..stepper import Events
+from ..targets import Targets, at_their_most
 from . import servo
 from .jams import Jams, Touches
 from .kinematics import knots_of
-from .setup import Setup
-from .stepper import Events
-from .targets import Targets, at_their_most
 from .waiting import Waiting
 
 # Shares of a body's radius.

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..collision.crossings import Surface
-from ..collision.narrow import LookAhead, update_contacts
-from ..collision.query import new_query_scratch
-from ..maths import rotations
-from ..maths.arrays import lengths
-from ..maths.structs import raw
-from ..model import NO_EMITTER, NO_TRACK, Snapshot
-from ..world.bodies import Bodies
-from ..world.pairs import CONTACT, PAIR, World
-from ..world.tolerances import THICKNESSES_PER_RADIUS
+from ...collision.crossings import Surface
+from ...collision.narrow import LookAhead, update_contacts
+from ...collision.query import new_query_scratch
+from ...maths import rotations
+from ...maths.arrays import lengths
+from ...maths.structs import raw
+from ...model import NO_EMITTER, NO_TRACK, Snapshot
+from ...world.bodies import Bodies
+from ...world.pairs import CONTACT, PAIR, World
+from ...world.tolerances import THICKNESSES_PER_RADIUS
+from ..setup import Setup
 from .nozzles import Nozzle
-from .setup import Setup
 
 _CAPACITY = 6  # contacts of a pair: the faces of a room's box
 _SCOUTS = 64  # points that tell which colliders an emitter is in

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..maths.arrival import arrival_motion
-from ..maths.courses import Samples
-from ..maths.rotations import to_matrices
-from ..maths.structs import copy_of, raw
-from ..model import BODIES, BODY, KNOT, NO_FIGURE, Snapshot
-from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
-from ..world.pairs import PAIR, World
-from .arcs import ARC, fit_arcs
+from ...maths.arrival import arrival_motion
+from ...maths.courses import Samples
+from ...maths.rotations import to_matrices
+from ...maths.structs import copy_of, raw
+from ...model import BODIES, BODY, KNOT, NO_FIGURE, Snapshot
+from ...world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
+from ...world.pairs import PAIR, World
+from ..arcs import ARC, fit_arcs
+from ..setup import Setup
+from ..targets import Targets, at_their_most
+from ..waking import wake_within
 from .catches import CATCH, blended, carried_along, new_catches
-from .setup import Setup
-from .targets import Targets, at_their_most
-from .waking import wake_within
 
 _PAIR_TERMS = ("first", "second", "first_contact", "capacity", "scale_length", "depth_scale")
 _ANIMATED = (BODY.names or ()).index("animated")

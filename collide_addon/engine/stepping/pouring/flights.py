@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths import rotations
+from ...maths import rotations
 
 
 class Flights(NamedTuple):

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..model import NO_FIGURE, Snapshot
-from .setup import Setup, put_settings
+from ...model import NO_FIGURE, Snapshot
+from ..setup import Setup, put_settings
 
 
 class Waiting:

@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..emitters import NO_BODY, Clock
-from ..maths import rotations
-from ..maths.structs import copy_of, raw
-from ..model import IMPACT, KNOT, NO_EMITTER, PASSAGE, STATE, Snapshot
-from ..world.bodies import ABSENT, DYNAMIC, SPHERES
-from .fields import field_accelerations
+from ...emitters import NO_BODY, Clock
+from ...maths import rotations
+from ...maths.structs import copy_of, raw
+from ...model import IMPACT, KNOT, NO_EMITTER, PASSAGE, STATE, Snapshot
+from ...world.bodies import ABSENT, DYNAMIC, SPHERES
+from ..fields import field_accelerations
+from ..schedule import Schedule
+from ..setup import Setup
+from ..shown import copy_states
+from ..stepper import Events, Stepper
 from .flights import Flights, Launches
 from .kill_zones import KillZone
 from .nozzles import Nozzle, chance
 from .obstacles import Obstacles, Surfaces, at_home
-from .schedule import Schedule
-from .setup import Setup
-from .shown import copy_states
-from .stepper import Events, Stepper
 from .vacancy import Vacancy
 
 _ATTEMPTS = 12  # at finding room for one body in one frame

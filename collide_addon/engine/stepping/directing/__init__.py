@@ -1,0 +1,1 @@
+"""Holds bodies to their own animation, or draws them to it."""

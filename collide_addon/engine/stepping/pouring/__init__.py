@@ -1,0 +1,1 @@
+"""Brings poured bodies into the simulation, and takes them out again."""
