@@ -15,6 +15,7 @@ from ..model import (
     DISTANCE,
     GEAR,
     JOINTS,
+    NO_FIGURE,
     NO_TRACK,
     SLIDE_Z,
     TURN_X,
@@ -58,6 +59,9 @@ def set_up_joints(snapshot: Snapshot, bodies: Bodies, row_of: np.ndarray) -> Joi
     given, ids = given[order], ids[order]
     models["id"], models["bodies"], models["bearings"] = ids, world, -1
     models["bodies"][:, 0], models["bodies"][:, 1] = given["first"], given["second"]
+    figures = np.append(snapshot.bodies["figure"], NO_FIGURE)
+    first, second = (figures[snapshot.joints[side][ids]] for side in ("first", "second"))
+    models["is_in_figure"] = (first == second) & (first != NO_FIGURE)
     models["is_keyed"] = np.isin(ids, snapshot.changes["row"][snapshot.changes["table"] == JOINTS])
     # Whatever keys do, a joint keeps the axes and bearings that suit it at its widest.
     least, most = (_extremes(snapshot, pick)[ids] for pick in (np.minimum, np.maximum))

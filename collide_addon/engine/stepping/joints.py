@@ -25,6 +25,7 @@ class Joints:
         self._before, self._ends = copy_of(states), models["bodies"][:, :2]
         self._keys = self._keys_of(self._ends[:, 0], self._ends[:, 1])
         self._no_links = np.zeros((0, 2), np.int32)
+        self._in_figures = np.flatnonzero(models["is_in_figure"])
         can_part = self._find_parting()
         apart = self._keys_of(*setup.row_of[snapshot.apart].T)
         self._never_meet = np.union1d(self._keys[models["keeps_apart"] & ~can_part], apart)
@@ -128,6 +129,14 @@ class Joints:
         if len(self.states):
             chosen = np.isin(self._ends, bodies).any(axis=1)
             raw(self.states)[chosen] = raw(self._before)[chosen]
+
+    def close_gaps(self, states: np.ndarray) -> None:
+        """In a frame's STATE table, those by which figures sag in a heap."""
+        if len(self._in_figures):
+            rows = self._ends[self._in_figures, 1]
+            is_free = self._bodies.states["motion"][rows] == DYNAMIC
+            sags = self.states["sag"][self._in_figures[is_free]]
+            states["position"][self._bodies.models["id"][rows[is_free]]] -= sags
 
     def report(self) -> tuple[np.ndarray, np.ndarray]:
         """The breaks since the last report, and the load of each of the snapshot's joints."""
