@@ -73,7 +73,28 @@ JOINT_ROW = record(
     give=REAL,  # the rate for each unit of impulse, were the bodies otherwise free
 )
 
-# A body that joints hold, by its rank. The last two fields are look-ups, by other numbers.
+# A link of a heap. Its stops are its turns that are locked or limited.
+TIE = record(
+    first=INDEX,  # solver bodies
+    second=INDEX,
+    stops=INDEX,
+    arms=(REAL, (2, 3)),
+    offset=VECTOR,  # from the first pivot to the second
+    mass=MATRIX,
+    inertia=MATRIX,
+    impulse=VECTOR,
+    rubbing=VECTOR,
+    friction=REAL,  # N·m·s in a substep
+    damping=REAL,  # the same for each rad/s
+    axes=(INDEX, 4),
+    ways=(REAL, (4, 3)),
+    masses=(REAL, 4),
+    below=(REAL, 4),  # radians to its limits
+    above=(REAL, 4),
+    moments=(REAL, 4),
+)
+
+# A body that joints hold, by its rank. The last three fields are look-ups, by other numbers.
 NODE = record(
     body=INDEX,
     slot=INDEX,
@@ -84,6 +105,7 @@ NODE = record(
     added_inertia=MATRIX,
     start_velocity=VECTOR,
     rank_of_slot=INDEX,
+    tie_of_slot=INDEX,  # that it hangs from, in a heap
     slot_of_place=INDEX,  # by `joint_rank`, while nodes are gathered
 )
 
@@ -97,6 +119,7 @@ JOINT_TALLY = record(
     is_stale=FLAG,  # the factors are
     breaks=INDEX,  # since the pairs were told
     can_break=FLAG,
+    is_heap=FLAG,  # see `heaps`
     is_looped=FLAG,  # some rows may be redundant
     needs_relief=FLAG,  # from stress, since the laws have changed
     mass=REAL,  # of the island
@@ -123,6 +146,7 @@ class Linkage(NamedTuple):
     nodes: np.ndarray
     block_rows: np.ndarray
     blocks: np.ndarray
+    ties: np.ndarray
 
 
 def new_linkage(joints: JointTables, bodies: int, blocks: int) -> Linkage:
@@ -131,6 +155,6 @@ def new_linkage(joints: JointTables, bodies: int, blocks: int) -> Linkage:
     limits = np.isfinite(models["low"]).sum() + (models["low"] < models["high"]).sum()
     rows, nodes = limits + sum(map(np.count_nonzero, parts)), (bodies + 1) * (count > 0)
     rows += np.count_nonzero(models["is_keyed"]) * AXIS_COUNT * (STAY + 1)
-    sizes = (1, count, rows, nodes, nodes, blocks)
-    kinds = (JOINT_TALLY, LINK, JOINT_ROW, NODE, BLOCK_ROW, MATRIX_BLOCK)
+    sizes = (1, count, rows, nodes, nodes, blocks, count)
+    kinds = (JOINT_TALLY, LINK, JOINT_ROW, NODE, BLOCK_ROW, MATRIX_BLOCK, TIE)
     return Linkage(*joints, *map(np.zeros, sizes, kinds))

@@ -15,16 +15,17 @@ from .tables import Island
 
 
 @routine
-def note_rest(body: Body, duration: float) -> None:
+def note_rest(body: Body, duration: float, is_heaped: bool = False) -> None:
     moved = length(vec(body.state.position) - vec(body.state.rest_position))
-    pace = 1.0 / tuning.JOINTED_REST if body.model.last_joint_end > 0 else 1.0
+    pace = 1.0 / tuning.JOINTED_REST if body.model.last_joint_end > 0 and not is_heaped else 1.0
     turned = chord(quat(body.state.rotation), quat(body.state.rest_rotation))
     moved += turned * pace * body.model.radius
     at_ease = (
         body.state.supported
         or length(vec(body.state.velocity)) + length(vec(body.state.spin)) == 0.0
     )
-    if moved < tuning.REST_DISTANCE * body.model.radius and at_ease:
+    allowed = tuning.HEAP_REST_DISTANCE if is_heaped else tuning.REST_DISTANCE
+    if moved < allowed * body.model.radius and at_ease:
         body.state.rest_time += duration * pace
     else:
         body.state.rest_time = 0.0

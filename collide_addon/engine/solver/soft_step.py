@@ -17,6 +17,7 @@ from ..world.pairs import turned_on
 from . import tuning
 from .effort import Effort
 from .flight import damping_of, decayed_time, tumble
+from .heaps import hold_off_colliders, load_ties, sweep_ties, warm_ties
 from .joint_tables import Linkage
 from .rows import (
     apply_impulse,
@@ -125,7 +126,8 @@ def solve_soft(
     substep: float,
     substeps: int,
 ) -> None:
-    solver_bodies, is_jointed = solver.bodies, linkage.tally[0].links > 0
+    solver_bodies, is_heap = solver.bodies, linkage.tally[0].is_heap
+    is_jointed = linkage.tally[0].links > 0 and not is_heap
     if effort.is_driven or effort.moves_surface:
         _find_carriers(bodies, members, solver, count, effort)
     for member in members:
@@ -154,19 +156,28 @@ def solve_soft(
             put(solver_body.warm_spin, spin)
         if done == 0:
             warm_start(solver, count)
+            if is_heap:
+                load_ties(linkage, solver_bodies, substep)
+                warm_ties(linkage, solver_bodies)
         if effort.is_driven:
             _carry_round(solver, count, substep, 0.5 if done == 0 else 1.0)
         if effort.moves_surface:
             _move_surfaces(solver, count, substep, 0.5 if done == 0 else 1.0)
         if is_jointed:
             before_contacts(linkage, bodies, solver_bodies)
+        elif is_heap:
+            sweep_ties(linkage, solver_bodies, True)
         _spring_sweep(solver, count, substep, (done + 1) * substep, effort, damping)
         if is_jointed:
             before_moving(linkage, bodies, solver_bodies, ends)
+        elif is_heap:
+            hold_off_colliders(solver, count, substep)
         for slot in range(1, len(members) + 1):
             solver_body = solver_bodies[slot]
             put(solver_body.shift, vec(solver_body.shift) + vec(solver_body.velocity) * substep)
             put(solver_body.turn, vec(solver_body.turn) + vec(solver_body.spin) * substep)
+        if is_heap:
+            sweep_ties(linkage, solver_bodies, False)
         sweep(solver, count, 1.0 / substep)
         if is_jointed:
             after_moving(linkage, bodies, solver_bodies, ends)

@@ -103,6 +103,7 @@ ROCKING_DAMPING = 6.0
 
 # An island sleeps once all its bodies have stayed this close to one pose for this long.
 REST_DISTANCE = 2e-3
+HEAP_REST_DISTANCE = 0.01  # among figures, whose joints are swept and so creep
 REST_TIME = 0.5  # s
 REST_NATURAL_TIMES = 2.0  # if that is longer
 JOINTED_REST = 4.0  # times as long, since a slow swing lingers where it turns

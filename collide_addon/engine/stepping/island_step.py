@@ -15,6 +15,7 @@ from ..solver.bracing import resume_bracing
 from ..solver.effort import Effort, choose_effort, longest_precise_span
 from ..solver.energy import kinetic_energy, pay_for_lifting
 from ..solver.forecast import Forecast, forecast, note_passing
+from ..solver.heaps import forget_ties, heap_effort, is_heap
 from ..solver.impacts import resolve_impacts
 from ..solver.joint_forecast import choose_pace, forecast_joints
 from ..solver.joint_gathering import gather_parts, list_links, release_nodes, wake_joined
@@ -122,18 +123,20 @@ def _look_ahead(task: Task) -> Forecast:
         )
         progress.until, is_sampled = min(progress.until, until), is_sampled or until < math.inf
     linkage = scratch.precise.linkage
+    is_heaped = bool(linkage.tally[0].is_heap)
     if linkage.tally[0].breaks > 0:
         let_broken_collide(world, pair_ids, linkage)
         progress.is_current = False
     if not progress.is_current or (is_sampled and progress.elapsed > 0.0):
-        look_ahead = LookAhead(remaining, context.use_boxes, bool(progress.at_once))
+        horizon = min(remaining, effort.longest_span) if is_heaped else remaining
+        look_ahead = LookAhead(horizon, context.use_boxes, bool(progress.at_once) or is_heaped)
         update_contacts(task.shapes, world, scratch.query, pair_ids, look_ahead)
     progress.is_current = False
     if effort.moves_surface:
         ease_pinches(task.shapes, world, members, pair_ids)
     careful = progress.times_impacts and len(pair_ids) <= tuning.CAREFUL_PAIRS
     ahead = forecast(world, pair_ids, context, remaining, careful)
-    if linkage.tally[0].links == 0:
+    if linkage.tally[0].links == 0 or is_heaped:
         return ahead
     if not linkage.tally[0].is_measured:
         linearise(linkage, world.bodies, scratch.precise.ends, False, 0.0)
@@ -191,6 +194,10 @@ def _resolve_now(task: Task, ahead: Forecast) -> bool:
 def _choose_span(task: Task, ahead: Forecast, cost: int) -> _Choice:
     _, world, _, island, scratch, context, effort = task
     progress, linkage = scratch.progress[0], scratch.precise.linkage
+    if linkage.tally[0].is_heap:
+        seconds = divide(progress.until, longest_soft_span(world.bodies, island.members, effort))
+        linkage.tally[0].usual = effort.substep
+        return _Choice(Span(progress.elapsed, seconds, True, True, True), False, True, seconds)
     timed = progress.times_impacts
     absorbs = not timed or ahead.impacts_now > 0
     has_contact = ahead.persistent > 0 or (absorbs and ahead.impacts_ahead > 0)
@@ -265,8 +272,16 @@ def _step_island(
 ) -> None:
     progress, query = scratch.progress[0], scratch.query.query[0]
     effort, query.work = choose_effort(world, island, context), 0
+    joints = scratch.precise.linkage.tally[0]
+    joints.is_heap = is_heap(scratch.precise.linkage, world.bodies, island.members, context)
+    if joints.is_heap:
+        effort = heap_effort(effort, world.bodies, island.members, context)
+    else:
+        forget_ties(scratch.precise.linkage)
     task = Task(shapes, world, arcs, island, scratch, context, effort)
     _begin(progress, effort)
+    progress.times_impacts = not joints.is_heap
+    progress.is_current = not joints.is_heap or effort.longest_span == context.duration
     kinetic = kinetic_energy(world.bodies, island.members) if effort.is_precise else 0.0
     while progress.elapsed < context.duration * (1.0 - 1e-12):
         work_before = query.work
@@ -291,7 +306,7 @@ def _step_island(
         pay_for_lifting(world.bodies, bounds, island.members, kinetic)
     for member in island.members:
         world.bodies.states[member].in_pile = not progress.times_impacts
-        note_rest(body_at(world.bodies, member), context.duration)
+        note_rest(body_at(world.bodies, member), context.duration, bool(joints.is_heap))
 
 
 @kernel

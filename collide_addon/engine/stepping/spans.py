@@ -17,6 +17,7 @@ from ..solver.bracing import resume_bracing, spill_snap
 from ..solver.effort import Effort
 from ..solver.flight import fly
 from ..solver.forces import ALL, NO_IMPACTS, keep_forces, load_persistent
+from ..solver.heaps import sweep_ties, unload_ties
 from ..solver.joint_loads import feel_loads
 from ..solver.joint_parts import plan_span
 from ..solver.joint_system import solve_joints
@@ -229,13 +230,17 @@ def take_soft_span(task: Task, span: Span) -> None:
             substeps,
         )
         keep_forces(world, island, solver, count, context, substep, effort.substep)
+        if joints.is_heap:
+            unload_ties(linkage, solver.bodies)
         if span.rebounds:
             for _ in range(2 if rebound(world, solver, count) else 0):
                 sweep(solver, count, 1.0 / substep)
-                if joints.links > 0:
+                if joints.is_heap:
+                    sweep_ties(linkage, solver.bodies, False)
+                elif joints.links > 0:
                     joints.needs_relief = True
                     solve_joints(linkage, bodies, solver.bodies)
-            if joints.links > 0:
+            if joints.links > 0 and not joints.is_heap:
                 joints.frames = 0.0  # the bounces are blows at the span's end
                 feel_loads(linkage, bodies, 0.0)
             log_impacts(scratch.log, world, solver.rows, count, context, span.start)
