@@ -98,6 +98,7 @@ def note_surface_velocities(
         for contact in world.contacts[pair.first_contact : pair.first_contact + pair.capacity]:
             put(contact.surface_velocity, ZERO)  # or a state would hold what no longer counts
             contact.surface_turn = contact.surface_push = 0.0
+        pair.wall_depth = 0.0  # a skin that has stopped presses no deeper
         return
     points, faces, is_dragged = shapes.points, int(pair.contact_count * use_boxes), False
     grip = mixed_friction(first, second) * (first.model.sweep_radius > 0.0)  # a ball rolls out
