@@ -38,8 +38,8 @@ from .tables import Solver, StepContext
 
 _FEWEST_BODIES = 32  # a smaller island with a loose body in it times its impacts exactly
 _SUBSTEP, _MOST_SUBSTEPS = 0.0045, 64.0  # natural times, and in a step
-_TRAVEL, _MOST_SPANS = 0.5, 4.0  # radii that a restless body goes in a span, and spans in a step
-_FULL_HEAP, _MOST_SPARE = 256.0, 2.5  # fewer bodies can afford up to that many times the substeps
+_TRAVEL, _MOST_SPANS = 0.3, 6.0  # radii that a restless body goes in a span, and spans in a step
+_FULL_HEAP, _MOST_SPARE = 256.0, 2.5  # fewer bodies can afford up to that many times the work
 _DEEPEST = 0.05  # share of a contact's arm by which a body sinks into a collider
 # Joints are the springs that contacts are: made rigid, sweeps would let a figure sway for ever.
 _DRAG = 2.0 * tuning.DAMPING_RATIO + tuning.SPRING_TURN
@@ -92,10 +92,10 @@ def heap_effort(usual: Effort, bodies: Bodies, members: Any, context: StepContex
             squares += dot(vec(state.velocity), vec(state.velocity))
             squares += dot(vec(state.spin), vec(state.spin)) * model.sweep_radius**2
     radius, effort = radius / count, context.duration * context.quality
+    spare = min(max(math.sqrt(_FULL_HEAP / count), 1.0), _MOST_SPARE)
     travel = effort * math.sqrt(squares / count) / (_TRAVEL * radius)
-    spans = max(math.ceil(min(travel, _MOST_SPANS)), 1)
-    substeps = min(effort * math.sqrt(pull / count / radius) / _SUBSTEP, _MOST_SUBSTEPS)
-    substeps *= min(max(math.sqrt(_FULL_HEAP / count), 1.0), _MOST_SPARE)
+    spans = max(math.ceil(spare * min(spare * travel, _MOST_SPANS)), 1)
+    substeps = spare * min(effort * math.sqrt(pull / count / radius) / _SUBSTEP, _MOST_SUBSTEPS)
     substeps = spans * max(math.ceil(substeps / spans), tuning.FEWEST_SUBSTEPS)
     return Effort(
         False,
