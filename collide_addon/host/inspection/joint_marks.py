@@ -42,7 +42,7 @@ class Joints(NamedTuple):
     @property
     def own_levers(self) -> np.ndarray:
         """In the pivots' axes."""
-        return rotations.rotate(rotations.inverse(self.table["rotation"]), self.levers)
+        return rotations.rotate(rotations.inverse(self.table["second_rotation"]), self.levers)
 
     def take(self, rows: np.ndarray) -> Joints:
         ends = (

@@ -15,6 +15,7 @@ from ...engine.model import JOINT_LOAD, JOINTS, SLIDE_Z, TURN_Z, WORLD
 from ..blender import matrices
 from ..blender.timeline import current_frame
 from ..live import activity, sessions
+from ..ragdolls.rigs import is_ragdoll
 from ..reading.joint_axes import length_of
 from ..simulation import travel
 from ..simulation.result import Result
@@ -42,6 +43,11 @@ class ShownJoints:
         self._joined = np.setdiff1d(self._pairs, [WORLD])
         self._body_uids = np.zeros(len(bodies) + 1, int)  # the last is the world's
         self._body_uids[self._joined] = [objects[body].session_uid for body in self._joined]
+        self._ragdolls = {  # the bones of each, and their places among the joined bodies
+            obj.session_uid: (result.member_of(obj).bones, self._joined.searchsorted(own))
+            for obj in filter(is_ragdoll, set(result.joints))
+            if (own := result.bodies_of(obj))
+        }
         linears = np.tile(np.eye(4), (len(self._joined), 1, 1))
         linears[:, :3, :3] = result.linears[self._joined]
         self._to_rigid = matrices.invert(linears)
@@ -80,7 +86,14 @@ class ShownJoints:
         objects.foreach_get("session_uid", uids)
         objects.foreach_get("matrix_world", columns.ravel())
         _, found, rows = np.intersect1d(self._body_uids[self._joined], uids, return_indices=True)
-        split = matrices.split(columns[rows].swapaxes(1, 2) @ self._to_rigid[found])
+        worlds = dict(zip(found.tolist(), columns[rows].swapaxes(1, 2)))
+        for row in np.flatnonzero(np.isin(uids, list(self._ragdolls))).tolist():
+            (names, places), bones = self._ragdolls[uids[row]], objects[row].pose.bones
+            if all(name in bones for name in names):  # one may have been renamed just now
+                own = columns[row].T @ matrices.stack(bones[name].matrix for name in names)
+                worlds |= zip(places.tolist(), own)
+        found = np.array([*worlds], int)
+        split = matrices.split(np.reshape([*worlds.values()], (-1, 4, 4)) @ self._to_rigid[found])
         now = Poses(bodies["position"].copy(), bodies["rotation"].copy())
         now.positions[self._joined[found]] = split.positions
         now.rotations[self._joined[found]] = split.rotations

@@ -87,6 +87,8 @@ class Figure:
         """Importers often leave bones pointing any way."""
         children, pivot = self._children[body], self._pivots[body]
         own = self._skeleton.rests[self._names[body]][:3, 1]
+        # A trunk goes on in its next part, wherever its limbs branch off.
+        children = [each for each in children if not names.side_of(self._names[each])] or children
         way = (self._pivots[children].mean(axis=0) if children else self._middles[body]) - pivot
         if lengths(way) < _OFF_CENTRE * self._anatomy.size:
             return own
@@ -149,7 +151,9 @@ class Figure:
             axis, settings = self._hinge(body, axis)
         else:
             swing, twist, lean = map(math.radians, self._range(body))
-            if kind == Kind.UPPER_ARM:  # it may rest anywhere from level to hanging
+            if (
+                kind == Kind.UPPER_ARM and not self._is_on_all_fours()
+            ):  # it may rest anywhere from level to hanging
                 side = np.sign((self._middles[body] - self._pivots[0]) @ self._left)
                 centre = directions(side * self._left + 0.6 * self._forward - 0.5 * self._up)
                 lean = math.acos(np.clip(along @ centre, -1.0, 1.0))
@@ -161,10 +165,15 @@ class Figure:
 
     def _range(self, body: int) -> Range:
         kind = self._kinds[body]
-        is_level = abs(self._alongs[0] @ self._up) < 0.5 and len(self._of_kind(Kind.THIGH)) > 2
         if kind == Kind.UNKNOWN and len(self._children[body]) > 1:
             kind = Kind.TRUNK
-        return _ANIMAL_LEG if kind == Kind.THIGH and is_level else _RANGES.get(kind, _ANY_RANGE)
+        is_leg = kind in (Kind.THIGH, Kind.UPPER_ARM) and self._is_on_all_fours()
+        return _ANIMAL_LEG if is_leg else _RANGES.get(kind, _ANY_RANGE)
+
+    def _is_on_all_fours(self) -> bool:
+        """Its limbs branch off one behind another, and not one above another."""
+        roots = self._pivots[self._of_kind(Kind.THIGH, Kind.UPPER_ARM)]
+        return len(roots) > 2 and bool(np.ptp(roots @ self._forward) > np.ptp(roots @ self._up))
 
     def _bend(self, body: int) -> tuple[np.ndarray, float]:
         """The axis about which it is bent at rest, and how far."""

@@ -84,7 +84,7 @@ class RagdollJoints:
         values = self._keyed.at(obj, index)
         whole = AsKeyed(obj.collide.ragdoll, values, "collide.ragdoll.")
         for place, (row, bone) in enumerate(zip(rows, self._bones)):
-            own = AsKeyed(bone.collide, values, f"{bone.path_from_id('collide')}.")
+            own = bone.collide
             if self._is_hinge[place]:
                 limits = self._limits(bone, own.min_bend, own.max_bend)
             elif self._is_ball[place]:
@@ -96,7 +96,7 @@ class RagdollJoints:
             else:
                 limits = np.zeros(2)
             row["low"][TURN_Z], row["high"][TURN_Z] = limits
-            tightness = np.nan_to_num(own.tightness)
+            tightness = AsKeyed(bone, values, f"{bone.path_from_id()}.").collide_tightness
             row["motor_force"][_TURNS] = whole.friction * tightness * self._weights[place]
             row["damping"][_TURNS] = whole.damping * tightness * self._dampings[place]
         turns = angles_of(rows["start_turn"])

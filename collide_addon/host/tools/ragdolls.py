@@ -18,11 +18,17 @@ from ..ragdolls.anatomy import Anatomy
 from ..reading import changes
 
 # Of flesh, in place of the defaults that suit a prop. What the user has set stays.
-_FLESH = {"chosen_bounce": 0.0, "friction": 0.8}
+_FLESH = {"chosen_bounce": 0.0, "friction": 0.8, "rolling_resistance": 0.1}
 _UNCHANGED_BY_MIRRORING = (
-    *("is_body", "joint", "swing", "lean", "min_bend", "max_bend", "tightness"),
-    *("use_muscle", "muscle"),
+    "is_body",
+    "joint",
+    "swing",
+    "lean",
+    "min_bend",
+    "max_bend",
+    "use_muscle",
 )
+_KEYABLE = ("collide_muscle", "collide_tightness")
 
 
 def add_ragdoll(scene: bpy.types.Scene, armature: bpy.types.Object) -> int:
@@ -78,6 +84,8 @@ def mirror(bones: Iterable[Any]) -> list[str]:
         values |= {"min_twist": -own.max_twist, "max_twist": -own.min_twist}
         for name, value in (values | limits.placing(frame[:, 2], -frame[:, 0])).items():
             setattr(other, name, value)
+        for name in _KEYABLE:
+            setattr(twin, name, getattr(bone, name))
         done.append(twin.name)
     return done
 
@@ -97,4 +105,5 @@ def _check(armature: bpy.types.Object) -> None:
 
 def _clear_bones(armature: bpy.types.Object) -> None:
     for bone in armature.pose.bones:
-        bone.property_unset("collide")
+        for name in ("collide", *_KEYABLE):
+            bone.property_unset(name)

@@ -26,22 +26,22 @@ _SHARE: dict[str, Any] = {"min": 0.0, "max": 1.0, "subtype": "FACTOR"}
 
 def _angle(name: str, description: str, degrees: float, **arguments: Any) -> Any:
     arguments = _ANGLE | {"default": math.radians(degrees)} | arguments
-    return keyable(FloatProperty, name, description, **arguments)
+    return setting(FloatProperty, name, description, **arguments)
+
+
+def _muscle() -> Any:
+    description = "How firmly it keeps to its own animation. At 0 it is limp"
+    return keyable(FloatProperty, "Muscle", description, **_SHARE)
 
 
 class RagdollSettings(bpy.types.PropertyGroup):
     enabled: setting(BoolProperty, "Ragdoll", "Simulate the armature's bones, joined as a figure")
-    muscle: keyable(
-        FloatProperty,
-        "Muscle",
-        "How firmly it keeps to its own animation. At 0 it is limp",
-        **_SHARE,
-    )
+    muscle: _muscle()
     friction: keyable(
         FloatProperty,
         "Joint Friction",
         "Share of a limb's own weight that its joint can hold out level",
-        default=0.05,
+        default=0.1,
         **(_SHARE | {"max": 1000.0, "soft_max": 1.0}),
     )
     damping: keyable(
@@ -93,7 +93,16 @@ class BoneSettings(bpy.types.PropertyGroup):
         max=1.0,
         subtype="XYZ",
     )
-    tightness: keyable(
+    use_muscle: setting(
+        BoolProperty, "Own Muscle", "It and the bones below it have a muscle strength of their own"
+    )
+
+
+# Blender cannot key what lies in a group on a bone, so these are the bone's own.
+_ON_BONES = {
+    "collide": PointerProperty(type=BoneSettings, name="Collide", override={"LIBRARY_OVERRIDABLE"}),
+    "collide_muscle": _muscle(),
+    "collide_tightness": keyable(
         FloatProperty,
         "Tightness",
         "Multiplies the friction and the damping of its joint",
@@ -101,26 +110,16 @@ class BoneSettings(bpy.types.PropertyGroup):
         min=0.0,
         max=1000.0,
         soft_max=10.0,
-    )
-    use_muscle: setting(
-        BoolProperty, "Own Muscle", "It and the bones below it have a muscle strength of their own"
-    )
-    muscle: keyable(
-        FloatProperty,
-        "Muscle",
-        "How firmly it keeps to its own animation. At 0 it is limp",
-        **_SHARE,
-    )
-
-
+    ),
+}
 CLASSES = (RagdollSettings, BoneSettings)
 
 
 def register() -> None:
-    bpy.types.PoseBone.collide = PointerProperty(
-        type=BoneSettings, name="Collide", override={"LIBRARY_OVERRIDABLE"}
-    )
+    for name, prop in _ON_BONES.items():
+        setattr(bpy.types.PoseBone, name, prop)
 
 
 def unregister() -> None:
-    del bpy.types.PoseBone.collide
+    for name in _ON_BONES:
+        delattr(bpy.types.PoseBone, name)
