@@ -48,6 +48,6 @@ def _line(count: int) -> list[object]:
         start = time.process_time()
         is_awake = simulation.advance().states["velocity"].any()
         seconds.append(time.process_time() - start)
-    slowest = np.convolve(seconds, np.ones(24) / 24).max()
+    slowest = max(np.mean(seconds[at : at + 24]) for at in range(max(len(seconds) - 23, 1)))
     asleep = "never" if is_awake else f"{len(seconds) / 24:.1f} s"
     return [count, ms(np.mean(seconds)), ms(slowest), ms(replaying), asleep, f"{gap / HEIGHT:.3%}"]

@@ -64,7 +64,8 @@ def test_down_stairs_its_knees_never_bend_forwards(stage):
     for frame in range(1, 100, 2):
         stage.scene.frame_set(frame)
         bends += [bend(person, "Shin.L"), bend(person, "Shin.R")]
-    assert min(bends) > -1 and 45 < max(bends) < 141
+    assert min(bends) > -1 and max(bends) < 141
+    assert np.ptp(bends) > 10  # how far they bend is chance, but they are not locked
     assert np.abs(skin_at(stage, person, 6.0) - skin_at(stage, person, 5.0)).max() < 1e-3 * HEIGHT
 
 

@@ -2,8 +2,6 @@
 
 import math
 
-import addon_utils
-import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -55,6 +53,8 @@ def hinges(armature):
 
 
 def volume(obj):
+    import bmesh  # it can be found only once bpy is loaded
+
     mesh = bmesh.new()
     mesh.from_mesh(obj.data)
     return mesh.calc_volume()
@@ -115,6 +115,8 @@ def test_a_dog_has_knees_hocks_and_elbows(stage):
 
 @pytest.mark.parametrize("kind", ["basic_human", "basic_quadruped"])
 def test_a_rigify_rig_hangs_together_by_its_deform_bones(stage, kind):
+    import addon_utils  # it can be found only once bpy is loaded
+
     addon_utils.enable("rigify", default_set=True)
     try:
         getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
@@ -169,6 +171,8 @@ def test_rigid_parts_are_its_flesh_unless_they_are_hidden_from_renders(stage):
 
 
 def test_a_mirror_modifier_counts_and_an_edit_of_the_skin_is_seen(stage):
+    import bmesh
+
     person = figures.add_figure(stage)
     skin, mesh = person.children[0], bmesh.new()
     mesh.from_mesh(skin.data)
