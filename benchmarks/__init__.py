@@ -11,6 +11,7 @@ BENCHMARKS = (
     "crowds",
     "pour",
     "characters",
+    "ragdolls",
     "bake",
     "overlay",
     "editing",

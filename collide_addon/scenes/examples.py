@@ -16,6 +16,7 @@ from . import (
     meshes,
     piles,
     pours,
+    ragdolls,
     reflections,
     rigs,
     skinned,
@@ -153,4 +154,5 @@ EXAMPLES = {
     "LOGO": Example(logos.logo, 8.0),
     "POUR": Example(pours.example, 6.0),
     "WADING": Example(skinned.wading, 4.0),
+    "RAGDOLLS": Example(ragdolls.stairs, 7.0),
 }

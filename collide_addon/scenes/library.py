@@ -15,6 +15,7 @@ from . import (
     machines,
     piles,
     pours,
+    ragdolls,
     reflections,
     rigs,
     slow_motion,
@@ -22,12 +23,13 @@ from . import (
 
 _MODULES = (
     *(bounces, contacts, conveyors, examples, joints, machines, piles, reflections, rigs),
-    *(logos, pours, slow_motion),
+    *(logos, pours, ragdolls, slow_motion),
 )
 _PARTS_OF_SCENES = (
     conveyors.path_through,
     joints.hang,
     pours.example,
+    ragdolls.stairs,
     piles.pit_walls,
     reflections.reflect,
 )

@@ -50,6 +50,7 @@ MODULES = (
     "operators.examples",
     "panels.crowds",
     "panels.emitters",
+    "panels.ragdolls",
     "panels.conversion",
     "operators.spheres",
     "panels.spheres",

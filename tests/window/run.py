@@ -23,6 +23,7 @@ from tests.window import (  # noqa: E402
     main_job,
     other_panels,
     pours,
+    ragdolls,
     sphere_editing,
     tutorial,
 )
@@ -58,6 +59,7 @@ def steps(window, only):
         joints,
         pours,
         characters,
+        ragdolls,
         other_panels,
     )
     for chapter in (chapter for part in parts for chapter in part.CHAPTERS):

@@ -213,6 +213,7 @@ class Simulation:
         else:
             states, poured = np.empty(len(self.row_of), STATE), []
             copy_states(self._states, self.row_of, states)
+        self._joints.close_gaps(states)
         strays = np.concatenate([np.zeros(0, np.int32), *set_aside])
         knots, impacts = (
             _joined([each[0] for each in events], KNOT),

@@ -11,7 +11,7 @@ from . import actions
 
 def is_setting(path: str) -> bool:
     """One of Collide's own, on an object or on one of its bones."""
-    return path.rpartition('"].')[2].startswith("collide.")
+    return path.rpartition('"].')[2].startswith(("collide.", "collide_"))
 
 
 def tracks_of(obj: bpy.types.ID) -> list[bpy.types.NlaTrack]:

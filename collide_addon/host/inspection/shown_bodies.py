@@ -15,6 +15,7 @@ import numpy as np
 from ...engine.fitting.hierarchy import Fit
 from ..fitting.forms import Form
 from ..live import sessions
+from ..ragdolls.rigs import is_ragdoll
 from ..reading import changes, fits
 
 
@@ -61,7 +62,7 @@ class ShownBodies:
         for row, obj in enumerate(layer.objects):
             if changes.role_of(obj) == "NONE":
                 continue
-            if obj.collide.use_instances:
+            if obj.collide.use_instances or is_ragdoll(obj):
                 self._crowd_rows += [row] if obj.visible_get(view_layer=layer) else []
             elif look := _look_of(scene, obj, before):
                 self.index_of[obj.session_uid] = len(self.looks)
@@ -83,7 +84,7 @@ class ShownBodies:
         return [index for index in self._deforming if index in chosen]
 
     def crowds(self, layer: bpy.types.ViewLayer) -> list[bpy.types.Object]:
-        """The visible objects whose instances are the bodies. They are not listed."""
+        """The visible objects whose instances or bones are the bodies. They are not listed."""
         return [layer.objects[row] for row in self._crowd_rows]
 
     def poses(self, layer: bpy.types.ViewLayer) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ...engine.model import NO_FIGURE
 from ..errors import Note
 from ..simulation.result import Result
 from ..workers import processes
@@ -83,9 +84,12 @@ def _scene_notes(session: Session) -> list[Note]:
 
 def _engine_notes(result: Result) -> list[Note]:
     partners: dict[str, dict[str, None]] = {}
+    figures = result.snapshot.bodies["figure"]
     for pair in result.run.overlaps.tolist():
         for body, other in (pair, pair[::-1]):
-            if result.dynamic[body]:
+            # A ragdoll's spheres stick out a little, so one that stands on a floor is in it.
+            is_standing = figures[body] != NO_FIGURE and not result.dynamic[other]
+            if result.dynamic[body] and not is_standing:
                 partners.setdefault(result.names[body], {})[result.names[other]] = None
     notes = []
     for name, others in partners.items():

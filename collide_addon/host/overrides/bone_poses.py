@@ -74,10 +74,14 @@ def release(obj: bpy.types.Object) -> None:
 def lifted(objects: Iterable[bpy.types.Object]) -> Iterator[None]:
     """The armatures among them rest for a moment."""
     shown = {}
-    for obj in (each for each in objects if each.type == "ARMATURE" and each.get(PROPERTY)):
-        places: Any = ((bone.name, bone.constraints.get(_PLACE)) for bone in obj.pose.bones)
-        shown[obj] = {name: place.inverse_matrix.copy() for name, place in places if place}
+    for obj in (each for each in objects if each.type == "ARMATURE" and _has(each, PROPERTY)):
+        if obj[PROPERTY]:
+            places: Any = ((bone.name, bone.constraints.get(_PLACE)) for bone in obj.pose.bones)
+            shown[obj] = {name: place.inverse_matrix.copy() for name, place in places if place}
         rest(obj)
+        # Even a constraint that is off changes a pose's last bit, and so how the figure falls.
+        for bone in obj.pose.bones:
+            _detach(bone)
     try:
         yield
     finally:

@@ -18,6 +18,7 @@ from ..fitting import fit_store
 from ..fitting.fit_batch import FitBatch, Request
 from ..fitting.forms import Form
 from ..fitting.refitting import refitted
+from ..ragdolls.rigs import is_ragdoll
 from ..workers import processes
 from . import changes, readings
 from .placements import Placement
@@ -53,10 +54,12 @@ class FitTask:
         objects = list(objects)
         wholes = {obj for obj in objects if obj.collide.include_children}
         roots = [obj for obj in objects if wholes.isdisjoint(dependencies.ancestors(obj))]
-        # A crowd's many shapes are fitted when it is simulated.
-        self._crowds = {obj.session_uid for obj in roots if obj.collide.use_instances}
+        # The many shapes of a crowd or a ragdoll are fitted when it is simulated.
+        self._crowds = {
+            obj.session_uid for obj in roots if obj.collide.use_instances or is_ragdoll(obj)
+        }
         self._settings = {"max_spheres": max_spheres, "tolerance": tolerance}
-        roots = [obj for obj in roots if not obj.collide.use_instances]
+        roots = [obj for obj in roots if obj.session_uid not in self._crowds]
         found, notes = readings.read(roots, bpy.context.scene)
         self.problems = [note.text for note in notes]
         self.fitted: list[str] = []

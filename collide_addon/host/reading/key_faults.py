@@ -84,7 +84,7 @@ def _labels(channel: Channel) -> Iterator[str]:
     """A generic joint's axes have settings of the same names."""
     owner, path = channel
     if path.startswith("pose."):
-        yield owner.path_resolve(path.rpartition(".collide.")[0]).name + "'s"
+        yield owner.path_resolve(path.rpartition(".")[0]).name + "'s"
     elif path.count(".") > 2:
         yield property_of((owner, path.rpartition(".")[0])).name
     yield property_of(channel).name

@@ -152,7 +152,5 @@ def _muscle_paths(ragdoll: Ragdoll) -> list[str]:
     for name, parent in zip(ragdoll.bones, ragdoll.parents.tolist()):
         bone = ragdoll.obj.pose.bones[name]
         inherited = paths[parent] if parent >= 0 else _RIG_MUSCLE
-        paths.append(
-            f"{bone.path_from_id('collide')}.muscle" if bone.collide.use_muscle else inherited
-        )
+        paths.append(bone.path_from_id("collide_muscle") if bone.collide.use_muscle else inherited)
     return paths

@@ -11,6 +11,7 @@ from ..blender import dependencies
 from ..errors import Note
 from ..fitting.forms import Form
 from ..lifetimes import OPEN_FILE
+from ..ragdolls.rigs import is_ragdoll
 from . import changes, placements
 from .placements import Placement
 
@@ -38,6 +39,8 @@ def fresh(obj: bpy.types.Object) -> tuple[FormReading | None, str]:
     """Reads the object again if anything has been edited. Gives None and why if it cannot."""
     if obj.collide.use_instances:
         return None, f"{obj.name} is a crowd, so it has no spheres of its own"
+    if is_ragdoll(obj):
+        return None, f"{obj.name} is a ragdoll, whose spheres follow its Tolerance"
     bpy.context.view_layer.update()  # counts any pending edit
     reading, visible = last(obj), obj.visible_get()
     if reading is None or reading.edit_count != changes.edit_count() or not visible:

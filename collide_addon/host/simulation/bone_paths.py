@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from ...engine import changes
+from ...engine.maths import rotations
 from ...engine.maths.courses import Course, Samples
 from ...engine.model import BODIES, NO_FIGURE
 from ..blender import matrices
@@ -30,6 +31,9 @@ class BonePaths:
         self._waits = given["dormant"] & (given["figure"] != NO_FIGURE)
         self._hit, self._ticks_seen = math.inf, 0
         self._seats = self._seated()
+        self._ends = np.column_stack([ragdoll.parents[1:], range(1, len(self._bodies))]).astype(int)
+        arms = ragdoll.pivots[1:, None] - ragdoll.positions[self._ends]
+        self._arms = rotations.rotate(rotations.inverse(ragdoll.rotations[self._ends]), arms)
 
     def matrices(self, frame: float) -> np.ndarray | None:
         """In the world, for `names`. None while all of it is exactly on its animation."""
@@ -38,6 +42,7 @@ class BonePaths:
         if is_held.all() or frame <= self._result.frame_start:
             return None
         positions, turns = self._result.poses(frame, self._bodies)
+        positions -= self._strays(frame, positions, turns)
         whole, share = divmod(frame - self._result.frame_start, 1.0)
         if is_held.any():
             pieces = self._result.snapshot.samples_per_frame
@@ -48,6 +53,23 @@ class BonePaths:
         before, after = self._seats.take([int(whole), int(whole) + 1], axis=0, mode="clip")
         places = matrices.compose(positions, turns, np.eye(3))[self._samples.bodies]
         return places @ (before + share * (after - before))
+
+    def _strays(self, frame: float, positions: np.ndarray, turns: np.ndarray) -> np.ndarray:
+        """Between the engine's frames each body has a curve of its own, which leaves its socket."""
+        result, strays = self._result, np.zeros_like(positions)
+        tick, share = divmod(float(result.tick_at(frame)), 1.0)
+        if share:
+            before, after = (
+                self._gaps(*result.poses_at_tick(int(tick) + n, self._bodies)) for n in (0, 1)
+            )
+            strays[1:] = self._gaps(positions, turns) - before - share * (after - before)
+            for parent, child in self._ends.tolist():
+                strays[child] += strays[parent]
+        return strays
+
+    def _gaps(self, positions: np.ndarray, turns: np.ndarray) -> np.ndarray:
+        pivots = positions[self._ends] + rotations.rotate(turns[self._ends], self._arms)
+        return pivots[:, 1] - pivots[:, 0]
 
     def _look_for_hit(self, frame: float) -> None:
         if not self._waits.any() or self._hit < math.inf:

@@ -97,6 +97,11 @@ class Result:
         centres, turns = self._sample(frame, indices)
         return centres - rotations.rotate(turns, self.offsets(frame, indices)), turns
 
+    def poses_at_tick(self, tick: int, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Likewise, at one of the engine's own frames, for bodies whose size never changes."""
+        centres, turns = self._within(tick, np.array(tick), bodies)
+        return centres - rotations.rotate(turns, self.run.centres[bodies]), turns
+
     def matrices(self, frame: Frames, bodies: Bodies = None) -> np.ndarray:
         """World matrices, scale included."""
         return matrices.compose(*self.poses(frame, bodies), self.linears_at(frame, bodies))

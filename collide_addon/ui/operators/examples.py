@@ -24,6 +24,7 @@ EXAMPLES = (
     ("LOGO", "Logo", "Letters and tiles are knocked down, and Follow gathers them again", 12),
     ("POUR", "Jar of Sweets", "An emitter pours a thousand sweets into a jar", 13),
     ("WADING", "Wading", "A skinned collider walks through boxes and balls", 16),
+    ("RAGDOLLS", "Ragdolls", "Three skinned figures fall down a flight of stairs", 15),
 )
 
 

@@ -37,6 +37,7 @@ class COLLIDE_PT_body(Sidebar, bpy.types.Panel):
 
 def _draw_fit(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     from ...host.live import sessions
+    from ...host.ragdolls.rigs import is_ragdoll
     from ...host.reading import fits
     from ..operators.reports import count_of
 
@@ -46,6 +47,8 @@ def _draw_fit(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     shape = sessions.resolved_shape(context.scene, obj)
     if obj.collide.use_instances:
         column.label(text="Each instance is a body")
+    elif is_ragdoll(obj):
+        column.label(text="Its bones are bodies")
     elif object_fit := fits.current_fit(obj):
         fit = object_fit.fit
         leaves = count_of(len(fit.leaves), "leaf", "leaves")

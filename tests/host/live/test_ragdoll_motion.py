@@ -183,7 +183,7 @@ def test_only_a_tail_swings(stage):
     for frame in (6, 9.4, 20):
         apart = np.abs(pose(dog, frame) - pose(twin)).max(axis=(1, 2))
         assert apart[~is_tail].max() < 1e-4 and apart[is_tail].min() > 0.05
-    key_linear(dog, 'pose.bones["Tail"].collide.muscle', {25: 0.0, 30: 1.0})
+    key_linear(dog, 'pose.bones["Tail"].collide_muscle', {25: 0.0, 30: 1.0})
     assert distance(dog, twin, 48) < 0.002
     assert_bake_matches(dog)
 

@@ -21,7 +21,9 @@ def places(scene, bodies, frame):
     return np.array([body.matrix_world.translation for body in bodies])
 
 
-@pytest.mark.parametrize("example", [item[0] for item in EXAMPLES if item[0] != "POUR"])
+@pytest.mark.parametrize(
+    "example", [item[0] for item in EXAMPLES if item[0] not in ("POUR", "RAGDOLLS")]
+)
 def test_an_example_plays_in_view_in_a_scene_of_its_own(scene, example):
     made, bodies = add(example)
     assert made != scene and not scene.objects
