@@ -78,7 +78,7 @@ class Samples:
         return np.maximum(self._times.searchsorted(times, "right") - 1, 0)
 
 
-class Clock:
+class FrameTimes:
     """Simulated seconds at the engine's whole frames."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -108,4 +108,4 @@ def last_shared_frame(old: Snapshot, new: Snapshot) -> float:
     if differs[0]:
         return -1
     first = max(int(differs.argmax()) - 2, 0)  # whether a change is a jump depends on the next
-    return Clock(new).last_frame_before(one["time"][first, 0])
+    return FrameTimes(new).last_frame_before(one["time"][first, 0])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...emitters import NO_BODY, Clock
+from ...emitters import NO_BODY, FrameTimes
 from ...maths import rotations
 from ...maths.structs import copy_of, raw
 from ...model import IMPACT, KNOT, NO_EMITTER, PASSAGE, STATE, Snapshot
@@ -49,7 +49,7 @@ class Pouring:
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._surfaces, self._clock = Surfaces(snapshot), Clock(snapshot)
+        self._surfaces, self._times = Surfaces(snapshot), FrameTimes(snapshot)
         self.snapshot, self._homes = at_home(snapshot, self._surfaces)  # the one to set up
 
     def start(
@@ -99,7 +99,7 @@ class Pouring:
 
     def arrive(self, frame: int, events: list[Events]) -> list[Events]:
         """After the frame before it, which had those events. Returns the new bodies' knots."""
-        self._frame, self._now = frame, self._clock.at(frame)
+        self._frame, self._now = frame, self._times.at(frame)
         self._span = self.snapshot.duration_of(frame - 1)
         if not self._span:
             return []
