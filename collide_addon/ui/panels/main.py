@@ -39,6 +39,9 @@ class COLLIDE_PT_main(Sidebar, bpy.types.Panel):
         column.row().prop(settings, "response", expand=True)
         column.row().prop(settings, "motion", expand=True)
         column.prop(settings, "preview")
+        row = self.layout.row(align=True)  # the Bake panel lies below the edge of a small screen
+        row.operator("collide.bake", icon="KEYINGSET")
+        row.operator("collide.clear_bake")
         _draw_status(layout, context)
 
 

@@ -14,9 +14,6 @@ class COLLIDE_PT_bake(Sidebar, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         from ...host.overrides.bake_record import is_baked
 
-        row = self.layout.row(align=True)
-        row.operator("collide.bake", icon="KEYINGSET")
-        row.operator("collide.clear_bake")
         if context.object and is_baked(context.object):
             text = f"{context.object.name} plays its keys. Bake again to show edits."
         else:
