@@ -80,6 +80,8 @@ BODY = np.dtype(
         ("due", "f8"),  # simulated s from which a poured body looks for room
         # The bodies of a figure that are dormant keep to their tracks, until one of them is hit.
         ("figure", "i4"),  # the same number for all of one, or NO_FIGURE
+        ("break_speed", "f8"),  # m/s of the impact at which its glue starts to break; 0 lets go
+        ("cuts_glue", "?"),  # the glued bodies that it touches lose all their bonds
     ]
 )
 
@@ -93,6 +95,7 @@ def new_bodies(count: int) -> np.ndarray:
     bodies["groups"] = ALL_GROUPS
     bodies["track"] = bodies["stretch"] = NO_TRACK
     bodies["emitter"], bodies["figure"] = NO_EMITTER, NO_FIGURE
+    bodies["break_speed"] = np.inf
     return bodies
 
 
@@ -153,6 +156,17 @@ def new_joints(count: int) -> np.ndarray:
     return joints
 
 
+# Glue between two bodies as they start. It has the lesser break speed of its dynamic bodies.
+BOND = np.dtype(
+    [
+        ("first", "i4"),  # index into Snapshot.bodies; always a dynamic body
+        ("second", "i4"),  # a collider anchors the first
+        ("point", "f8", 3),  # the middle of the area that they share
+        ("normal", "f8", 3),  # of unit length, from the second body towards the first
+        ("area", "f8"),  # m², above 0
+    ]
+)
+
 # The tables whose settings can change. The scene's has one row.
 BODIES, JOINTS, SCENE = range(3)
 SCENE_SETTINGS = np.dtype([("gravity", "f8", 3)])
@@ -205,6 +219,7 @@ class Snapshot:
     emitters: np.ndarray = field(default_factory=lambda: np.zeros(0))
     emitter_samples: np.ndarray = field(default_factory=lambda: np.zeros((1, 0)))
     emitter_triangles: np.ndarray = field(default_factory=lambda: np.zeros((0, 3, 3)))
+    bonds: np.ndarray = field(default_factory=lambda: np.zeros(0, BOND))  # one for a pair at most
 
     def duration_of(self, frame: int) -> float:
         """Simulated seconds from that frame to the next."""
@@ -260,6 +275,18 @@ BREAK = np.dtype(
     ]
 )
 
+# Why a bond broke: by an impact, under its load, by a cutter, or since its glue let go.
+STRUCK, OVERLOADED, CUT, LET_GO = range(4)
+FRACTURE = np.dtype(
+    [
+        ("time", "f8"),
+        ("bond", "i4"),  # index into Snapshot.bonds; each breaks once at most
+        ("cause", "i4"),
+        ("point", "f4", 3),  # where it was
+        ("speed", "f4"),  # m/s of the impact that broke it, or else its break speed
+    ]
+)
+
 # What a joint feels, and compares with its breaking force and torque.
 JOINT_LOAD = np.dtype([("force", "f4"), ("torque", "f4"), ("broken", "?")])  # N, N·m
 
@@ -282,6 +309,7 @@ class Frame:
     passages: np.ndarray = field(default_factory=lambda: np.zeros(0, PASSAGE))
     # Per body, if any are poured: it has not been there since the frame before. Its state is zero.
     absent: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    fractures: np.ndarray = field(default_factory=lambda: np.zeros(0, FRACTURE))  # in time order
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ PULSE_FILE = "pulse"  # signs of life: {"ready", "compiling", "compiled", "notic
 LOG_FILE = "log"  # the worker's standard output and error
 EXIT_CANNOT_WRITE = 74  # the worker's exit code when its folder is full or gone
 KNOTS, IMPACTS, BREAKS = slice(1, 2), slice(2, 3), slice(4, 5)  # where a frame's record has them
-PASSAGES = slice(6, 7)
-FRAME, START = slice(8), slice(8, None)  # all of the frame, and what the first record has besides
+PASSAGES, FRACTURES = slice(6, 7), slice(8, 9)
+FRAME, START = slice(9), slice(9, None)  # all of the frame, and what the first record has besides
 
 Message = tuple[dict[str, Any], list[np.ndarray]]
 
@@ -67,15 +67,15 @@ def pack_frame(frame: Frame) -> list[np.ndarray]:
     """Absent bodies take one bit each."""
     states = raw(frame.states)[~frame.absent].view(STATE) if len(frame.absent) else frame.states
     parts = [states, frame.knots, frame.impacts, frame.set_aside, frame.breaks, frame.joint_loads]
-    return [*parts, frame.passages, np.packbits(frame.absent)]
+    return [*parts, frame.passages, np.packbits(frame.absent), frame.fractures]
 
 
 def unpack_frame(arrays: Sequence[np.ndarray]) -> Frame:
-    states, knots, impacts, set_aside, breaks, loads, passages, bits = arrays
+    states, knots, impacts, set_aside, breaks, loads, passages, bits, fractures = arrays
     absent = np.unpackbits(bits).view(bool)
     if len(absent):
         absent = absent[: len(states) + np.count_nonzero(absent)]
         present, states = states, np.zeros(len(absent), STATE)
         raw(states)[~absent] = raw(present)
     rare = {"breaks": breaks, "joint_loads": loads, "passages": passages, "absent": absent}
-    return Frame(states, knots, impacts, set_aside, **rare)
+    return Frame(states, knots, impacts, set_aside, **rare, fractures=fractures)
