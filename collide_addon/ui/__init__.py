@@ -18,6 +18,7 @@ MODULES = (
     "properties.joint",
     "properties.emitter",
     "properties.ragdoll",
+    "properties.glue",
     "properties.body",
     "properties.display",
     "properties.outputs",

@@ -22,7 +22,11 @@ MATERIALS = {
     "STONE": Material(2600.0, 0.2, 0.7),
     "PLASTIC": Material(1050.0, 0.55, 0.35),
     "ICE": Material(917.0, 0.15, 0.02),
+    "BRICK": Material(1900.0, 0.1, 0.7),
+    "CONCRETE": Material(2400.0, 0.1, 0.7),
 }
+# m/s: round figures for the landing at which a glued thing starts to break.
+BREAK_SPEEDS = {"GLASS": 1.5, "WOOD": 8.0, "BRICK": 3.0, "CONCRETE": 5.0}
 
 
 def apply_material(obj: bpy.types.Object, material: Material, only_density: bool) -> None:

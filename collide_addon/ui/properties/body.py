@@ -12,6 +12,7 @@ from bpy.props import (
 )
 
 from .emitter import EmitterSettings
+from .glue import GlueSettings
 from .joint import JointSettings
 from .ragdoll import RagdollSettings
 from .setting import edited, keyable, setting
@@ -300,6 +301,7 @@ class BodySettings(bpy.types.PropertyGroup):
 
     spheres: PointerProperty(type=SphereSettings, override={"LIBRARY_OVERRIDABLE"})
     joint: PointerProperty(type=JointSettings, name="Joint", override={"LIBRARY_OVERRIDABLE"})
+    glue: PointerProperty(type=GlueSettings, name="Glue", override={"LIBRARY_OVERRIDABLE"})
     emitter: PointerProperty(type=EmitterSettings, name="Pour", override={"LIBRARY_OVERRIDABLE"})
     ragdoll: PointerProperty(type=RagdollSettings, name="Ragdoll", override={"LIBRARY_OVERRIDABLE"})
 

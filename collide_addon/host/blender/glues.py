@@ -1,0 +1,31 @@
+"""Which objects are glues, and which pieces use them. Asking adds no settings to an object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import bpy
+
+
+def has_settings(obj: bpy.types.Object) -> bool:
+    return obj.is_property_set("collide") and obj.collide.is_property_set("glue")
+
+
+def is_glue(obj: bpy.types.Object) -> bool:
+    return has_settings(obj) and obj.collide.glue.is_glue
+
+
+def glues_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    """The oldest first."""
+    used = [use.glue for use in obj.collide.glue.uses] if has_settings(obj) else []
+    return [glue for glue in used if glue is not None and is_glue(glue)]
+
+
+def pieces_by_glue(
+    objects: Iterable[bpy.types.Object],
+) -> dict[bpy.types.Object, list[bpy.types.Object]]:
+    pieces: dict[bpy.types.Object, list[bpy.types.Object]] = {}
+    for obj in objects:
+        for glue in glues_of(obj):
+            pieces.setdefault(glue, []).append(obj)
+    return pieces
