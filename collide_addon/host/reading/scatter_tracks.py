@@ -13,11 +13,11 @@ from ...engine import changes
 from ...engine.geometry.clean import MeshError
 from ...engine.maths import rotations
 from ...engine.model import BODIES, Snapshot
-from ..blender import dependencies, matrices, nla
+from ..blender import dependencies, matrices
 from ..blender.scratch_scene import ScratchScene
 from ..overrides import crowd_modifier
 from . import instance_values
-from .bodies import Member
+from .bodies import Member, may_be_led
 from .instances import InstancePlaces, instance_sampler
 from .tracks import MAX_POSES, SAMPLES_PER_FRAME
 
@@ -57,10 +57,7 @@ def has_simulation_zone(blocks: Iterable[bpy.types.ID]) -> bool:
 def frames_held(obj: bpy.types.Object, values: Mapping[str, np.ndarray], start: int) -> float:
     """For how long the scatter may have a hold on any instance."""
     settings = obj.collide
-    is_keyed = not nla.animated_paths(obj).isdisjoint(("collide.animated", "collide.follow"))
-    if settings.role == "COLLIDER" or settings.animated or settings.follow:
-        return math.inf
-    if is_keyed or "follow" in values:
+    if may_be_led(obj) or "follow" in values:
         return math.inf
     if "start_frame" in values:
         return max(values["start_frame"].max() - start, 0)
