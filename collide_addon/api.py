@@ -8,13 +8,24 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from .engine.model import WORLD
+from .engine.model import CUT, LET_GO, OVERLOADED, STRUCK, WORLD
 from .host.errors import CollideError
 from .host.fitting.refitting import shown_vertices
 from .host.live import sessions
 from .host.reading import fits
 
-__all__ = ["Break", "CollideError", "Impact", "breaks", "events", "spheres"]
+__all__ = [
+    "Break",
+    "CollideError",
+    "Fracture",
+    "Impact",
+    "breaks",
+    "events",
+    "fractures",
+    "spheres",
+]
+
+_CAUSES = {STRUCK: "STRUCK", OVERLOADED: "OVERLOADED", CUT: "CUT", LET_GO: "LET_GO"}
 
 
 class Impact(NamedTuple):
@@ -33,6 +44,16 @@ class Break(NamedTuple):
     point: Vector
     force: float  # that the joint felt, N
     torque: float  # N·m
+
+
+class Fracture(NamedTuple):
+    frame: float  # as an impact's
+    glue: bpy.types.Object
+    objects: tuple[bpy.types.Object, bpy.types.Object]  # the second is a collider for an anchor
+    point: Vector
+    area: float  # of the bond, m²
+    speed: float  # of the impact that broke it, or else its break speed, m/s
+    cause: str  # STRUCK, OVERLOADED, CUT or LET_GO
 
 
 def spheres(obj: bpy.types.Object, level: int = -1) -> np.ndarray:
@@ -75,4 +96,20 @@ def breaks(scene: bpy.types.Scene | None = None) -> list[Break]:
         )
         for row in result.breaks()
         if row["time"] <= result.frame_end
+    ]
+
+
+def fractures(scene: bpy.types.Scene | None = None) -> list[Fracture]:
+    """The bonds that break in the frame range, in time order. Raises CollideError on failure."""
+    result = sessions.wait(scene or bpy.context.scene)
+    objects, rows = result.objects(), result.fractures()
+    rows = rows[rows["time"] <= result.frame_end]
+    bonds, glues = result.snapshot.bonds[rows["bond"]], result.glue_of_bond[rows["bond"]]
+    pairs = [(objects[one], objects[other]) for one, other in bonds[["first", "second"]].tolist()]
+    columns = (rows["time"], glues, rows["point"], bonds["area"], rows["speed"], rows["cause"])
+    return [
+        Fracture(frame, result.glues[glue], pair, Vector(point), area, speed, _CAUSES[cause])
+        for pair, frame, glue, point, area, speed, cause in zip(
+            pairs, *(each.tolist() for each in columns)
+        )
     ]

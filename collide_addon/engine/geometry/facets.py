@@ -102,3 +102,18 @@ def _any_outward(mesh: Shape) -> tuple[np.ndarray, float]:
 def _size(across: float | np.ndarray, volume: np.ndarray, area: np.ndarray) -> np.ndarray:
     thickness = 6.0 * volume / area  # a cube's side, or a ball's diameter
     return np.minimum(across, _MOST_THICKNESSES * thickness)
+
+
+def near_colliders(shapes: Sequence[Shape], bodies: np.ndarray) -> np.ndarray:
+    """The colliders whose boxes come near the box round all the dynamic bodies."""
+    used, kinds = np.unique(bodies["shape"], return_inverse=True)
+    meshes = [shapes[shape].vertices for shape in used.tolist()]
+    firsts, vertices = np.cumsum([0, *map(len, meshes[:-1])]), np.concatenate(meshes)
+    low, high = (pick.reduceat(vertices, firsts)[kinds] for pick in (np.minimum, np.maximum))
+    turns = rotations.to_matrices(bodies["rotation"]) * bodies["scale"][:, None, None]
+    middles = bodies["position"] + np.einsum("nij,nj->ni", turns, low + high) / 2.0
+    halves, own = np.einsum("nij,nj->ni", np.abs(turns), high - low) / 2.0, bodies["dynamic"]
+    halves[own] += lengths(halves[own])[:, None]  # more than any gap
+    low, high = middles - halves, middles + halves
+    is_near = ((low <= high[own].max(axis=0)) & (high >= low[own].min(axis=0))).all(axis=1)
+    return np.flatnonzero(is_near & ~own)

@@ -15,6 +15,10 @@ def is_glue(obj: bpy.types.Object) -> bool:
     return has_settings(obj) and obj.collide.glue.is_glue
 
 
+def is_cutter(obj: bpy.types.Object) -> bool:
+    return has_settings(obj) and obj.collide.glue.cuts
+
+
 def glues_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
     """The oldest first."""
     used = [use.glue for use in obj.collide.glue.uses] if has_settings(obj) else []

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
+import numpy as np
 
 from ...engine.model import BLOW_TIME, WORLD
 from ..live import sessions
@@ -20,16 +21,17 @@ class Hit(NamedTuple):
     normal: list[float]
     speed: float  # m/s
     impulse: float  # N·s
-    joint: str = ""  # the one that broke; then the second name is empty for the world
+    joint: str = ""  # the joint or glue that broke; then the second name is empty for the world
+    extent: float = 1.0  # of a break, from 0 to 1
 
     @property
-    def rank(self) -> tuple[bool, float]:
+    def rank(self) -> tuple[bool, float, float]:
         """A break outranks any impact: a joint that gives way under a steady load has no speed."""
-        return bool(self.joint), self.speed
+        return bool(self.joint), self.extent, self.speed
 
     def strength(self, hardest: float) -> float:
         """From 0 to 1."""
-        return 1.0 if self.joint else self.speed / hardest
+        return self.extent if self.joint else self.speed / hardest
 
 
 def hardest_speed(hits: Sequence[Hit]) -> float:
@@ -54,7 +56,7 @@ def hard_hits(scene: bpy.types.Scene) -> list[Hit]:
     """Waits for the simulation, and gives its breaks and hard impacts, in time order."""
     result, settings = sessions.wait(scene), scene.collide.impacts
     hits = _impacts(result, settings.threshold) if settings.events != "BREAKS" else []
-    hits += _breaks(result) if settings.events != "IMPACTS" else []
+    hits += _breaks(result) + _fractures(result) if settings.events != "IMPACTS" else []
     return sorted((hit for hit in hits if hit.frame <= result.frame_end), key=lambda hit: hit.frame)
 
 
@@ -70,6 +72,32 @@ def _breaks(result: Result) -> list[Hit]:
         name = result.joints[row["joint"]].name
         hits.append(Hit(float(row["time"]), (first, second), *place, *strength, name))
     return hits
+
+
+def _fractures(result: Result) -> list[Hit]:
+    """Their extent goes with the root of all the area that breaks in the same frame."""
+    rows, names = result.fractures(), result.names
+    rows = rows[rows["time"] <= result.frame_end]
+    bonds, glues = result.snapshot.bonds[rows["bond"]], result.glue_of_bond[rows["bond"]]
+    frames = np.unique(np.ceil(rows["time"]), return_inverse=True)[1]
+    areas = np.bincount(frames, bonds["area"])[frames]
+    extents, glue_names = np.sqrt(areas / areas.max(initial=0.0)), [g.name for g in result.glues]
+    columns = rows["time"], bonds["first"], bonds["second"], rows["point"], rows["speed"], glues
+    return [
+        Hit(
+            frame,
+            (names[first], names[second]),
+            point,
+            [0.0] * 3,
+            speed,
+            0.0,
+            glue_names[glue],
+            extent,
+        )
+        for frame, first, second, point, speed, glue, extent in zip(
+            *(each.tolist() for each in (*columns, extents))
+        )
+    ]
 
 
 def _impacts(result: Result, threshold: float) -> list[Hit]:

@@ -60,6 +60,12 @@ def has_joints(scene: bpy.types.Scene) -> bool:
     return bool(session and session.roster and session.roster.joints)
 
 
+def has_glue(scene: bpy.types.Scene) -> bool:
+    """As last read."""
+    session = _existing(scene)
+    return bool(session and session.roster and session.roster.glues)
+
+
 def is_being_read(scene: bpy.types.Scene) -> bool:
     """Whether a result is on its way, after an edit."""
     session = _existing(scene)

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from ..blender import actions, fields, scene_keys
+from ..blender import actions, fields, glues, scene_keys
 from ..blender.dependencies import Key, key_of
 from ..blender.timeline import timeline_of
 from ..lifetimes import OPEN_FILE
@@ -146,7 +146,9 @@ def is_joint(obj: bpy.types.Object) -> bool:
 
 
 def takes_part(obj: bpy.types.Object) -> bool:
-    return role_of(obj) != "NONE" or is_joint(obj) or fields.has_field(obj)
+    if role_of(obj) != "NONE" or is_joint(obj) or fields.has_field(obj):
+        return True
+    return glues.is_glue(obj) or glues.is_cutter(obj)
 
 
 def objects_in_play(scene: bpy.types.Scene) -> list[bpy.types.Object]:

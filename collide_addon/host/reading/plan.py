@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import bpy
 import numpy as np
@@ -24,6 +24,7 @@ from ..workers import processes
 from . import bodies, changes, pivots, placements, readings, shapes
 from .assembly import Findings, assemble, digest_of
 from .bodies import Member
+from .bonds import Found, Glued, GlueReader
 from .crowd_motion import CrowdMotion
 from .crowds import CrowdReading, read_crowds
 from .keyed import KeyedValues, keyed_channels
@@ -37,6 +38,7 @@ from .tracks import Tracks, keyed_motors
 MAX_BODIES = 1_000_000
 MAX_TICKS = 10 * MAX_FRAMES
 _SLICE = 0.05  # s of work at a time, when the window is waiting
+T = TypeVar("T")
 
 
 class Progress(NamedTuple):
@@ -60,6 +62,7 @@ class Plan:
     ranges: dict[int, range]  # each object's bodies, by its session_uid
     names: list[str]  # of each body's object
     joints: list[bpy.types.Object]  # of each of the snapshot's joints
+    glued: Glued
     skins: SkinSamples | None = None  # of the colliders that deform
 
 
@@ -70,6 +73,7 @@ class Memory:
     sources: dict[object, MeshSource] = field(default_factory=dict)
     crowds: dict[int, CrowdReading] = field(default_factory=dict)
     ragdolls: Ragdolls = field(default_factory=Ragdolls)
+    bonds: Found = field(default_factory=dict)
     tracks: Tracks | None = None
     keyed: KeyedValues | None = None
     skins: SkinSamples | None = None
@@ -125,7 +129,7 @@ class Planner:
         _check_count(members := crowds.members())
         figures = RagdollMotion(members, self._memory.keyed, self._timeline.start, self._frames)
         yield from self._sample_members(figures)
-        return self._assemble(members, chooser, crowds, figures)
+        return (yield from self._assemble(members, chooser, crowds, figures))
 
     def _read(self, hidden: set[bpy.types.Object]) -> list[Member]:
         roster, memory = self._roster, self._memory
@@ -194,7 +198,8 @@ class Planner:
 
     def _plan_settings(self, known: dependencies.Dependencies) -> None:
         roster, old = self._roster, self._memory.keyed
-        channels = keyed_channels(self._scene, dict.fromkeys([*roster.bodies, *roster.joints]))
+        owners = dict.fromkeys([*roster.bodies, *roster.joints, *roster.glues])
+        channels = keyed_channels(self._scene, owners)
         if old is None or old.channels != channels or old.frames < self._frames:
             self._memory.keyed = KeyedValues(channels, self._timeline.start, self._frames, known)
         if channels:
@@ -249,7 +254,7 @@ class Planner:
         chooser: shapes.Chooser,
         crowds: CrowdMotion,
         figures: RagdollMotion,
-    ) -> Plan:
+    ) -> Generator[Progress, None, Plan]:
         memory, timeline = self._memory, self._timeline
         read = members, chooser.choices, memory.tracks, memory.keyed, self._pivots
         snapshot, keys, joints = assemble(self._scene, Findings(self._roster, *read), self.notes)
@@ -259,11 +264,25 @@ class Planner:
         names = [name for member, own in numbered for name in [member.obj.name] * len(own)]
         if skins := memory.skins:
             snapshot = skins.added_to(snapshot, members)
+        reader = GlueReader(self._roster, members, memory.bonds, self.notes)
+        snapshot, glued = yield from self._in_slices(reader.added_to(snapshot, keys, memory.keyed))
         for_engine, clock = retimed(snapshot, self._pace, self._frames + 1 if skins else 0)
         if skins and clock is not EVEN:
             self._reach = min(self._reach, self._frames)
         timing = self._pace, for_engine, clock, digest_of(for_engine, keys), timeline, self._reach
-        return Plan(snapshot, *timing, members, ranges, names, joints, skins)
+        return Plan(snapshot, *timing, members, ranges, names, joints, glued, skins)
+
+    def _in_slices(self, work: Generator[float, None, T]) -> Generator[Progress, None, T]:
+        """`work` yields the share of it that is done."""
+        deadline = time.monotonic() + _SLICE
+        try:
+            while True:
+                done = next(work)
+                if self.hurried and time.monotonic() > deadline:
+                    yield Progress("READING", round(100 * done), 100)
+                    deadline = time.monotonic() + _SLICE
+        except StopIteration as stop:
+            return stop.value
 
 
 def _check_count(members: Sequence[Member]) -> None:

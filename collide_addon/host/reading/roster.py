@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from ..blender import dependencies, fields
+from ..blender import dependencies, fields, glues
 from ..errors import Note
 from ..overrides import bake_record, unbaking
 from ..ragdolls import rigs
@@ -28,6 +28,10 @@ class Roster:
         self.joints = list(filter(changes.is_joint, self.listed))
         if not self.bodies:  # otherwise the reading of the joints says what each one lacks
             self.notes += [Note.on(obj.name, "has no bodies to join", True) for obj in self.joints]
+        self.glues = list(filter(glues.is_glue, self.listed))
+        for obj in self.listed:
+            if changes.role_of(obj) == "NONE" and glues.is_cutter(obj):
+                self.notes.append(Note.on(obj.name, "cuts no glue until it has a Role"))
         self.fields = fields.acting_fields(self.listed) if self.bodies else []
         for obj in filter(fields.has_field, self.listed if self.bodies else ()):
             if text := fields.field_note(obj):

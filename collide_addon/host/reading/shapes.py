@@ -10,6 +10,7 @@ import numpy as np
 
 from ...engine.fitting.hierarchy import Fit
 from ...engine.model import Shape
+from ..blender import glues
 from ..errors import Note
 from ..fitting import fit_store
 from ..fitting.fit_batch import Request
@@ -92,6 +93,8 @@ class Chooser:
             return Choice(form, form.ball, may_be_round=form.ball is None)
         if edited is not None:  # whoever places spheres by hand means them to touch
             return Choice(form, edited)
+        if settings.shape == "AUTO" and settings.radius_scale == 1 and glues.glues_of(obj):
+            return Choice(form, form.ball, may_be_round=form.ball is None)  # pieces fit exactly
         if settings.shape == "AUTO":
             if automatic is None and form.ball is not None:
                 automatic = fit_store.remember(request.key, form.ball)

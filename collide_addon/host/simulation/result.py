@@ -9,7 +9,7 @@ import numpy as np
 
 from ...engine.animation import playback
 from ...engine.maths import rotations
-from ...engine.model import BREAK, IMPACT, KNOT, NO_EMITTER, NO_TRACK, PASSAGE
+from ...engine.model import BREAK, FRACTURE, IMPACT, KNOT, NO_EMITTER, NO_TRACK, PASSAGE
 from ...engine.service import messages
 from ..blender import matrices
 from ..blender.timeline import MAX_FRAMES
@@ -35,6 +35,7 @@ class Result:
         self.frame_start, self.frame_end = plan.timeline.start, plan.timeline.end
         self.names = plan.names  # of each body's object
         self.joints = plan.joints  # the object of each of the snapshot's joints
+        self.glues, self.glue_of_bond = plan.glued  # their objects, and indices into those
         self.dynamic: np.ndarray = plan.snapshot.bodies["dynamic"]
         self.linears = np.concatenate([np.zeros((0, 3, 3)), *(m.linears for m in plan.members)])
         self._plan = plan
@@ -135,6 +136,10 @@ class Result:
     def breaks(self) -> np.ndarray:
         """Of all frames so far, with times on the scene's timeline."""
         return self._gather(messages.BREAKS, BREAK)
+
+    def fractures(self) -> np.ndarray:
+        """Of all frames so far, with times on the scene's timeline."""
+        return self._gather(messages.FRACTURES, FRACTURE)
 
     def _gather(self, part: slice, data_type: np.dtype) -> np.ndarray:
         last = self.tick_at(self.last_frame)

@@ -7,12 +7,32 @@ from collections.abc import Iterable, Sequence
 import bpy
 import numpy as np
 
-from ..blender import glues
+from ..blender import dependencies, glues
 from ..blender.matrices import still_world
+from ..errors import CollideError
+from ..ragdolls.rigs import is_ragdoll
 from ..reading import changes
+from ..reading.bonds import MAX_PIECES
 from .materials import BREAK_SPEEDS, MATERIALS, apply_material
 
 _MARK_SIZE = 0.1  # of a glue's Empty, as a share of how far its pieces spread
+
+
+def gluable(
+    objects: Sequence[bpy.types.Object], anchor: bool
+) -> tuple[list[bpy.types.Object], list[str]]:
+    """Those that can be glued, and why others cannot. Raises CollideError if too few are left."""
+    reasons = {obj: _obstacle(obj) for obj in objects}
+    problems = [f"{obj.name} {reason}" for obj, reason in reasons.items() if reason]
+    fit = [obj for obj, reason in reasons.items() if not reason]
+    pieces = [obj for obj in fit if changes.role_of(obj) != "COLLIDER"]
+    if fit and not pieces:
+        problems.append(f"{fit[0].name} is a collider; select the pieces to glue to it too")
+    elif len(pieces) > MAX_PIECES:
+        problems = [f"{len(pieces):,} pieces are too many to glue; the limit is {MAX_PIECES:,}"]
+    elif len(fit) > 1 or (fit and (anchor or fit[0].collide.use_instances)):
+        return fit, problems
+    raise CollideError(problems[0] if problems else "Select two or more bodies that touch")
 
 
 def glue(
@@ -55,6 +75,16 @@ def apply_preset(holder: bpy.types.Object, pieces: Iterable[bpy.types.Object], n
     for obj in pieces:
         if obj.collide.role == "DYNAMIC" and obj.library is None:
             apply_material(obj, MATERIALS[name], only_density=False)
+
+
+def _obstacle(obj: bpy.types.Object) -> str | None:
+    if obj.library is not None:
+        return "is linked from another file; make a library override to glue it"
+    if is_ragdoll(obj):
+        return "is a ragdoll, which cannot be glued"
+    wholes = (each for each in dependencies.ancestors(obj) if each.collide.include_children)
+    whole = next(wholes, None)
+    return f"is simulated as a part of {whole.name}; glue that instead" if whole else None
 
 
 def _glue_to_reuse(pieces: Sequence[bpy.types.Object]) -> bpy.types.Object | None:

@@ -14,13 +14,14 @@ layers: dict[str, Any] = {}
 
 def draw_layers(context: bpy.types.Context, view: Any) -> None:
     from .bodies import BodyLayer
+    from .bonds import BondLayer
     from .contacts import ContactLayer
     from .joints import JointLayer
     from .paths import PathLayer
 
     if not layers:
         layers.update(bodies=BodyLayer(), paths=PathLayer())
-        layers.update(joints=JointLayer(), contacts=ContactLayer())
+        layers.update(bonds=BondLayer(), joints=JointLayer(), contacts=ContactLayer())
     for layer in layers.values():
         layer.draw(context, view)
 
@@ -33,7 +34,9 @@ def _draw() -> None:
     from ...host.reading.changes import role_of
     from .view import View
 
-    everything = context.scene.collide.display.scope == "ALL" or sessions.has_joints(context.scene)
+    scene = context.scene
+    has_ties = sessions.has_joints(scene) or sessions.has_glue(scene)
+    everything = scene.collide.display.scope == "ALL" or has_ties
     if everything or any(role_of(obj) != "NONE" for obj in context.selected_objects):
         data = context.region_data
         draw_layers(context, View(data.view_matrix, data.window_matrix, context.region.height))

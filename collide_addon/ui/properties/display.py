@@ -15,6 +15,11 @@ JOINT_SCOPES = (
     ("SELECTED", "Selected", "Draw the selected joints, and those of the selected bodies", 1),
     ("ALL", "All", "Draw every joint", 2),
 )
+BOND_SCOPES = (
+    ("NONE", "Off", "Draw no bonds", 0),
+    ("SELECTED", "Selected", "Draw the bonds of the selected pieces and glues", 1),
+    ("ALL", "All", "Draw every bond", 2),
+)
 COLOURS = (
     ("ROLE", "Role", "One colour for dynamic bodies and another for colliders", 0),
     ("OVERSHOOT", "Overshoot", "From blue on the surface to red where a leaf sticks out most", 1),
@@ -56,6 +61,13 @@ class DisplaySettings(bpy.types.PropertyGroup):
         "Which joints to draw, from blue with no load to red with the most",
         items=JOINT_SCOPES,
         default="ALL",
+    )
+    bonds: view_setting(
+        EnumProperty,
+        "Bonds",
+        "Which of glue's bonds to draw, with a cross where each one broke",
+        items=BOND_SCOPES,
+        default="SELECTED",
     )
     show_contacts: view_setting(
         BoolProperty,

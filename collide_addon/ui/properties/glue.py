@@ -46,7 +46,7 @@ class GlueSettings(bpy.types.PropertyGroup):
     uses: CollectionProperty(
         type=GlueUse,
         name="Glues",
-        description="Two bodies that touch are bonded by the newest glue that both use",
+        description="Bodies that share a glue are bonded. Each has the break speed of its newest",
         override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
     )
     strength: keyable(

@@ -38,9 +38,9 @@ TOLERANCE: dict[str, Any] = {
     "subtype": "DISTANCE",
 }
 EVENTS = (
-    ("ALL", "Both", "Impacts, and joints that break", 0),
+    ("ALL", "Both", "Impacts, and joints and glue that break", 0),
     ("IMPACTS", "Impacts", "Only impacts", 1),
-    ("BREAKS", "Breaks", "Only joints that break", 2),
+    ("BREAKS", "Breaks", "Only joints and glue that break", 2),
 )
 _SOUND_PATH: dict[str, Any] = {
     "subtype": "FILE_PATH",
@@ -90,7 +90,7 @@ class ImpactSettings(bpy.types.PropertyGroup):
     )
     break_sound: StringProperty(
         name="Break Sound",
-        description="A file or folder to play where a joint breaks. When empty, Sound is used",
+        description="A file or folder to play where something breaks. When empty, Sound is used",
         **_SOUND_PATH,
     )
     fade: view_setting(
