@@ -21,7 +21,7 @@ BELOW = {
 FOLDERS = {
     "engine": (
         *("maths", "geometry", "fitting", "world", "shapes", "collision", "solver", "piles"),
-        *("stepping", "animation", "service"),
+        *("glue", "stepping", "animation", "service"),
     ),
     "host": (
         *("blender", "workers", "fitting", "ragdolls", "overrides", "repairs", "reading"),

@@ -83,6 +83,13 @@ def set_up_joints(snapshot: Snapshot, bodies: Bodies, row_of: np.ndarray) -> Joi
     return setup
 
 
+def reconnect(setup: JointSetup, bodies: Bodies) -> JointSetup:
+    """Once the joints' models name other bodies."""
+    bodies.models["last_joint_end"] = 0
+    links = _links(setup.tables.models, bodies)
+    return setup._replace(links=links, blocks=_connect(setup.tables.models, bodies, links))
+
+
 def put_settings(setup: JointSetup, rows: np.ndarray, joints: np.ndarray) -> None:
     """All that keys can change, from a table like the snapshot's."""
     models, given = setup.tables.models[rows], setup.given[rows]
@@ -217,7 +224,9 @@ def _connect(models: np.ndarray, bodies: Bodies, links: np.ndarray) -> int:
         if simulated[body]:
             models["earlier_end"][place // 2, place % 2], last[body] = last[body], place + 1
     assemblies, blocks = order_bodies(np.flatnonzero(last), links[:, :2])
-    bodies.models["joint_rank"][np.concatenate(assemblies)] = np.arange(np.count_nonzero(last))
+    bodies.models["joint_rank"][[row for rows in assemblies for row in rows]] = np.arange(
+        np.count_nonzero(last)
+    )
     reaches, looped = np.zeros(len(last)), np.zeros(len(last), bool)
     ties = np.bincount(links[:, 0], minlength=len(last))
     for rows in assemblies:

@@ -10,7 +10,7 @@ from ..maths.structs import copy_of, raw
 from ..model import BREAK, JOINT_LOAD, JOINTS, NO_TRACK, Snapshot
 from ..world.bodies import DORMANT, DYNAMIC, KINEMATIC
 from ..world.joints import SWING
-from .joint_setup import PLACING, put_settings, weigh
+from .joint_setup import PLACING, put_settings, reconnect, weigh
 from .joint_switch import take_hold
 from .setup import Setup
 
@@ -23,12 +23,12 @@ class Joints:
         self.setup = setup.joints
         self._models, self.states = models, states = setup.joints.tables
         self._before, self._ends = copy_of(states), models["bodies"][:, :2]
-        self._keys = self._keys_of(self._ends[:, 0], self._ends[:, 1])
         self._no_links = np.zeros((0, 2), np.int32)
         self._in_figures = np.flatnonzero(models["is_in_figure"])
-        can_part = self._find_parting()
-        apart = self._keys_of(*setup.row_of[snapshot.apart].T)
-        self._never_meet = np.union1d(self._keys[models["keeps_apart"] & ~can_part], apart)
+        self._can_part = can_part = self._find_parting()
+        self._apart, self.own_bodies = setup.row_of[snapshot.apart], models["bodies"].copy()
+        self._start = copy_of(setup.bodies.states[: len(setup.bodies.states) * (len(models) > 0)])
+        self._find_apart(self._apart)
         self._may_meet = models["keeps_apart"] & can_part
         self.layout = np.concatenate([models["id"], self.setup.axes[:, 0], can_part])
         self._sort_out()
@@ -48,11 +48,35 @@ class Joints:
     def restore_settings(self, joints: np.ndarray) -> None:
         """Brings the models into line with the states, the bodies' masses and that table."""
         if len(self.states):
-            for name in PLACING:
-                self._models[name] = self.states[name]
-            weigh(self._models, self._bodies)
+            self._place()
             put_settings(self.setup, np.arange(len(self.states)), joints)
             self._sort_out()
+
+    def move_to(self, homes: np.ndarray) -> None:
+        """Each body's joints now hold the body in that row, as their states have it.
+
+        A joint within one row holds the world to itself, so no solver sees it.
+        """
+        world = len(self._bodies.models) - 1
+        rows = np.append(homes, np.arange(len(homes), world + 1))[self.own_bodies]
+        rows[rows[:, 0] == rows[:, 1]] = world
+        self._models["bodies"] = rows
+        self._place()
+        self.setup = reconnect(self.setup, self._bodies._replace(states=self._start))
+        self._find_apart(homes[self._apart])
+        self._bounds["moved"][rows[rows < len(homes)]] = True
+
+    def _place(self) -> None:
+        for name in PLACING:
+            self._models[name] = self.states[name]
+        acts = self._ends[:, 0] != self._ends[:, 1]
+        weigh(acting := raw(self._models)[acts].view(self._models.dtype), self._bodies)
+        raw(self._models)[acts] = raw(acting)
+
+    def _find_apart(self, others: np.ndarray) -> None:
+        self._keys = self._keys_of(self._ends[:, 0], self._ends[:, 1])
+        lasting = self._keys[self._models["keeps_apart"] & ~self._can_part]
+        self._never_meet = np.union1d(lasting, self._keys_of(*others.T))
 
     def _find_parting(self) -> np.ndarray:
         """The joints that may break or be switched off, or lose a bearing that way."""

@@ -51,14 +51,19 @@ class Schedule:
         self._radii, self._sweeps = (models[name][rows] for name in ("radius", "sweep_radius"))
         self._hulls = self._radii * self._hull
 
-    def plan(self, links: np.ndarray, seconds: float) -> None:
-        """For a frame that long. The two bodies of each link share a region."""
+    def plan(self, links: np.ndarray, seconds: float, held: np.ndarray | None = None) -> None:
+        """For a frame that long. The two bodies of each link share a region.
+
+        With glue, `held` marks the pieces that may come free in it.
+        """
         rows, states, self._links, self._seconds = self._rows, self._states, links, seconds
-        if self._sizes_change:
+        if self._sizes_change or held is not None:
             self._measure()
         fewest = max(1, math.ceil(seconds / tuning.LONGEST_STEP * self._quality - 1e-6))
         self._choices = np.array(sorted({math.ceil(fewest * n) for n in tuning.STEP_MULTIPLES}))
         self._is_free = states["motion"][rows] >= DORMANT
+        if held is not None:
+            self._is_free |= held[rows]
         steps = self._choices[0] * self._is_free
         if self._is_free.sum() > tuning.FEW_BODIES:
             speeds, pulls = (

@@ -19,6 +19,7 @@ from ..shapes.tables import ShapeTables
 from ..world.bodies import BALL, BOUNDS, Bodies, body_at, new_body_tables
 from ..world.joints import JointSetup
 from . import surface_setup
+from .gluing.bonds import with_riders
 from .joint_setup import joints_in_play, set_up_joints
 from .targets import can_blend
 
@@ -49,7 +50,7 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     firsts = snapshot.tracks[given["track"][tracked], 0]
     given["position"][tracked], given["rotation"][tracked] = firsts[:, :3], firsts[:, 3:]
     ids = _in_own_order(given, snapshot.shapes)
-    prepared, prepared_of = _prepare(cache, snapshot, given[ids], np.zeros(len(ids), bool))
+    prepared, prepared_of = prepare_shapes(cache, snapshot, given[ids], np.zeros(len(ids), bool))
     bodies, centres = _bodies(snapshot, given[ids], prepared, prepared_of)
 
     visits = np.zeros((0, 2), int) if snapshot.use_boxes else _visits(bodies, prepared, prepared_of)
@@ -63,12 +64,12 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
     given = given[ids]
     if len(visits):
         is_hollow = (solid_row >= 0) & (solid_row != np.arange(len(ids)))
-        prepared, prepared_of = _prepare(cache, snapshot, given, is_hollow)
+        prepared, prepared_of = prepare_shapes(cache, snapshot, given, is_hollow)
         bodies, centres = _bodies(snapshot, given, prepared, prepared_of)
 
     models = bodies.models
     animated = np.flatnonzero(
-        (given["track"] != NO_TRACK) | can_blend(snapshot)[ids] | models["is_skin"]
+        with_riders(snapshot, tracked | can_blend(snapshot))[ids] | models["is_skin"]
     )
     models["id"], models["row"], models["arc"] = ids, np.arange(len(ids)), -1
     models["arc"][animated] = np.arange(len(animated))
@@ -137,7 +138,7 @@ def _in_own_order(given: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
     return np.lexsort([*ties.T, shape_ranks[given["shape"]], *given["position"].T, due])
 
 
-def _prepare(
+def prepare_shapes(
     cache: ShapeCache, snapshot: Snapshot, given: np.ndarray, is_hollow: np.ndarray
 ) -> tuple[list[PreparedShape], np.ndarray]:
     """The distinct shapes as these bodies use them, and each body's among them."""

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..maths.arrays import lengths
 from ..maths.structs import copy_of
-from ..model import IMPACT, KNOT, STATE, Frame, Snapshot, Start
+from ..model import FRACTURE, IMPACT, KNOT, STATE, Frame, Snapshot, Start
 from ..shapes.prepared import ShapeCache
 from ..solver.tables import StepContext
 from ..threads import Threads
-from ..world.bodies import STATIC
+from ..world.bodies import ABSENT, STATIC
 from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
 from .cuboids import mark_cuboids
@@ -20,6 +20,9 @@ from .deformers import Deformers, Vertices
 from .directing.following import Followers
 from .directing.kinematics import Kinematics
 from .fields import field_accelerations
+from .gluing.bonds import bonds_in_play, without_glue_changes
+from .gluing.glue import Glue
+from .gluing.layout import lay_out
 from .joints import Joints
 from .keyed import KeyedSettings
 from .pouring.pouring import Pouring
@@ -31,7 +34,7 @@ from .sizes import Sizes
 from .stepper import Events, Stepper
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
-_NO_IMPACTS = np.zeros(0, IMPACT)
+_NO_IMPACTS, _NO_FRACTURES = np.zeros(0, IMPACT), np.zeros(0, FRACTURE)
 
 
 class Simulation:
@@ -43,10 +46,14 @@ class Simulation:
     def __init__(
         self, snapshot: Snapshot, threads: int = 1, cache: ShapeCache | None = None
     ) -> None:
+        snapshot, glue_keys = without_glue_changes(snapshot)
         self._pouring = Pouring(snapshot) if len(snapshot.emitters) else None
         snapshot = self._pouring.snapshot if self._pouring else snapshot
         team = Threads(max(threads, 1))
-        setup = set_up(snapshot, cache or ShapeCache(), team.count)
+        cache, layout = cache or ShapeCache(), None
+        setup = set_up(snapshot, cache, team.count)
+        if len(bonds_in_play(snapshot)):
+            setup, layout = lay_out(setup, cache)
         self._snapshot = snapshot = setup.snapshot
         mark_cuboids(setup.shapes, setup.bodies.models)
         self._bodies, self._strays = setup.bodies, np.zeros(len(setup.bounds), np.int32)
@@ -66,9 +73,12 @@ class Simulation:
             setup,
             self._kinematics.arcs,
             self._joints,
-            self._followers.admit,
+            self._admit,
             snapshot.use_boxes,
             team,
+        )
+        self._glue = layout and Glue(
+            setup, layout, glue_keys, self._stepper, self._kinematics, self._gravity
         )
         self._frame, self._sizes = 0, Sizes(setup, self._kinematics.arcs)
         self._sizes.begin_frame(0)
@@ -76,6 +86,8 @@ class Simulation:
         if self._pouring:
             self._pouring.start(setup, self._stepper, self._schedule, self._gravity)
         self._kinematics.arrive(0, self._stepper.world)
+        if self._glue:
+            self._glue.arrive(0)
         first = self._result([], [self._set_aside_strays(undo=False)])
         rooms = np.unique(self._models["id"][setup.rooms.solid_row >= 0])
         rounds = np.flatnonzero(self._models["is_round"][self.row_of])
@@ -83,20 +95,25 @@ class Simulation:
 
     def state(self) -> WorldState:
         catches, detours = copy_of(self._kinematics.catches), copy_of(self._followers.jams.detours)
-        return replace(
+        state = replace(
             self._stepper.state(self._frame),
             catches=catches,
             detours=detours,
             struck=self._followers.waiting.struck,
         )
+        return self._glue.add_to(state) if self._glue else state
 
     def restore(self, state: WorldState) -> None:
         self._frame = state.frame
+        if self._glue:
+            self._glue.let_go_of_rows()
         self._stepper.restore(state)
         self._keyed.restore(state.frame)
         self._kinematics.restore(state.catches)
         self._followers.jams.restore(state.detours)
         self._followers.waiting.restore(state.struck)
+        if self._glue:
+            self._glue.restore(state)
 
     def advance(self, skins: Vertices | None = None) -> Frame:
         """`skins` has this frame's samples of each collider that deforms, with both its ends."""
@@ -110,16 +127,25 @@ class Simulation:
             if (seconds := self._snapshot.duration_of(self._frame)) > 0.0:
                 self._joints.begin_frame(self._frame)
                 self._followers.begin_frame(self._frame, self._stepper.touches)
-                self._schedule.plan(self._joints.links(), seconds)
+                held = self._glue.held if self._glue else None
+                self._schedule.plan(self._joints.links(), seconds, held)
                 outcome = self._take_frame()
             self._deformers.end_frame()
+            if self._glue:
+                self._glue.leave(self._frame + 1)
             self._keyed.arrive(self._frame + 1, self._stepper.world)
             knots = self._kinematics.arrive(self._frame + 1, self._stepper.world)
             outcome[0].append((knots, _NO_IMPACTS))
+            if self._glue:
+                outcome[0].extend(self._glue.arrive(self._frame + 1))
             if self._pouring:
                 outcome[0].extend(self._pouring.arrive(self._frame + 1, outcome[0]))
         self._frame += 1
         return self._result(*outcome)
+
+    def _admit(self, keys: np.ndarray) -> np.ndarray:
+        keys = self._followers.admit(keys)
+        return self._glue.admit(keys) if self._glue else keys
 
     def _take_frame(self) -> tuple[list[Events], list[np.ndarray]]:
         """Returns what happened, and the bodies that were set aside."""
@@ -133,7 +159,10 @@ class Simulation:
                     context = self._context(self._frame + step / steps, steps)
                     self._apply_fields(context)
                     events.append((self._followers.begin_step(context), _NO_IMPACTS))
-                    events += self._followers.end_step(self._stepper.step(context), context)
+                    taken = (self._glue or self._stepper).step(
+                        context, self._frame + (step + 1) / steps
+                    )
+                    events += self._followers.end_step(taken, context)
                     set_aside.append(self._set_aside_strays(undo=True))
                     if start is not None:
                         self._schedule.note_step(steps)
@@ -141,6 +170,9 @@ class Simulation:
                 return events, set_aside
             self._stepper.restore(start)
             self._bounds["steps"] = raised
+            if self._glue:
+                self._glue.begin_frame_again(start)
+                self._bounds["steps"][self._states["motion"] == ABSENT] = 0
             counts = self._schedule.counts()
 
     def _context(self, start: float, steps: int) -> StepContext:
@@ -214,6 +246,7 @@ class Simulation:
             states, poured = np.empty(len(self.row_of), STATE), []
             copy_states(self._states, self.row_of, states)
         self._joints.close_gaps(states)
+        fractures = self._glue.report(states, *poured[1:]) if self._glue else _NO_FRACTURES
         strays = np.concatenate([np.zeros(0, np.int32), *set_aside])
         knots, impacts = (
             _joined([each[0] for each in events], KNOT),
@@ -228,7 +261,8 @@ class Simulation:
             [self._models["id"][passing], self._scratch["passing"][passing] - 1]
         )
         events_in_order = knots[by_body], impacts[by_time]
-        return Frame(states, *events_in_order, strays, unresolved, *self._joints.report(), *poured)
+        frame = Frame(states, *events_in_order, strays, unresolved, *self._joints.report(), *poured)
+        return replace(frame, fractures=fractures) if len(fractures) else frame
 
 
 def _joined(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:

@@ -18,7 +18,12 @@ _MOST_TURN = 2.0  # radians; the ends of a longer turn do not tell which way it 
 
 
 def knots_of_step(
-    logged: np.ndarray, before: Bodies, after: Bodies, rows: np.ndarray, context: StepContext
+    logged: np.ndarray,
+    before: Bodies,
+    after: Bodies,
+    rows: np.ndarray,
+    context: StepContext,
+    end: float,
 ) -> np.ndarray:
     """Those that impacts have logged, and more for the bodies that took the step, all in order.
 
@@ -32,13 +37,12 @@ def knots_of_step(
     rows = rows[is_stirred & (new["motion"][rows] == DYNAMIC)]
     rows = rows[np.argsort(ids := after.models["id"][rows])]
     frame, ids = math.floor(context.start), np.sort(ids)
-    step = round((context.start - frame) * context.steps)
     starts = _knots_at(context.start, old, rows, ids)
-    ends = _knots_at(frame + (step + 1) / context.steps, new, rows, ids)
+    ends = _knots_at(end, new, rows, ids)
     knots = np.concatenate([starts, logged[np.isin(logged["body"], ids)], ends])
     is_needed = np.ones(len(knots), bool)  # even if its velocity stays as it is
-    is_needed[: len(rows)] = (step > 0) & ~starts["velocity"].any(axis=1)
-    is_needed[len(knots) - len(rows) :] = step + 1 < context.steps
+    is_needed[: len(rows)] = (context.start > frame) & ~starts["velocity"].any(axis=1)
+    is_needed[len(knots) - len(rows) :] = end < frame + 1
     order = np.lexsort((knots["time"], knots["body"]))
     knots, is_needed = knots[order], is_needed[order]
 

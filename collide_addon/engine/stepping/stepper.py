@@ -51,7 +51,7 @@ class Stepper:
         self._shapes, self._bodies, self._bounds = setup.shapes, setup.bodies, setup.bounds
         self._arcs, self._threads, count = arcs, threads, len(setup.bounds)
         self.in_play = count  # rows; the later ones are poured bodies whose time has not come
-        self._broad = BroadPhase(
+        self.broad = BroadPhase(
             setup.bodies,
             count,
             setup.rooms,
@@ -65,8 +65,9 @@ class Stepper:
         self._piles = Piles(setup.shapes, setup.bounds, arcs, threads, self._fewest_pairs)
         self.joints, self._links = joints, joints.links()
         states, scratch = map(copy_of, self._bodies[1:])
-        self._before = self._bodies._replace(states=states, scratch=scratch)
+        self.before = self._bodies._replace(states=states, scratch=scratch)
         self._islands = new_islands(count, 0)
+        self.greet: Callable[[np.ndarray], None] | None = None  # is given each step's pairs
         self._resized = np.flatnonzero(
             (setup.given["stretch"] != NO_TRACK) | setup.bodies.models["is_skin"][:count]
         )
@@ -77,14 +78,18 @@ class Stepper:
 
     @property
     def world(self) -> World:
-        return self._broad.world
+        return self.broad.world
+
+    @property
+    def has_moving_colliders(self) -> bool:
+        return bool(self._arcs["moves"].any())
 
     def pair_keys(self) -> np.ndarray:
-        return self._broad.pair_keys()
+        return self.broad.pair_keys()
 
     def touches(self) -> tuple[np.ndarray, np.ndarray]:
         """Copies of the pairs that could meet in their last step, and of their contacts."""
-        return self._broad.packed()
+        return self.broad.packed()
 
     def survey(self, context: StepContext) -> np.ndarray:
         """Finds the contacts of the world at its start, and returns the pairs that it looked at."""
@@ -99,7 +104,8 @@ class Stepper:
         self._update_contacts(pair_ids, context)
         return pair_ids
 
-    def step(self, context: StepContext) -> list[Events]:
+    def step(self, context: StepContext, end: float) -> list[Events]:
+        """It ends at that frame."""
         events: list[Events] = []
         if len(growing := self._resized):
             growing = growing[self._bodies.models["is_growing"][growing]]
@@ -113,6 +119,8 @@ class Stepper:
             if count == 0:
                 break
             members, pair_ids = self._listed(count)
+            if self.greet:
+                self.greet(pair_ids)
             if attempt > 0:
                 events = self._take_back(members, pair_ids, events)
                 self._resize(
@@ -121,35 +129,57 @@ class Stepper:
             events += self._take_step(count, pair_ids, context)
             if widen_reach(self._bodies, self._bounds, members, attempt + 1 == _MOST_ATTEMPTS) == 0:
                 break
-        return self._with_more_knots(events, context) if self._is_slowed else events
+        return self._with_more_knots(events, context, end) if self._is_slowed else events
 
     def undo_step(self, chosen: np.ndarray) -> None:
-        for kept, table in zip(self._before[1:], self._bodies[1:]):
+        for kept, table in zip(self.before[1:], self._bodies[1:]):
             raw(table)[chosen] = raw(kept)[chosen]
         self.joints.undo_step(chosen)
+
+    def take_back(self, chosen: np.ndarray) -> None:
+        """Undoes the last step of whole islands, which are to take it again."""
+        self.undo_step(chosen)
+        (keys, pair_ids, _), is_chosen = self.broad.overlaps, np.zeros(len(self._bounds), bool)
+        is_chosen[chosen] = True
+        own = pair_ids[(is_chosen[keys >> 32] | is_chosen[keys & 0xFFFFFFFF]) & (pair_ids >= 0)]
+        self.world.pairs["known"][own] = False
+
+    def pose_colliders(self, context: StepContext) -> None:
+        """Puts the animated ones where they are as a step begins, and bounds them all."""
+        self._plan(context._replace(steps=-1))
+
+    def move_joints(self, homes: np.ndarray) -> None:
+        """Each body's joints now hold the body in that row."""
+        self.joints.move_to(homes)
+        self._jointed = np.flatnonzero(self._bodies.models["last_joint_end"][: len(homes)])
+        sizes = len(self.world.pairs), len(self.world.contacts) + 1
+        self._islands = new_islands(len(self._bounds), sizes[0])
+        self._scratch = [self._new_scratch(each, *sizes) for each in range(self._threads.count)]
 
     def state(self, frame: int) -> WorldState:
         states, bounds = (
             copy_of(each[: self.in_play]) for each in (self._bodies.states, self._bounds)
         )
-        return WorldState(frame, states, bounds, *self._broad.packed(), copy_of(self.joints.states))
+        return WorldState(frame, states, bounds, *self.broad.packed(), copy_of(self.joints.states))
 
     def restore(self, state: WorldState) -> None:
         self.in_play = len(state.bodies)
         raw(self._bodies.states)[: self.in_play] = raw(state.bodies)
         raw(self._bounds)[: self.in_play] = raw(state.bounds)
         raw(self.joints.states)[:] = raw(state.joints)
-        self._broad.restore(state.pairs, state.contacts)
+        self.broad.restore(state.pairs, state.contacts)
 
     def _resize(self, rows: np.ndarray, context: StepContext) -> None:
         if len(rows):
             start_step(self._shapes, self._bodies, self._arcs, rows, context)
 
-    def _with_more_knots(self, events: list[Events], context: StepContext) -> list[Events]:
+    def _with_more_knots(
+        self, events: list[Events], context: StepContext, end: float
+    ) -> list[Events]:
         logged = np.concatenate([np.zeros(0, KNOT), *(knots for knots, _ in events)])
         rows = np.flatnonzero(self._bounds["steps"] == context.steps)
         with np.errstate(invalid="ignore", over="ignore"):  # what went NaN is set aside next
-            knots = knots_of_step(logged, self._before, self._bodies, rows, context)
+            knots = knots_of_step(logged, self.before, self._bodies, rows, context, end)
         return [(knots, np.zeros(0, IMPACT)), *((knots[:0], impacts) for _, impacts in events)]
 
     def _take_back(
@@ -181,7 +211,7 @@ class Stepper:
         )
 
     def _plan(self, context: StepContext) -> None:
-        given = self._shapes, self._bodies, self._before, self._bounds, self._arcs, context
+        given = self._shapes, self._bodies, self.before, self._bounds, self._arcs, context
         self._threads.over_ranges(
             lambda first, last: plan_step(*given, first, last),
             self.in_play,
@@ -189,7 +219,7 @@ class Stepper:
         )
 
     def _find_islands(self, context: StepContext, again: bool) -> int:
-        broad, bounds = self._broad, self._bounds[: self.in_play]
+        broad, bounds = self.broad, self._bounds[: self.in_play]
         broad.update(bounds, context.steps)
         pairs, contacts = len(self.world.pairs), len(self.world.contacts)
         if len(self._islands.pair_keys) < pairs or len(self._scratch[0].solver.rows) <= contacts:

@@ -23,6 +23,8 @@ class WorldState:
     catches: np.ndarray = field(default_factory=lambda: np.zeros(0))  # CATCH
     detours: np.ndarray = field(default_factory=lambda: np.zeros(0))  # DETOUR
     struck: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of figures
+    grips: np.ndarray = field(default_factory=lambda: np.zeros(0))  # GRIP
+    bonds: np.ndarray = field(default_factory=lambda: np.zeros(0))  # BOND_STATE
 
     @property
     def nbytes(self) -> int:

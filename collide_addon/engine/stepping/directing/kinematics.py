@@ -6,7 +6,7 @@ import numpy as np
 
 from ...maths.arrival import arrival_motion
 from ...maths.courses import Samples
-from ...maths.rotations import to_matrices
+from ...maths.rotations import inverse, multiply, rotate, to_matrices
 from ...maths.structs import copy_of, raw
 from ...model import BODIES, BODY, KNOT, NO_FIGURE, Snapshot
 from ...world.bodies import DORMANT, DYNAMIC, KINEMATIC, STATIC
@@ -39,6 +39,28 @@ class Kinematics:
         self.arcs = np.zeros(len(self._animated), ARC)
         self.arcs["pieces"] = snapshot.samples_per_frame
         self.catches = np.zeros(0, CATCH)  # in the order of their rows
+        self._carriers: np.ndarray | None = None
+
+    def start_carrying(self, carriers: np.ndarray) -> None:
+        """For each body, the held one that glue makes it move with, or -1. Its owner updates it."""
+        self._carriers, self._start = carriers, copy_of(self._states)
+
+    def carried(
+        self, rows: np.ndarray, centres: np.ndarray, rotations: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The poses of carried bodies, from one or more of each one's carrier."""
+        assert self._carriers is not None
+        places, turns = (self._start[name] for name in ("position", "rotation"))
+        own = rows.reshape(-1, *[1] * (centres.ndim - 2))
+        turn = multiply(rotations, inverse(turns[self._carriers[own]]))
+        arms = rotate(turn, places[own] - places[self._carriers[own]])
+        return centres + arms, multiply(turn, turns[own])
+
+    def are_held(self) -> np.ndarray:
+        """Which bodies keep to their own animation."""
+        is_held = ~self._states["released"]
+        is_held[self.catches["row"]] = True
+        return is_held
 
     def restore(self, catches: np.ndarray) -> None:
         self.catches = copy_of(catches)
@@ -48,8 +70,9 @@ class Kinematics:
         states, arcs = self._states, self.arcs
         if not len(arcs):
             return
-        arcs["moves"], is_held = False, ~states["released"]
-        is_held[self.catches["row"]] = True
+        arcs["moves"], is_held = False, self.are_held()
+        if self._carriers is not None:
+            is_held |= self._carriers >= 0
         if not len(held := np.flatnonzero(is_held[self._animated])):
             return
         rows = self._animated[held]
@@ -165,6 +188,15 @@ class Kinematics:
         return motions[:, 0], motions[:, 1]
 
     def _samples(self, rows: np.ndarray, frame: int) -> Samples:
+        samples = self._own_samples(rows, frame)
+        if self._carriers is not None and (rides := self._carriers[rows] >= 0).any():
+            carriers, own = np.unique(self._carriers[rows[rides]], return_inverse=True)
+            centres, rotations = self._own_samples(carriers, frame)
+            way = self.carried(rows[rides], centres[own], rotations[own])
+            samples.centres[rides], samples.rotations[rides] = way
+        return samples
+
+    def _own_samples(self, rows: np.ndarray, frame: int) -> Samples:
         """Of bodies that are held, some of them on the way to their animation."""
         samples, catches = self._targets.of_frame(rows, frame), self.catches
         first, last = self._off_frames.searchsorted([frame + 1, frame + 2])

@@ -1,0 +1,1 @@
+"""Glued pieces move as one body, until blows, loads or cutters break their bonds."""
