@@ -24,7 +24,7 @@ _LEAST_AREA = 2e-4  # of a body's size squared; rounding gives less to those tha
 _SNUG = 0.02  # of the gap
 _COVERED = 0.99  # share of a triangle
 _MOST_FACETS = 2000  # of a body near others; a denser mesh is sampled
-_PAIRS_AT_A_TIME = 2000
+_PAIRS_AT_A_TIME = 20_000
 
 Search = Generator[float, None, np.ndarray]  # yields the share that is done, and gives BOND
 
@@ -121,7 +121,7 @@ class _Meeting:
             )
             other = np.hstack([-normals, low]), np.hstack([-normals, high])
             sizes = np.nan_to_num(self._sizes[owners, None], posinf=0.0)
-            places = np.hstack([normals * sizes, places])
+            places = np.hstack([4.0 * normals * sizes, places])
         own[0][self.weights == 0.0] = np.inf
         own[1][self.weights == 0.0] = -np.inf
         forest = forest_of(places, counts)
@@ -147,10 +147,14 @@ def _face_bonds(bodies: _Bodies, pairs: np.ndarray, reaches: np.ndarray) -> Sear
         [],
     )
     for done, ones, others in meeting.facet_pairs(facing=True):
-        face = dots(normals[ones], normals[others]) < -np.cos(_MOST_TILT)
-        parts, rows = prisms.clip(ones[face], meeting.facets.corners[others[face]])
-        middles = (parts[:, 0] + parts[:, 1] + parts[:, 2]) / 3.0
-        found.append((ones[face][rows], others[face][rows], shares_of(parts), middles))
+        face = dots(normals.take(ones, axis=0), normals.take(others, axis=0)) < -np.cos(_MOST_TILT)
+        ones, others = ones[face], others[face]
+        parts, rows = prisms.clip(ones, meeting.facets.corners.take(others, axis=0))
+        shares = shares_of(parts)
+        totals = np.bincount(rows, shares)
+        met = np.flatnonzero(totals)
+        sums = np.column_stack([np.bincount(rows, shares * each) for each in parts.mean(axis=0)])
+        found.append((ones[met], others[met], totals[met], sums[met] / totals[met, None]))
         yield done
     if not found:
         return np.zeros(0, BOND)
@@ -176,7 +180,7 @@ def _other_bonds(bodies: _Bodies, pairs: np.ndarray, reaches: np.ndarray) -> Sea
         for own, other in ((ones, others), (others, ones)):
             prisms = Prisms(facets.corners[own], meeting.normals[own], reaches[facets.owners[ones]])
             parts, rows = prisms.clip(np.arange(len(own)), facets.corners[other])
-            parts = prisms.to_world(rows, parts)
+            parts = prisms.to_world(rows, np.moveaxis(parts, 2, 0))
             areas = lengths(Facets(parts, rows).vectors()) * meeting.weights[ones[rows]]
             halves = (parts + parts[:, [1, 2, 0]]) / 2.0  # these give exact second moments
             squares = (halves.swapaxes(1, 2) @ halves).reshape(-1, 9) / 3.0

@@ -2,43 +2,39 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-_BATCH = 50_000  # pairs of nodes at a time, which keeps the arrays in the processor's cache
+_BATCH = 20_000  # pairs of nodes at a time, which keeps the arrays in the processor's cache
 
 
 class Forest(NamedTuple):
     """A tree for each group of items. The roots come first, in the order of the groups."""
 
-    order: np.ndarray  # the items, so that each node has a run of them
-    levels: list[tuple[np.ndarray, np.ndarray]]  # where the runs of its nodes start and end
+    levels: list[int]  # how many nodes each has
     children: np.ndarray  # the first of a node's two, or for a leaf the node itself
     items: np.ndarray  # a leaf's, or -1
 
     def bounds(self, low: np.ndarray, high: np.ndarray) -> Bounds:
         """From the items' (n, dimensions) boxes."""
         is_leaf, count = self.items >= 0, len(self.items)
-        lows, highs = np.empty((2, low.shape[1], count), np.float32)
-        lows[:, is_leaf], highs[:, is_leaf] = (
-            low[self.items[is_leaf]].T,
-            high[self.items[is_leaf]].T,
-        )
-        for starts, _ in reversed(self.levels):
-            count -= len(starts)
-            nodes = count + np.flatnonzero(~is_leaf[count : count + len(starts)])
+        sides = np.empty((count, 2 * low.shape[1]), np.float32)
+        sides[is_leaf] = np.hstack([low, -high])[self.items[is_leaf]]
+        for size in reversed(self.levels):
+            count -= size
+            nodes = count + np.flatnonzero(~is_leaf[count : count + size])
             left = self.children[nodes]
-            lows[:, nodes] = np.minimum(lows[:, left], lows[:, left + 1])
-            highs[:, nodes] = np.maximum(highs[:, left], highs[:, left + 1])
-        return Bounds(self, lows, highs)
+            sides[nodes] = np.minimum(sides.take(left, axis=0), sides.take(left + 1, axis=0))
+        return Bounds(self, sides)
 
 
 class Bounds(NamedTuple):
     forest: Forest
-    low: np.ndarray  # (dimensions, nodes)
-    high: np.ndarray
+    sides: np.ndarray  # for each node its low corner, and then minus its high corner
 
 
 def forest_of(places: np.ndarray, counts: np.ndarray) -> Forest:
@@ -59,31 +55,35 @@ def forest_of(places: np.ndarray, counts: np.ndarray) -> Forest:
             np.column_stack(each).ravel() for each in ((starts, middles), (middles, ends))
         )
     items = [np.where(ends - starts == 1, order[starts], -1) for starts, ends in levels]
-    return Forest(order, levels, np.concatenate(children), np.concatenate(items))
+    return Forest([*map(len, items)], np.concatenate(children), np.concatenate(items))
 
 
 def overlaps(
     first: Bounds, second: Bounds, ones: np.ndarray, others: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Batches of the items whose boxes overlap, within those pairs of groups."""
-    pending = [(ones, others)]
+) -> Iterator[np.ndarray]:
+    """(2, n) batches of the items whose boxes overlap, within those pairs of groups."""
+    pending, found, count = [(ones, others)], [], 0
+    limits = -np.roll(second.sides, second.sides.shape[1] // 2, axis=1)
     while pending:
         ones, others = pending.pop()
         if len(ones) > _BATCH:
             pending += zip(np.array_split(ones, 2), np.array_split(others, 2))
             continue
-        for axis in range(len(first.low)):
-            meet = first.low[axis].take(ones) <= second.high[axis].take(others)
-            meet &= second.low[axis].take(others) <= first.high[axis].take(ones)
-            ones, others = ones.compress(meet), others.compress(meet)
+        is_past = first.sides.take(ones, axis=0) > limits.take(others, axis=0)
+        words = is_past.view(f"u{math.gcd(is_past.shape[1], 8)}").T  # far quicker than `any`
+        meet = functools.reduce(np.bitwise_or, words) == 0
+        ones, others = ones.compress(meet), others.compress(meet)
         items = first.forest.items[ones], second.forest.items[others]
         are_leaves = (items[0] >= 0) & (items[1] >= 0)
-        if are_leaves.any():
-            yield items[0][are_leaves], items[1][are_leaves]
+        found.append(np.stack(items).compress(are_leaves, axis=1))
+        count += found[-1].shape[1]
         if not are_leaves.all():
             ones, others = _opened(first.forest, ones[~are_leaves], others[~are_leaves])
             others, ones = _opened(second.forest, others, ones)
             pending.append((ones, others))
+        if count > _BATCH or (count and not pending):
+            yield np.hstack(found)
+            found, count = [], 0
 
 
 def _opened(

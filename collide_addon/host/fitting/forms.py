@@ -17,13 +17,16 @@ from ...engine.fitting.hierarchy import Fit
 from ...engine.fitting.suitability import suits_spheres
 from ...engine.geometry.clean import MeshError, weld
 from ...engine.geometry.mass import mass_properties
+from ...engine.geometry.topology import components
 from ...engine.geometry.turned import turned_shape
+from ...engine.maths.arrays import lengths
 from ..blender.geometry import TriangleMesh
 from ..lifetimes import ADD_ON
 from .accuracy import Gauge
 
 _MOST_BOX_POINTS = 1000  # a denser mesh's box is drawn from its outermost vertices
 _MOST_SAMPLES = 20_000
+_FEWEST_BALL_POINTS = 12  # those of a 20-sided die, which is none
 
 
 class Form:
@@ -73,7 +76,7 @@ class Form:
 
     @cached_property
     def ball(self) -> Fit | None:
-        return fit_ball(*self.surface)
+        return fit_ball(*self.surface) if _may_be_ball(self.surface[0]) else None
 
     @cached_property
     def suits_spheres(self) -> bool:
@@ -105,7 +108,28 @@ class Form:
     def volume(self) -> float:
         if self.ball is not None:
             return float(4 / 3 * np.pi * self.ball.leaves[0, 3] ** 3)
-        return float(mass_properties(*self.surface).volume)
+        return _simple_volume(*self.surface) or float(mass_properties(*self.surface).volume)
+
+
+def _may_be_ball(vertices: np.ndarray) -> bool:
+    """A quick look, for scenes of thousands of shards."""
+    offsets = vertices - (vertices.min(axis=0) + vertices.max(axis=0)) / 2.0
+    distances = lengths(offsets)
+    return len(vertices) > _FEWEST_BALL_POINTS and bool(distances.min() > 0.7 * distances.max())
+
+
+def _simple_volume(vertices: np.ndarray, triangles: np.ndarray) -> float:
+    """Of one closed part whose faces are wound alike, or else 0. It takes a tenth of the time."""
+    starts, ends = triangles.ravel().astype(np.int64), triangles[:, [1, 2, 0]].ravel()
+    there, back = (
+        np.sort(starts * len(vertices) + ends),
+        np.sort(ends * np.int64(len(vertices)) + starts),
+    )
+    if (there != back).any() or (there[1:] == there[:-1]).any():
+        return 0.0
+    if components(len(vertices), starts, ends).any():
+        return 0.0
+    return abs(float(np.linalg.det((vertices - vertices[0])[triangles]).sum())) / 6.0
 
 
 class _Forms(WeakValueDictionary[tuple[str, bytes], Form]):
