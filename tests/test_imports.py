@@ -21,11 +21,11 @@ BELOW = {
 FOLDERS = {
     "engine": (
         *("maths", "geometry", "fitting", "world", "shapes", "collision", "solver", "piles"),
-        *("glue", "stepping", "animation", "service"),
+        *("glue", "stepping", "animation", "goals", "service"),
     ),
     "host": (
         *("blender", "workers", "fitting", "ragdolls", "overrides", "repairs", "reading"),
-        *("simulation", "live", "baking", "impacts", "tools", "inspection"),
+        *("simulation", "live", "baking", "impacts", "tools", "goals", "inspection"),
     ),
 }
 

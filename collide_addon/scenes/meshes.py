@@ -41,10 +41,10 @@ def join(name: str, parts: Sequence[Geometry]) -> Geometry:
 def _primitive(name: str, create: Callable[..., Any], **options: Any) -> Geometry:
     mesh = bmesh.new()
     create(mesh, **options)
-    return _taken_from(name, mesh)
+    return taken_from(name, mesh)
 
 
-def _taken_from(name: str, mesh: bmesh.types.BMesh) -> Geometry:
+def taken_from(name: str, mesh: bmesh.types.BMesh) -> Geometry:
     mesh.verts.index_update()
     vertices = np.array([vertex.co for vertex in mesh.verts])
     faces = [[vertex.index for vertex in face.verts] for face in mesh.faces]
@@ -196,4 +196,4 @@ def subdivided(geometry: Geometry, cuts: int) -> Geometry:
     for face in geometry.faces:
         mesh.faces.new([corners[corner] for corner in face])
     bmesh.ops.subdivide_edges(mesh, edges=mesh.edges[:], cuts=cuts - 1, use_grid_fill=True)
-    return _taken_from(geometry.name, mesh)
+    return taken_from(geometry.name, mesh)

@@ -14,7 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from ..model import Shape, Snapshot, new_bodies
-from . import messages, records
+from . import goal_job, messages, records
 
 _MOST_UNRESOLVED = 32  # pairs that one frame reports
 _PYRAMID = (
@@ -63,8 +63,11 @@ class Job:
             return not self.cancelled
 
     def take_skins(self, frame: int) -> dict[int, np.ndarray]:
-        values, arrays = records.take(self._feed_file(frame))
+        values, arrays = self.take_feed(frame)
         return dict(zip(values["bodies"], arrays))
+
+    def take_feed(self, number: int) -> messages.Message:
+        return records.take(self._feed_file(number))
 
     def reply(self, values: dict[str, Any], arrays: Sequence[np.ndarray] = ()) -> None:
         self._write(lambda: records.append(self.reply_file, values, arrays))
@@ -146,6 +149,9 @@ def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> 
     from ..stepping.simulation import Simulation
     from .checkpoints import Checkpoint, Checkpoints
 
+    if "goals" in values:
+        goal_job.search(job, values, arrays, _shape_cache())
+        return
     snapshot = messages.unpack_snapshot(values, arrays)
     simulation = Simulation(snapshot, values["threads"], _shape_cache())
     checkpoints = Checkpoints(snapshot, simulation.layout, values["checkpoint_memory"])

@@ -16,11 +16,12 @@ def draw_layers(context: bpy.types.Context, view: Any) -> None:
     from .bodies import BodyLayer
     from .bonds import BondLayer
     from .contacts import ContactLayer
+    from .goals import GoalLayer
     from .joints import JointLayer
     from .paths import PathLayer
 
     if not layers:
-        layers.update(bodies=BodyLayer(), paths=PathLayer())
+        layers.update(bodies=BodyLayer(), paths=PathLayer(), goals=GoalLayer())
         layers.update(bonds=BondLayer(), joints=JointLayer(), contacts=ContactLayer())
     for layer in layers.values():
         layer.draw(context, view)

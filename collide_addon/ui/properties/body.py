@@ -13,6 +13,7 @@ from bpy.props import (
 
 from .emitter import EmitterSettings
 from .glue import GlueSettings
+from .goal import GoalSettings
 from .joint import JointSettings
 from .ragdoll import RagdollSettings
 from .setting import edited, keyable, setting
@@ -302,6 +303,7 @@ class BodySettings(bpy.types.PropertyGroup):
     spheres: PointerProperty(type=SphereSettings, override={"LIBRARY_OVERRIDABLE"})
     joint: PointerProperty(type=JointSettings, name="Joint", override={"LIBRARY_OVERRIDABLE"})
     glue: PointerProperty(type=GlueSettings, name="Glue", override={"LIBRARY_OVERRIDABLE"})
+    goal: PointerProperty(type=GoalSettings, name="Goal", override={"LIBRARY_OVERRIDABLE"})
     emitter: PointerProperty(type=EmitterSettings, name="Pour", override={"LIBRARY_OVERRIDABLE"})
     ragdoll: PointerProperty(type=RagdollSettings, name="Ragdoll", override={"LIBRARY_OVERRIDABLE"})
 

@@ -1,0 +1,1 @@
+"""Finds the starts from which plain simulation reaches given goals."""
