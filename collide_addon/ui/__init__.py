@@ -12,7 +12,6 @@ from importlib import import_module
 
 import bpy
 
-# A panel comes after its parent.
 MODULES = (
     "properties.spheres",
     "properties.joint",
@@ -40,27 +39,16 @@ MODULES = (
     "operators.bake",
     "operators.impacts",
     "operators.glue",
-    "panels.main",
-    "panels.outputs",
-    "panels.body",
-    "panels.surface",
-    "panels.joints",
-    "panels.glue",
-    "panels.set_up",
-    "panels.directing",
-    "panels.goals",
-    "panels.scene",
     "operators.conversion",
     "operators.crowds",
     "operators.emitters",
     "operators.examples",
-    "panels.crowds",
-    "panels.emitters",
-    "panels.ragdolls",
-    "panels.conversion",
     "operators.spheres",
-    "panels.spheres",
     "sphere_gizmo",
+    "panels.body",
+    "panels.spheres",
+    "panels.arrangement",
+    "menus",
 )
 
 _teardown = ExitStack()

@@ -6,7 +6,7 @@ import bpy
 
 
 def addon(module=None):
-    package = bpy.types.COLLIDE_PT_main.__module__.partition(".ui.")[0]
+    package = bpy.types.COLLIDE_PT_collide.__module__.partition(".ui.")[0]
     return importlib.import_module(f"{package}.{module}" if module else package)
 
 

@@ -1,8 +1,9 @@
-"""What the tab's panels share."""
+"""What the drawing functions share."""
 
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -12,28 +13,37 @@ _CHARACTER_WIDTH = 6.0
 _PANEL_PADDING = 80
 
 
-class Sidebar:
-    """Mix-in for a panel of the Collide tab."""
-
-    bl_space_type: Any = "VIEW_3D"
-    bl_region_type: Any = "UI"
-    bl_category = "Collide"
-    layout: Any
-
-    def split_layout(self) -> bpy.types.UILayout:
-        """The layout with labels on the left, and no keyframe dots."""
-        self.layout.use_property_split = True
-        self.layout.use_property_decorate = False
-        return self.layout
-
-
 def draw_message(
     layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any = "NONE"
 ) -> None:
-    """A label that wraps to the sidebar's width, where Blender's own would be cut off."""
+    """A label that wraps to the panel's width, where Blender's own would be cut off."""
     width = context.region.width / context.preferences.system.ui_scale - _PANEL_PADDING
     column = layout.column(align=True)
     column.scale_y = 0.8
     for line in textwrap.wrap(text, max(12, int(width / _CHARACTER_WIDTH))):
         column.label(text=line, icon=icon)
         icon = "NONE" if icon == "NONE" else "BLANK1"
+
+
+def draw_switched(
+    layout: bpy.types.UILayout, settings: Any, switch: str, name: str, label: str
+) -> None:
+    """A value with the checkbox that turns it on."""
+    row = layout.row(heading=label, align=True)
+    row.use_property_decorate = False
+    row.prop(settings, switch, text="")
+    value = row.row(align=True)
+    value.active = getattr(settings, switch)
+    value.prop(settings, name, text="")
+
+
+def draw_figures(layout: bpy.types.UILayout, figures: Iterable[tuple[str, str]]) -> None:
+    """A box of labels, each with its value."""
+    if not (rows := list(figures)):
+        return
+    column = layout.box().column(align=True)
+    column.scale_y = 0.8
+    for label, value in rows:
+        row = column.row()
+        row.label(text=label)
+        row.label(text=value)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import bpy
 
-from .base import Sidebar, draw_message
+from .base import draw_message
 
 _MOST_LISTED = 4
 _FEW_MISSING = 0.02  # share of a pour; the last bodies may always miss their turn
@@ -24,68 +22,51 @@ def _pour_of(context: bpy.types.Context) -> bpy.types.Object | None:
     return next((each for each in pours if each.collide.emitter.object == obj), None)
 
 
-class PourSection(Sidebar):
-    """Mix-in for a panel that is shown for pours and their emitters."""
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return _pour_of(context) is not None
+def has_pour(context: bpy.types.Context) -> bool:
+    return _pour_of(context) is not None
 
 
-class COLLIDE_PT_pour(PourSection, bpy.types.Panel):
-    bl_label = "Pour"
-    bl_order = 9
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.split_layout(), _pour_of(context).collide.emitter
-        _draw_count(layout, context)
-        column = layout.column()
-        for name in ("object", "mode"):
-            column.prop(settings, name)
-        column = layout.column(align=True)
-        for name in ("frame_start", "frame_end"):
-            column.prop(settings, name)
-        column = layout.column()
-        column.prop(settings, "rate", text="Per Second")
-        for name in ("direction", "speed", "spread", "spin", "seed"):
-            column.prop(settings, name)
+def draw_pour(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    settings = _pour_of(context).collide.emitter
+    _draw_count(layout, context)
+    column = layout.column()
+    for name in ("object", "mode"):
+        column.prop(settings, name)
+    column = layout.column(align=True)
+    for name in ("frame_start", "frame_end"):
+        column.prop(settings, name)
+    column = layout.column()
+    column.prop(settings, "rate", text="Per Second")
+    for name in ("direction", "speed", "spread", "spin", "seed"):
+        column.prop(settings, name)
 
 
-class COLLIDE_PT_pour_copies(PourSection, bpy.types.Panel):
-    bl_label = "Copies"
-    bl_parent_id = "COLLIDE_PT_pour"
+def draw_copies(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    from ...host.reading.pours import sources_of
 
-    def draw(self, context: bpy.types.Context) -> None:
-        from ...host.reading.pours import sources_of
-
-        layout, settings = self.split_layout(), _pour_of(context).collide.emitter
-        row = layout.row(align=True)
-        row.prop(settings, "copies", text="")
-        row.operator("collide.pour_selected", text="", icon="RESTRICT_SELECT_OFF")
-        names = [each.name for each in sources_of(settings.id_data)]
-        more = len(names) - _MOST_LISTED
-        draw_message(
-            layout, context, ", ".join(names[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
-        )
-        column = layout.column()
-        column.prop(settings, "size")
-        column.prop(settings, "size_variation", text="Variation")
-        column.prop(settings, "use_random_rotation", text="Random Turn")
+    settings = _pour_of(context).collide.emitter
+    row = layout.row(align=True)
+    row.prop(settings, "copies", text="")
+    row.operator("collide.pour_selected", text="", icon="RESTRICT_SELECT_OFF")
+    names = [each.name for each in sources_of(settings.id_data)]
+    more = len(names) - _MOST_LISTED
+    draw_message(
+        layout, context, ", ".join(names[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
+    )
+    column = layout.column()
+    column.prop(settings, "size")
+    column.prop(settings, "size_variation", text="Variation")
+    column.prop(settings, "use_random_rotation", text="Random Turn")
 
 
-class COLLIDE_PT_pour_life(PourSection, bpy.types.Panel):
-    bl_label = "Launch and End"
-    bl_parent_id = "COLLIDE_PT_pour"
-    bl_options: Any = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, settings = self.split_layout(), _pour_of(context).collide.emitter
-        column = layout.column()
-        column.prop(settings, "speed_variation", text="Vary Speed")
-        column.prop(settings, "inherit", text="Inherit")
-        column = layout.column()
-        column.prop(settings, "lifetime")
-        column.prop(settings, "kill_zone")
+def draw_lives(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    settings = _pour_of(context).collide.emitter
+    column = layout.column()
+    column.prop(settings, "speed_variation", text="Vary Speed")
+    column.prop(settings, "inherit", text="Inherit")
+    column = layout.column()
+    column.prop(settings, "lifetime")
+    column.prop(settings, "kill_zone")
 
 
 def _draw_count(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
@@ -105,14 +86,6 @@ def _draw_count(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         draw_message(layout, context, text, "INFO")
 
 
-class COLLIDE_PT_add_emitter(Sidebar, bpy.types.Panel):
-    bl_label = "Pour Copies"
-    bl_parent_id = "COLLIDE_PT_tools"
-    bl_options: Any = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: bpy.types.Context) -> None:
-        draw_message(self.layout, context, "Select what to copy, then what to pour from.")
-        self.layout.operator("collide.add_emitter", icon="PARTICLES")
-
-
-CLASSES = (COLLIDE_PT_pour, COLLIDE_PT_pour_copies, COLLIDE_PT_pour_life, COLLIDE_PT_add_emitter)
+def draw_pouring(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    draw_message(layout, context, "Select what to copy, then what to pour from.")
+    layout.operator("collide.add_emitter", icon="PARTICLES")

@@ -5,7 +5,12 @@ from __future__ import annotations
 import bpy
 
 from ...host.blender import glues
-from .base import Sidebar, draw_message
+from . import subjects
+from .base import draw_figures, draw_message
+
+
+def may_be_glued(context: bpy.types.Context) -> bool:
+    return subjects.is_glue(context) or subjects.may_be_fitted(context)
 
 
 def draw_glue(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
@@ -15,9 +20,7 @@ def draw_glue(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     row, obj = layout.row(align=True), context.object
     row.operator("collide.glue", icon="LINKED")
     row.operator("collide.unglue", icon="UNLINKED")
-    if obj is None:
-        return
-    layout.use_property_split = layout.use_property_decorate = True
+    layout.use_property_decorate = True
     used = [obj] if glues.is_glue(obj) else glues.glues_of(obj)
     used = [glue for glue in used if glue.users_collection]  # a deleted one is in none
     if used:
@@ -29,12 +32,7 @@ def draw_glue(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
             column.prop(glue.collide.glue, name)
         if role_of(obj) == "DYNAMIC":
             column.prop(obj.collide.glue, "strength", text="This Piece")
-        column = layout.box().column(align=True)
-        column.scale_y = 0.8
-        for label, value in describe(context.scene, glue):
-            row = column.row()
-            row.label(text=label)
-            row.label(text=value)
+        draw_figures(layout, describe(context.scene, glue))
         row = layout.row(align=True)
         row.operator("collide.select_glued")
         row.operator("collide.add_dust")
@@ -43,15 +41,3 @@ def draw_glue(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         draw_message(layout, context, "Select bodies that touch, and any collider to anchor them.")
     if role_of(obj) != "NONE":
         layout.prop(obj.collide.glue, "cuts")
-
-
-class COLLIDE_PT_glue(Sidebar, bpy.types.Panel):
-    bl_label = "Glue"
-    bl_order = 26
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: bpy.types.Context) -> None:
-        draw_glue(self.layout, context)
-
-
-CLASSES = (COLLIDE_PT_glue,)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from .base import draw_message
-from .body import StartSection
+from .base import draw_message, draw_switched
 
 _ICONS = {"REACHED": "CHECKMARK", "SPOILED": "ERROR", "INVALID": "ERROR", "WAITING": "TIME"}
 _TOLERANCES = {
@@ -27,11 +26,7 @@ def draw_goal(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         column.prop(goal, "up" if goal.type == "FACE" else "target")
         switched = (("frame", "At Frame"), ("bounces", "Bounces")) if goal.type == "POINT" else ()
         for name, heading in switched:
-            row = column.row(heading=heading, align=True)
-            row.prop(goal, f"use_{name}", text="")
-            value = row.row(align=True)
-            value.active = getattr(goal, f"use_{name}")
-            value.prop(goal, name, text="")
+            draw_switched(column, goal, f"use_{name}", name, heading)
         for name in _TOLERANCES[goal.type]:
             column.prop(goal, name)
         column.prop(goal, "thrown")
@@ -49,14 +44,3 @@ def draw_goal(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         more = f", and {len(complaints) - 1} more miss" if len(complaints) > 1 else ""
         draw_message(layout, context, f"Nearest miss: {complaints[0]}{more}", "ERROR")
         layout.operator("collide.accept_miss")
-
-
-class COLLIDE_PT_goal(StartSection, bpy.types.Panel):
-    bl_label = "Goal"
-    bl_order = 1
-
-    def draw(self, context: bpy.types.Context) -> None:
-        draw_goal(self.split_layout(), context)
-
-
-CLASSES = (COLLIDE_PT_goal,)

@@ -1,4 +1,4 @@
-"""Draws one joint's settings into any layout, showing only those that apply to its type."""
+"""The active joint's settings: only those that apply to its type."""
 
 from __future__ import annotations
 
@@ -6,18 +6,16 @@ from typing import Any
 
 import bpy
 
-from .base import draw_message
+from .base import draw_figures, draw_message, draw_switched
 
 _TURNING = ("BALL", "HINGE")
 WITH_ONE_AXIS = (*_TURNING, "SLIDER", "DISTANCE")  # these have a limit, a spring and a motor
 
 
-def draw_joint(layout: bpy.types.UILayout, context: bpy.types.Context, obj: Any) -> None:
-    joint = obj.collide.joint
+def draw_joint(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    obj, joint = context.object, context.object.collide.joint
     column = layout.column()
     column.prop(joint, "type")
-    if joint.type == "NONE":
-        return
     column.prop(joint, "first", placeholder="Deleted" if joint.has_first else "World")
     column.prop(joint, "second", placeholder="Deleted" if joint.has_second else "World")
     if (joint.has_first and not joint.first) or (joint.has_second and not joint.second):
@@ -27,13 +25,16 @@ def draw_joint(layout: bpy.types.UILayout, context: bpy.types.Context, obj: Any)
     elif joint.type != "FIXED":
         column.row().prop(joint, "axis", expand=True)
     if joint.type == "GEAR":
-        _draw_switched(column, joint, "use_ratio", "ratio", "Ratio")
+        draw_switched(column, joint, "use_ratio", "ratio", "Ratio")
     column.prop(joint, "enabled")
     column.prop(joint, "collide_joined", text="Collide")
     _draw_state(layout, context, obj)
+    if len(context.selected_objects) > 1:
+        layout.operator("collide.copy_joint", text="Copy to Selected", icon="COPYDOWN")
 
 
-def draw_limits(layout: bpy.types.UILayout, context: bpy.types.Context, joint: Any) -> None:
+def draw_limits(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    joint = context.object.collide.joint
     layout.active = joint.use_limit
     if joint.type == "BALL":
         layout.prop(joint, "swing")
@@ -47,11 +48,13 @@ def draw_limits(layout: bpy.types.UILayout, context: bpy.types.Context, joint: A
     layout.prop(joint, "bounce")
 
 
-def draw_spring(layout: bpy.types.UILayout, joint: Any) -> None:
+def draw_spring(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    joint = context.object.collide.joint
     _draw_spring(layout, joint, "rest_angle" if joint.type in _TURNING else "rest_travel")
 
 
-def draw_motor(layout: bpy.types.UILayout, joint: Any) -> None:
+def draw_motor(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    joint = context.object.collide.joint
     layout.active, turns = joint.use_motor, joint.type in _TURNING
     layout.row().prop(joint, "motor_mode", expand=True)
     if joint.motor_mode == "SPEED":
@@ -63,8 +66,9 @@ def draw_motor(layout: bpy.types.UILayout, joint: Any) -> None:
     _draw_strength(layout, joint, turns)
 
 
-def draw_axes(layout: bpy.types.UILayout, joint: Any) -> None:
+def draw_axes(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     """Of a generic joint."""
+    joint = context.object.collide.joint
     names = [f"{way}_{axis}" for way in ("slide", "turn") for axis in "xyz"]
     for name in names:
         settings, turns = getattr(joint, name), name.startswith("turn")
@@ -86,22 +90,13 @@ def draw_axes(layout: bpy.types.UILayout, joint: Any) -> None:
         layout.prop(joint, "bounce")
 
 
-def draw_breaking(layout: bpy.types.UILayout, joint: Any) -> None:
+def draw_breaking(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    joint = context.object.collide.joint
     layout.active = joint.use_break
     column = layout.column(align=True)
     column.prop(joint, "break_force", text="Force N")
     if joint.type != "DISTANCE":
         column.prop(joint, "break_torque", text="Torque N·m")
-
-
-def _draw_switched(
-    layout: bpy.types.UILayout, joint: Any, switch: str, name: str, label: str
-) -> None:
-    row = layout.row(heading=label, align=True)
-    row.prop(joint, switch, text="")
-    value = row.row(align=True)
-    value.active = getattr(joint, switch)
-    value.prop(joint, name, text="")
 
 
 def _draw_spring(layout: bpy.types.UILayout, settings: Any, rest: str) -> None:
@@ -124,11 +119,6 @@ def _draw_state(layout: bpy.types.UILayout, context: bpy.types.Context, obj: Any
     from ...host.inspection.joints import describe
     from ...host.live import sessions
 
-    column = layout.box().column(align=True)
-    column.scale_y = 0.8
-    for label, value in describe(context.scene, context.view_layer, obj):
-        row = column.split(factor=0.4)
-        row.label(text=label)
-        row.label(text=value)
+    draw_figures(layout, describe(context.scene, context.view_layer, obj))
     for note in sessions.notes_for(context.scene, obj):
         draw_message(layout, context, note.text, "CANCEL" if note.is_error else "ERROR")

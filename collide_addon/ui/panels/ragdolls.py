@@ -8,71 +8,63 @@ import bpy
 
 from ..operators.ragdolls import active_armature, active_ragdoll
 from ..operators.reports import count_of
-from .base import Sidebar, draw_message
+from .base import draw_message
 
 
-class COLLIDE_PT_ragdoll(Sidebar, bpy.types.Panel):
-    bl_label = "Ragdoll"
-    bl_order = 9
+def has_armature(context: bpy.types.Context) -> bool:
+    return active_armature(context) is not None
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return active_armature(context) is not None
 
-    def draw(self, context: bpy.types.Context) -> None:
-        from ...host.inspection import ragdolls
+def draw_ragdoll(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    from ...host.inspection import ragdolls
 
-        layout, armature = self.split_layout(), active_ragdoll(context)
-        if armature is None:
-            layout.operator("collide.add_ragdoll", icon="OUTLINER_OB_ARMATURE")
-            return
-        whole, settings = ragdolls.whole_of(context.scene, armature), armature.collide.ragdoll
-        layout.label(
-            text=f"{count_of(whole[0], 'body', 'bodies')}, {whole[1]:,.4g} kg" if whole else "–"
-        )
+    armature = active_ragdoll(context)
+    if armature is None:
+        layout.operator("collide.add_ragdoll", icon="OUTLINER_OB_ARMATURE")
+        return
+    whole, settings = ragdolls.whole_of(context.scene, armature), armature.collide.ragdoll
+    layout.label(
+        text=f"{count_of(whole[0], 'body', 'bodies')}, {whole[1]:,.4g} kg" if whole else "–"
+    )
+    column = layout.column()
+    column.use_property_decorate = True
+    column.prop(settings, "muscle")
+    column.prop(settings, "friction", text="Friction")
+    column.prop(settings, "damping", text="Damping")
+    column = layout.column()
+    column.prop(settings, "collide_self")
+    column.prop(settings, "use_parts")
+    column.prop(armature.collide, "tolerance")
+    row = layout.row(align=True)
+    row.operator("collide.add_ragdoll", text="Reset Bones")
+    row.operator("collide.remove_ragdoll", text="Remove")
+
+
+def has_ragdoll(context: bpy.types.Context) -> bool:
+    return active_ragdoll(context) is not None
+
+
+def draw_bone(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    from ...host.inspection import ragdolls
+
+    bone = context.active_pose_bone
+    if bone is None:
+        draw_message(layout, context, "Select a bone in Pose Mode to edit its joint.")
+        return
+    settings, place = bone.collide, ragdolls.place_of(context.scene, bone)
+    layout.label(text=bone.name, icon="BONE_DATA")
+    layout.prop(settings, "is_body")
+    draw_message(layout, context, place.text)
+    if settings.is_body:
+        if not place.is_root:
+            _draw_joint(layout, bone)
         column = layout.column()
         column.use_property_decorate = True
-        column.prop(settings, "muscle")
-        column.prop(settings, "friction", text="Friction")
-        column.prop(settings, "damping", text="Damping")
-        column = layout.column()
-        column.prop(settings, "collide_self")
-        column.prop(settings, "use_parts")
-        column.prop(armature.collide, "tolerance")
-        row = layout.row(align=True)
-        row.operator("collide.add_ragdoll", text="Reset Bones")
-        row.operator("collide.remove_ragdoll", text="Remove")
-
-
-class COLLIDE_PT_ragdoll_bone(Sidebar, bpy.types.Panel):
-    bl_label = "Bone"
-    bl_parent_id = "COLLIDE_PT_ragdoll"
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return active_ragdoll(context) is not None
-
-    def draw(self, context: bpy.types.Context) -> None:
-        from ...host.inspection import ragdolls
-
-        layout, bone = self.split_layout(), context.active_pose_bone
-        if bone is None:
-            draw_message(layout, context, "Select a bone in Pose Mode to edit its joint.")
-            return
-        settings, place = bone.collide, ragdolls.place_of(context.scene, bone)
-        layout.label(text=bone.name, icon="BONE_DATA")
-        layout.prop(settings, "is_body")
-        draw_message(layout, context, place.text)
-        if settings.is_body:
-            if not place.is_root:
-                _draw_joint(layout, bone)
-            column = layout.column()
-            column.use_property_decorate = True
-            column.prop(settings, "use_muscle")
-            row = column.row()
-            row.active = settings.use_muscle
-            row.prop(bone, "collide_muscle")
-        layout.operator("collide.mirror_bones", icon="MOD_MIRROR")
+        column.prop(settings, "use_muscle")
+        row = column.row()
+        row.active = settings.use_muscle
+        row.prop(bone, "collide_muscle")
+    layout.operator("collide.mirror_bones", icon="MOD_MIRROR")
 
 
 def _draw_joint(layout: bpy.types.UILayout, bone: Any) -> None:
@@ -89,6 +81,3 @@ def _draw_joint(layout: bpy.types.UILayout, bone: Any) -> None:
     row = layout.row()
     row.use_property_decorate = True
     row.prop(bone, "collide_tightness")
-
-
-CLASSES = (COLLIDE_PT_ragdoll, COLLIDE_PT_ragdoll_bone)

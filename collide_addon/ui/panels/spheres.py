@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ..properties.spheres import active_leaf
+from . import subjects
 from .base import draw_message
-from .body import BodySection
 
 
 class COLLIDE_UL_spheres(bpy.types.UIList):
@@ -43,49 +43,47 @@ class COLLIDE_UL_spheres(bpy.types.UIList):
         return [], (-overshoots).argsort(kind="stable").argsort().tolist()
 
 
-class COLLIDE_PT_spheres(BodySection, bpy.types.Panel):
-    bl_label = "Spheres"
-    bl_order = 4
+def has_spheres(context: bpy.types.Context) -> bool:
+    return subjects.is_one_shape(context) and active_leaf(context.object)[0] is not None
 
-    def draw_header(self, context: bpy.types.Context) -> None:
-        if _uncovered(context.object):
-            self.layout.label(icon="ERROR")
 
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, obj = self.split_layout(), context.object
-        found, _ = active_leaf(obj)
-        if found is None:
-            draw_message(layout, context, "Press Fit Spheres to get spheres to edit", "INFO")
-            return
-        settings = obj.collide.spheres
-        _draw_list(layout, context, len(found.fit.leaves))
-        column = layout.column()
-        column.enabled = obj.library is None
-        column.prop(settings, "radius")
-        column.prop(settings, "centre")
-        column = column.column(align=True)
-        column.use_property_split = False
-        column.prop(settings, "use_viewport", icon="RESTRICT_SELECT_OFF")
-        row = column.row(align=True)
-        row.operator_menu_enum("collide.mirror_sphere", "axis", text="Mirror")
-        row.operator_menu_enum("collide.symmetrise_spheres", "direction", text="Mirror All")
+def draw_warning(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    if _uncovered(context.object):
+        layout.label(icon="ERROR")
 
-        # Below the controls, which must not move from under the pointer as these come and go.
-        if share := _uncovered(obj):
-            amount = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
-            draw_message(layout, context, f"{amount} of the surface is uncovered", "ERROR")
-        if found.edited:
-            draw_message(layout, context, "Edited by hand. Fit Spheres starts afresh", "INFO")
-        if obj.collide.shape == "MESH":
-            draw_message(layout, context, "With the Mesh shape, spheres do not touch", "INFO")
-        elif obj.collide.shape == "AUTO" and not found.fit.is_ball:
-            is_changed = found.edited or obj.collide.radius_scale != 1
-            if not is_changed or obj.collide.role == "COLLIDER":
-                draw_message(layout, context, "Under Auto, the true surface touches", "INFO")
 
-        column = layout.column(align=True)
-        column.operator("collide.spheres_to_objects", icon="SPHERE")
-        column.operator("collide.export_spheres", text="Export JSON", icon="EXPORT")
+def draw_spheres(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    obj = context.object
+    found, _ = active_leaf(obj)
+    settings = obj.collide.spheres
+    _draw_list(layout, context, len(found.fit.leaves))
+    column = layout.column()
+    column.enabled = obj.library is None
+    column.prop(settings, "radius")
+    column.prop(settings, "centre")
+    column = column.column(align=True)
+    column.use_property_split = False
+    column.prop(settings, "use_viewport", icon="RESTRICT_SELECT_OFF")
+    row = column.row(align=True)
+    row.operator_menu_enum("collide.mirror_sphere", "axis", text="Mirror")
+    row.operator_menu_enum("collide.symmetrise_spheres", "direction", text="Mirror All")
+
+    # Below the controls, which must not move from under the pointer as these come and go.
+    if share := _uncovered(obj):
+        amount = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
+        draw_message(layout, context, f"{amount} of the surface is uncovered", "ERROR")
+    if found.edited:
+        draw_message(layout, context, "Edited by hand. Fit Spheres starts afresh", "INFO")
+    if obj.collide.shape == "MESH":
+        draw_message(layout, context, "With the Mesh shape, spheres do not touch", "INFO")
+    elif obj.collide.shape == "AUTO" and not found.fit.is_ball:
+        is_changed = found.edited or obj.collide.radius_scale != 1
+        if not is_changed or obj.collide.role == "COLLIDER":
+            draw_message(layout, context, "Under Auto, the true surface touches", "INFO")
+
+    column = layout.column(align=True)
+    column.operator("collide.spheres_to_objects", icon="SPHERE")
+    column.operator("collide.export_spheres", text="Export JSON", icon="EXPORT")
 
 
 def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, count: int) -> None:
@@ -96,6 +94,7 @@ def _draw_list(layout: bpy.types.UILayout, context: bpy.types.Context, count: in
     while len(rows) < count:
         rows.add()
     column = layout.column(align=True)
+    column.use_property_decorate = False
     column.label(text="Leaf, radius and overshoot")
     column.template_list(
         "COLLIDE_UL_spheres", "", manager, "collide_sphere_rows", settings, "index", rows=4
@@ -112,4 +111,4 @@ def _uncovered(obj: bpy.types.Object) -> float:
     return sphere_edits.uncovered(obj, found) if found else 0.0
 
 
-CLASSES = (COLLIDE_UL_spheres, COLLIDE_PT_spheres)
+CLASSES = (COLLIDE_UL_spheres,)

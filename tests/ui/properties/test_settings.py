@@ -104,4 +104,4 @@ def test_a_failed_registration_is_raised_and_leaves_nothing_behind(addon, monkey
     with pytest.raises(ModuleNotFoundError):
         addon.register()
     assert not hasattr(bpy.types.Object, "collide")
-    assert not hasattr(bpy.types, "COLLIDE_PT_main")
+    assert not hasattr(bpy.types, "COLLIDE_PT_collide")

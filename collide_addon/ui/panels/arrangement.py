@@ -1,0 +1,103 @@
+"""Where each section stands, and for which objects.
+
+The sidebar has the active object's sections, the tools and the scene's settings. Properties >
+Physics has the object's. With the default sections open, a body's fit a screen 900 pixels high.
+"""
+
+from __future__ import annotations
+
+from . import (
+    body,
+    conversion,
+    crowds,
+    emitters,
+    glue,
+    goals,
+    joint_settings,
+    joints,
+    outputs,
+    ragdolls,
+    scene,
+    set_up,
+    shape,
+    spheres,
+    subjects,
+    surface,
+)
+from .main import draw_main
+from .sections import PHYSICS_TAB, SIDEBAR, Section, panels_of
+
+MAIN = Section("Collide", draw_main, is_open=True)
+CONVERSION = Section(
+    "Built-in Rigid Bodies", conversion.draw_conversion, conversion.has_rigid_bodies, is_open=True
+)
+OF_OBJECT = (
+    Section("Joint", joint_settings.draw_joint, subjects.is_joint, joints.PARTS, is_open=True),
+    Section(
+        "Pour",
+        emitters.draw_pour,
+        emitters.has_pour,
+        [Section("Copies", emitters.draw_copies), Section("Launch and End", emitters.draw_lives)],
+        is_open=True,
+    ),
+    Section(
+        "Ragdoll",
+        ragdolls.draw_ragdoll,
+        ragdolls.has_armature,
+        [Section("Bone", ragdolls.draw_bone, ragdolls.has_ragdoll, is_open=True)],
+        is_open=True,
+    ),
+    Section(
+        "Shape",
+        shape.draw_shape,
+        subjects.may_be_fitted,
+        [
+            Section("Accuracy", shape.draw_accuracy),
+            Section(
+                "Edit Spheres",
+                spheres.draw_spheres,
+                spheres.has_spheres,
+                header=spheres.draw_warning,
+            ),
+        ],
+        is_open=True,
+    ),
+    Section("Crowd", crowds.draw_crowd, crowds.may_be_crowd),
+    Section(
+        "Start",
+        body.draw_start,
+        subjects.has_start,
+        [Section("Own Animation", body.draw_own_animation)],
+    ),
+    Section(
+        "Physics",
+        body.draw_physics,
+        subjects.has_role,
+        [Section("Conveyor", surface.draw_conveyor), Section("Groups and Locks", body.draw_groups)],
+    ),
+    Section("Goal", goals.draw_goal, subjects.has_start),
+    Section("Glue", glue.draw_glue, glue.may_be_glued),
+)
+TOOLS = (
+    Section("Add Joints", joints.draw_adding),
+    Section(
+        "Set Up",
+        set_up.draw_set_up,
+        parts=[
+            Section("Split", set_up.draw_splitting),
+            Section("Fill with Copies", crowds.draw_filling),
+            Section("Pour Copies", emitters.draw_pouring),
+        ],
+    ),
+)
+OF_SCENE = (
+    Section("Simulation", scene.draw_simulation),
+    Section("Output", outputs.draw_bake, parts=[Section("Impacts", outputs.draw_impacts)]),
+    Section("Display", scene.draw_display),
+)
+_IN_PHYSICS_TAB = MAIN._replace(applies=subjects.may_take_part, parts=OF_OBJECT)
+
+CLASSES = (
+    *panels_of((MAIN, CONVERSION, *OF_OBJECT, *TOOLS, *OF_SCENE), SIDEBAR, "COLLIDE_PT"),
+    *panels_of([_IN_PHYSICS_TAB], PHYSICS_TAB, "COLLIDE_PT_tab"),
+)
