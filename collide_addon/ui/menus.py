@@ -51,7 +51,10 @@ class COLLIDE_MT_start(_Operators, bpy.types.Menu):
 
 class COLLIDE_MT_breaking(_Operators, bpy.types.Menu):
     bl_label = "Breaking"
-    groups = (("split_into_bodies",), ("glue", "unglue", "select_glued", "add_dust"))
+    groups = (
+        ("shatter", "unshatter", "hide_cracks", "split_into_bodies"),
+        ("glue", "unglue", "select_glued", "add_dust"),
+    )
 
 
 class COLLIDE_MT_joints(bpy.types.Menu):

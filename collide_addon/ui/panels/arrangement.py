@@ -20,6 +20,7 @@ from . import (
     scene,
     set_up,
     shape,
+    shatter,
     spheres,
     subjects,
     surface,
@@ -79,6 +80,7 @@ OF_OBJECT = (
     Section("Glue", glue.draw_glue, glue.may_be_glued),
 )
 TOOLS = (
+    Section("Shatter", shatter.draw_shatter, subjects.may_be_fitted),
     Section("Add Joints", joints.draw_adding),
     Section(
         "Set Up",

@@ -6,6 +6,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from .display import DisplaySettings
 from .outputs import BakeSettings, ImpactSettings
 from .setting import keyable, setting
+from .shatter import ShatterSettings
 
 # Files store the numbers, so they never change.
 RESPONSES = (
@@ -67,6 +68,7 @@ class SceneSettings(bpy.types.PropertyGroup):
     )
     display: PointerProperty(type=DisplaySettings, name="Display", override={"LIBRARY_OVERRIDABLE"})
     bake: PointerProperty(type=BakeSettings, name="Bake", override={"LIBRARY_OVERRIDABLE"})
+    shatter: PointerProperty(type=ShatterSettings, name="Shatter", override={"LIBRARY_OVERRIDABLE"})
     impacts: PointerProperty(type=ImpactSettings, name="Impacts", override={"LIBRARY_OVERRIDABLE"})
 
 

@@ -27,6 +27,7 @@ _VALUES = {
     "QUATERNION": ("value", "f4", 4),
     "FLOAT4X4": ("value", "f4", 16),
 }
+Attributes = dict[tuple[str, Any, Any], np.ndarray]  # by name, type and domain
 
 
 class Faces(NamedTuple):
@@ -45,6 +46,13 @@ class Faces(NamedTuple):
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     @property
+    def following(self) -> np.ndarray:
+        """The corner after each, in its face."""
+        corners = np.arange(1, len(self.corner_vertices) + 1)
+        corners[self.starts + self.sizes - 1] = self.starts
+        return corners
+
+    @property
     def centres(self) -> np.ndarray:
         sums = np.add.reduceat(self.positions[self.corner_vertices], self.starts)
         return sums / self.sizes[:, None]
@@ -54,6 +62,11 @@ def values_of(items: Any, name: str, kind: str = "i4", width: int = 1) -> np.nda
     values = np.empty(len(items) * width, kind)
     items.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
+
+
+def corners_of(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Of the faces that start there, in turn."""
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
 
 
 def faces_of(mesh: bpy.types.Mesh) -> Faces:
@@ -94,20 +107,34 @@ def applied_mesh(scene: bpy.types.Scene, obj: bpy.types.Object, frame: int) -> b
     return mesh
 
 
-class Cutter:
-    """Reads a mesh once, so that each piece costs only its own size."""
+def attributes_of(mesh: bpy.types.Mesh) -> Attributes:
+    return {
+        (each.name, each.data_type, each.domain): values_of(each.data, *_VALUES[each.data_type])
+        for each in mesh.attributes
+        if each.data_type in _VALUES and each.name[0] != "." and each.name != "position"
+    }
 
-    def __init__(self, mesh: bpy.types.Mesh) -> None:
-        self.faces = faces_of(mesh)
-        self._mesh, self._starts = mesh, self.faces.starts
-        self._attributes = {
-            (each.name, each.data_type, each.domain): values_of(each.data, *_VALUES[each.data_type])
-            for each in mesh.attributes
-            if each.data_type in _VALUES and each.name[0] != "." and each.name != "position"
-        }
-        self._normals = None
+
+class Cutter:
+    """Holds a mesh as arrays, so that each piece costs only its own size."""
+
+    def __init__(
+        self,
+        mesh: bpy.types.Mesh,
+        faces: Faces,
+        attributes: Attributes,
+        normals: np.ndarray | None = None,
+    ) -> None:
+        """The mesh gives the materials and the texture space, and says which layers are active."""
+        self.mesh, self.faces = mesh, faces
+        self._starts, self._attributes, self._normals = faces.starts, attributes, normals
+
+    @classmethod
+    def of(cls, mesh: bpy.types.Mesh) -> Cutter:
+        normals = None
         if mesh.has_custom_normals and "custom_normal" not in mesh.attributes:  # before Blender 4.5
-            self._normals = values_of(mesh.corner_normals, "vector", "f4", 3)
+            normals = values_of(mesh.corner_normals, "vector", "f4", 3)
+        return cls(mesh, faces_of(mesh), attributes_of(mesh), normals)
 
     def cut(
         self, name: str, chosen: np.ndarray, centred: bool
@@ -115,7 +142,7 @@ class Cutter:
         """A mesh of the chosen faces, and where its origin lies in the whole."""
         faces, sizes = self.faces, self.faces.sizes[chosen]
         starts = np.cumsum(sizes) - sizes
-        corners = np.repeat(self._starts[chosen] - starts, sizes) + np.arange(sizes.sum())
+        corners = corners_of(self._starts[chosen], sizes)
         vertices, corner_vertices = np.unique(faces.corner_vertices[corners], return_inverse=True)
         edges, corner_edges = np.unique(faces.corner_edges[corners], return_inverse=True)
         positions = faces.positions[vertices]
@@ -133,12 +160,12 @@ class Cutter:
         mesh.loops.foreach_set("edge_index", corner_edges.astype("i4"))
         self._dress(mesh, {"POINT": vertices, "EDGE": edges, "FACE": chosen, "CORNER": corners})
         mesh.use_auto_texspace = False  # Generated coordinates stay those of the whole
-        mesh.texspace_location = self._mesh.texspace_location[:] - origin
-        mesh.texspace_size = self._mesh.texspace_size
+        mesh.texspace_location = self.mesh.texspace_location[:] - origin
+        mesh.texspace_size = self.mesh.texspace_size
         return mesh, origin
 
     def _dress(self, mesh: bpy.types.Mesh, rows: dict[str, np.ndarray]) -> None:
-        whole = self._mesh
+        whole = self.mesh
         for material in whole.materials:
             mesh.materials.append(material)
         for (name, kind, domain), values in self._attributes.items():

@@ -22,6 +22,12 @@ def loose_parts(faces: Faces) -> np.ndarray:
     return _numbered(_around_hollows(faces, parts, is_closed)[parts])
 
 
+def solid_parts(faces: Faces) -> np.ndarray:
+    """Of a mesh that is known to be closed. Faces that share an edge hang together."""
+    parts = _joined_by(faces, faces.corner_edges)
+    return _numbered(_around_hollows(faces, parts, np.ones(parts.max() + 1, bool))[parts])
+
+
 def boxes_of(owners: np.ndarray, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The lowest and the highest corner around each owner's points."""
     lows, highs = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
@@ -64,8 +70,7 @@ def _around_hollows(faces: Faces, parts: np.ndarray, is_closed: np.ndarray) -> n
     lows, highs = boxes_of(owners, points, count)
     points -= lows[owners]
     fans = points[faces.starts[faces.corner_faces]]
-    following = np.roll(points, -1, axis=0)
-    following[faces.starts + faces.sizes - 1] = points[faces.starts]
+    following = points[faces.following]
     volumes = np.bincount(owners, (fans * np.cross(points, following)).sum(axis=1), count)
     wholes, solids = np.arange(count), np.flatnonzero(is_closed & (volumes > 0.0))
     for hollow in np.flatnonzero(is_closed & (volumes < 0.0)):

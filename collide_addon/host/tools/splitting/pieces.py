@@ -41,7 +41,7 @@ def of_surface(scene: bpy.types.Scene, obj: bpy.types.Object, frame: int) -> lis
     try:
         if not whole.polygons:
             raise CollideError(f"{obj.name} has no faces to split")
-        cutter = Cutter(whole)
+        cutter = Cutter.of(whole)
         if not np.isfinite(cutter.faces.positions).all():
             raise CollideError(f"{obj.name} has vertices that are NaN or infinite")
         if obj.type == "FONT":
@@ -50,16 +50,21 @@ def of_surface(scene: bpy.types.Scene, obj: bpy.types.Object, frame: int) -> lis
             labels = parts.loose_parts(cutter.faces)
             names = [str(number + 1) for number in range(labels.max() + 1)]
         _check_count(obj, len(names))
-        groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-        pieces, centred = [], not any(map(_uses_object_space, filter(None, whole.materials)))
-        for name, faces in zip(names, groups):
-            mesh, origin = cutter.cut(f"{obj.name} {name}".strip(), faces, centred)
-            pieces.append(
-                Piece(_like(obj, mesh.name, mesh), Matrix.Translation(origin.tolist()), obj)
-            )
-        return pieces
+        return of_labels(obj, cutter, labels, names)
     finally:
         bpy.data.meshes.remove(whole)
+
+
+def of_labels(
+    obj: bpy.types.Object, cutter: Cutter, labels: np.ndarray, names: list[str]
+) -> list[Piece]:
+    """`labels` give the piece of each face."""
+    groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    pieces, centred = [], not any(map(_uses_object_space, filter(None, cutter.mesh.materials)))
+    for name, faces in zip(names, groups):
+        mesh, origin = cutter.cut(f"{obj.name} {name}".strip(), faces, centred)
+        pieces.append(Piece(like(obj, mesh.name, mesh), Matrix.Translation(origin.tolist()), obj))
+    return pieces
 
 
 def of_instance(scene: bpy.types.Scene, obj: bpy.types.Object, frame: int) -> list[Piece]:
@@ -78,7 +83,7 @@ def of_instance(scene: bpy.types.Scene, obj: bpy.types.Object, frame: int) -> li
     pieces = []
     for source, place in found:
         if source.type == "LIGHT" or geometry.is_plain_mesh(source):
-            piece = _like(source, source.name, source.data)
+            piece = like(source, source.name, source.data)
             for slot, own in zip(piece.material_slots, source.material_slots):
                 if own.link == "OBJECT":
                     slot.link, slot.material = "OBJECT", own.material
@@ -86,7 +91,7 @@ def of_instance(scene: bpy.types.Scene, obj: bpy.types.Object, frame: int) -> li
             if source not in meshes:  # its modifiers may depend on objects that stay behind
                 with twin_of(source) as twin:
                     meshes[source] = applied_mesh(scene, twin, frame)
-            piece = _like(source, source.name, meshes[source])
+            piece = like(source, source.name, meshes[source])
         piece.color = obj.color if np.any(np.array(obj.color) != 1.0) else source.color
         pieces.append(Piece(piece, place, source if source.is_property_set("collide") else obj))
     return pieces
@@ -115,7 +120,7 @@ def _placed(
             yield obj, place @ worlds[obj]
 
 
-def _like(model: bpy.types.Object, name: str, data: bpy.types.ID) -> bpy.types.Object:
+def like(model: bpy.types.Object, name: str, data: bpy.types.ID) -> bpy.types.Object:
     """Shaders may read an object's custom properties too."""
     obj = bpy.data.objects.new(name, data)
     for setting in _LOOKS:

@@ -15,7 +15,7 @@ from ..copying import copy_settings
 from . import pieces
 from .pieces import Piece
 
-_SHOWING = ("hide_viewport", "hide_render")
+SHOWING = ("hide_viewport", "hide_render")
 _SHEAR = 1e-5  # share of a matrix's size; less comes from Blender's single precision
 
 
@@ -25,25 +25,40 @@ def can_split(obj: bpy.types.Object) -> bool:
 
 def split(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[bpy.types.Object]:
     """Gives the new bodies. Call it while the preview is suspended. It fails before any change."""
+    check_replaceable(obj)
+    make = pieces.of_instance if pieces.is_instance(obj) else pieces.of_surface
+    made = make(scene, obj, timeline_of(scene).start)
+    put_in_place(scene, obj, made)
+    put_away(obj)
+    return [each.obj for each in _bodies(made)]
+
+
+def check_replaceable(obj: bpy.types.Object) -> None:
     if obj.library is not None:
         raise CollideError(f"{obj.name} is linked from another file; make it local")
     if bake_record.is_baked(obj):
         raise CollideError(f"{obj.name} is baked; clear its bake first")
-    make = pieces.of_instance if pieces.is_instance(obj) else pieces.of_surface
-    made = make(scene, obj, timeline_of(scene).start)
 
+
+def put_in_place(
+    scene: bpy.types.Scene, obj: bpy.types.Object, made: list[Piece]
+) -> bpy.types.Collection:
+    """Gives the pieces' new collection. The original is left as it is."""
     collection = bpy.data.collections.new(f"{obj.name} Pieces")
     for piece in made:
         collection.objects.link(piece.obj)
         _place(piece, obj)
-    bodies = [each for each in made if each.obj.type == "MESH" and each.obj.data.polygons]
+    bodies = _bodies(made)
     for model in dict.fromkeys(each.model for each in bodies):
         _inherit(model, [each.obj for each in bodies if each.model == model], model != obj)
     homes = [each for each in obj.users_collection if _can_hold(scene, each)]
     for home in homes or [scene.collection]:
         home.children.link(collection)
-    _put_away(obj)
-    return [each.obj for each in bodies]
+    return collection
+
+
+def _bodies(made: list[Piece]) -> list[Piece]:
+    return [each for each in made if each.obj.type == "MESH" and each.obj.data.polygons]
 
 
 def _can_hold(scene: bpy.types.Scene, collection: bpy.types.Collection) -> bool:
@@ -93,18 +108,20 @@ def _inherit(model: bpy.types.Object, objects: list[bpy.types.Object], keeps_rol
 def _is_inherited(curve: bpy.types.FCurve) -> bool:
     """The settings of a joint or an emitter are a step deeper, and stay with the original."""
     path = curve.data_path
-    return path.rpartition(".")[0] == "collide" or path in (*_SHOWING, "color")
+    return path.rpartition(".")[0] == "collide" or path in (*SHOWING, "color")
 
 
-def _put_away(obj: bpy.types.Object) -> None:
-    def showing(curves: list[bpy.types.FCurve]) -> list[bpy.types.FCurve]:
-        return [curve for curve in curves if curve.data_path in _SHOWING]
+def showing_curves(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
+    """Its keys and drivers of visibility."""
+    curves = (*actions.curves_of(obj), *drivers.drivers_of(obj))
+    return [curve for curve in curves if curve.data_path in SHOWING]
 
-    if showing(actions.curves_of(obj)):
-        for curve in showing(list(actions.own_channels(obj).fcurves)):
-            curve.mute = True
-    for driver in showing(drivers.drivers_of(obj)):
-        driver.mute = True
+
+def put_away(obj: bpy.types.Object) -> None:
+    if any(curve.data_path in SHOWING for curve in actions.curves_of(obj)):
+        actions.own_channels(obj)  # so that others that share them keep theirs
+    for curve in showing_curves(obj):
+        curve.mute = True
     if role_of(obj) != "NONE":
         obj.collide.role = "NONE"
     obj.select_set(False)

@@ -1,0 +1,1 @@
+"""Shatter: `solids` closes a mesh, `patterns` lays cells over it, `cutting` makes shards."""
