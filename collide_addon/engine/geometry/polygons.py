@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ _MOST_BEND = 1e-3  # radians between triangles of one face, however small they a
 _SAME_AREA = 1e-4
 _ANY_WAY = (0.3713, 0.5571, 0.7428)  # off all axes, so that rounding seldom decides an order
 _MOST_NOTCHED_CORNERS = 4096  # in all; beyond, such faces keep their own triangles
+
+Mesh = tuple[np.ndarray, np.ndarray]  # vertices and triangles
 
 
 class Polygons(NamedTuple):
@@ -47,7 +50,8 @@ class _Surface(NamedTuple):
     vectors: np.ndarray  # normal times area
     sides: Sides
     twins: np.ndarray  # the other side at each side's edge, or -1
-    noise: float  # m
+    noise: np.ndarray  # m, for each triangle
+    meshes: np.ndarray  # which one each triangle is of
 
 
 class _Outlines(NamedTuple):
@@ -67,12 +71,48 @@ class _Corners(NamedTuple):
 
 def polygons_of(vertices: np.ndarray, triangles: np.ndarray, most_corners: int) -> Polygons:
     """A welded mesh's flat faces give polygons that depend on their outlines alone."""
+    return polygons_of_each([(vertices, triangles)], most_corners)[0]
+
+
+def polygons_of_each(meshes: Sequence[Mesh], most_corners: int) -> list[Polygons]:
+    """As `polygons_of`, in one pass: with small meshes, NumPy's calls cost more than their work."""
+    vertices, triangles, firsts = laid_together(meshes)
+    owners = np.repeat(np.arange(len(meshes)), np.diff(firsts[:, 1]))
+    noise = _NOISE * np.array([np.abs(own).max() for own, _ in meshes])[owners]
+    every = _polygons(vertices, triangles, noise, owners, most_corners)
+    rows = owners[every.faces].searchsorted(np.arange(len(meshes) + 1))
+    corners = np.append(0, np.cumsum(every.counts))[rows]
+    found = []
+    for index, (first_vertex, first) in enumerate(firsts[:-1].tolist()):
+        own, at = slice(*rows[index : index + 2]), slice(*corners[index : index + 2])
+        columns = every.counts[own], every.normals[own], every.centres[own], every.wings[at]
+        faces = every.faces[own], every.face_of_triangle[first : firsts[index + 1, 1]]
+        found.append(
+            Polygons(every.corners[at] - first_vertex, *columns, faces[0] - first, faces[1] - first)
+        )
+    return found
+
+
+def laid_together(meshes: Sequence[Mesh]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One mesh of all, and each one's first vertex and triangle, with a last row for the end."""
+    firsts = np.cumsum([(0, 0), *((len(own), len(faces)) for own, faces in meshes)], axis=0)
+    triangles = [faces + first for (_, faces), first in zip(meshes, firsts[:, 0].tolist())]
+    return np.concatenate([own for own, _ in meshes]), np.concatenate(triangles), firsts
+
+
+def _polygons(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    noise: np.ndarray,
+    meshes: np.ndarray,
+    most_corners: int,
+) -> Polygons:
     triangles = orient(triangles)[0]
     sides = sides_of(triangles)
     twins = np.full(len(sides.start), -1)
     twins[sides.pairs] = sides.pairs[:, ::-1]
-    noise = _NOISE * float(np.abs(vertices).max())
-    surface = _Surface(vertices, triangles, area_vectors(vertices, triangles), sides, twins, noise)
+    vectors = area_vectors(vertices, triangles)
+    surface = _Surface(vertices, triangles, vectors, sides, twins, noise, meshes)
     face_of, every = _flat_regions(surface), np.arange(len(triangles))
     outline = _outlines(surface, face_of)
     face_of_corner = face_of[outline.sides // 3]
@@ -85,7 +125,11 @@ def polygons_of(vertices: np.ndarray, triangles: np.ndarray, most_corners: int) 
     notched = np.flatnonzero(is_face & ~is_whole & (counts <= _MOST_NOTCHED_CORNERS))
     notched = notched[np.argsort(-areas[notched].astype(np.float32), kind="stable")]
     normals, parts = directions(sums_by(face_of, surface.vectors)), {}
-    for face in notched[np.cumsum(counts[notched]) <= _MOST_NOTCHED_CORNERS].tolist():
+    spent = np.zeros(meshes[-1] + 1, int)
+    for face in notched.tolist():
+        spent[meshes[face]] += counts[face]
+        if spent[meshes[face]] > _MOST_NOTCHED_CORNERS:
+            continue
         own = np.arange(counts[face]) + np.searchsorted(face_of_corner, face)
         if part := _partition(surface, outline, own, normals[face], most_corners):
             parts[face] = part
@@ -102,7 +146,7 @@ def polygons_of(vertices: np.ndarray, triangles: np.ndarray, most_corners: int) 
 
 
 def _flat_regions(surface: _Surface) -> np.ndarray:
-    vertices, triangles, vectors, sides, _, noise = surface
+    vertices, triangles, vectors, sides, _, noise, _ = surface
     longest = lengths(vertices[sides.end] - vertices[sides.start]).reshape(-1, 3).max(axis=1)
     wobble = noise * longest / (2 * lengths(vectors))  # radians that a normal can be off by
     normals = directions(vectors)
@@ -113,7 +157,7 @@ def _flat_regions(surface: _Surface) -> np.ndarray:
 
 
 def _outlines(surface: _Surface, region_of: np.ndarray) -> _Outlines:
-    vertices, _, vectors, sides, twins, noise = surface
+    vertices, _, vectors, sides, twins, noise, _ = surface
     beyond = np.where(twins >= 0, region_of[twins // 3], -1)
     rim = np.flatnonzero(beyond != np.repeat(region_of, 3))
     keys = region_of[rim // 3].astype(np.int64) << 32 | sides.start[rim]
@@ -124,7 +168,7 @@ def _outlines(surface: _Surface, region_of: np.ndarray) -> _Outlines:
     edges = vertices[sides.end[rim]] - vertices[sides.start[rim]]
     along, sizes = directions(edges), lengths(edges)
     turns = dots(np.cross(along, along[following]), directions(vectors)[rim // 3])
-    wobble = noise / np.minimum(sizes, sizes[following])
+    wobble = noise[rim // 3] / np.minimum(sizes, sizes[following])
     is_sound, is_convex = np.ones((2, len(region_of)), bool)
     is_sound[keys[(keys[following] != wanted) | (np.diff(keys, prepend=-1) == 0)] >> 32] = False
     is_convex[keys[turns < -wobble] >> 32] = False
@@ -142,11 +186,12 @@ def _outlines(surface: _Surface, region_of: np.ndarray) -> _Outlines:
 
 
 def _wings(surface: _Surface, chosen: np.ndarray) -> np.ndarray:
-    vertices, triangles, _, sides, twins, _ = surface
+    vertices, triangles, _, sides, twins, *_ = surface
     starts, twin = vertices[sides.start[chosen]], twins[chosen]
     along = directions(vertices[sides.end[chosen]] - starts)
     wings = vertices[triangles[twin // 3, (twin + 2) % 3]] - starts
-    return directions(wings - along * dots(wings, along)[:, None]) * (twin >= 0)[:, None]
+    wings = directions(wings - along * dots(wings, along)[:, None])
+    return np.where((twin >= 0)[:, None], wings, 0.0)
 
 
 def _partition(
@@ -188,7 +233,7 @@ def _assemble(
     normals = directions(sums_by(face_of, surface.vectors))[keys >> 32]
     across, spokes = directions(np.cross(normals, _ANY_WAY))[owner], points - centres[owner]
     angles = np.arctan2(dots(spokes, np.cross(normals[owner], across)), dots(spokes, across))
-    by_place = np.lexsort(centres.astype(np.float32).T)
+    by_place = np.lexsort((*centres.astype(np.float32).T, surface.meshes[keys >> 32]))
     order = np.lexsort((angles, np.argsort(by_place)[owner]))
     each = counts[by_place], normals[by_place], centres[by_place]
     return Polygons(corners[order], *each, wings[order], keys[by_place] >> 32, face_of)

@@ -52,10 +52,11 @@ class _KeptShapes(ShapeCache):
     def start_simulation(self) -> None:
         pass
 
-    def prepare(self, shape: Shape, use: Use) -> PreparedShape:
-        if (key := (shape.digest, use)) not in self._kept:
-            self._kept[key] = self._source.prepare(shape, use)
-        return self._kept[key]
+    def prepare_all(self, wanted: Sequence[tuple[Shape, Use]]) -> list[PreparedShape]:
+        keys = [(shape.digest, use) for shape, use in wanted]
+        if not all(key in self._kept for key in keys):
+            self._kept |= zip(keys, self._source.prepare_all(wanted))
+        return [self._kept[key] for key in keys]
 
 
 class Trials:

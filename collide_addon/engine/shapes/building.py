@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.clean import area_vectors, drop_loose
-from ..geometry.polygons import Polygons
+from ..geometry.polygons import Polygons, laid_together
 from ..geometry.solid import Solid as Solidity
 from ..geometry.topology import components, sides_of
 from ..maths.arrays import lengths
@@ -37,7 +37,7 @@ from .tables import (
     ShapeTables,
     Skins,
 )
-from .tree import build_tree
+from .tree import build_forest, build_tree, split_forest
 
 _ALL_DIRECTIONS = (0.0, 0.0, 1.0, EVERY_WAY)
 _MOST_SOLIDS = 256  # a shape with more parts has only its largest ones tested for convexity
@@ -51,6 +51,22 @@ class CollisionShape(NamedTuple):
     kind: int
     surface_root: int = 0
     solids: tuple[Solid, ...] = ()
+
+
+class Surface(NamedTuple):
+    vertices: np.ndarray
+    triangles: np.ndarray
+    polygons: Polygons
+    hollow: bool  # otherwise its convex parts are solid
+
+
+class _Bounds(NamedTuple):
+    """Of the pieces that a tree is to hold."""
+
+    low: np.ndarray
+    high: np.ndarray
+    cones: np.ndarray
+    pieces: np.ndarray
 
 
 def _points(coordinates: np.ndarray) -> np.ndarray:
@@ -142,33 +158,50 @@ def sphere_shape(leaves: np.ndarray) -> CollisionShape:
     return CollisionShape(_only(nodes)._replace(blocks=blocks), SPHERES)
 
 
-def surface_shape(
-    vertices: np.ndarray, triangles: np.ndarray, polygons: Polygons, hollow: bool
-) -> CollisionShape:
-    """The true surface of a welded mesh. Unless it is hollow, its convex parts are solid."""
-    sheet = _polygon_pieces(vertices, triangles, polygons)
-    corners = vertices[polygons.corners]
-    low, high = (each.reduceat(corners, polygons.starts) for each in (np.minimum, np.maximum))
-    every = np.arange(len(low))
-    spreads = np.zeros(len(triangles))
-    np.maximum.at(spreads, polygons.face_of_triangle, triangle_spreads(vertices, triangles))
-    cones = np.column_stack([polygons.normals, spreads[polygons.faces]])
-    surface_tree = _tree_over(low, high, cones, every)
-    fans, polygon_of = polygons.fans()
-    solids, in_solid = ([], polygon_of < 0) if hollow else _find_solids(vertices, fans)
-    if not solids:
-        return CollisionShape(sheet._replace(nodes=surface_tree), MESH)
+def surface_shapes(surfaces: Sequence[Surface]) -> list[CollisionShape]:
+    """The true surfaces of welded meshes. What costs little for each is done for all at once."""
+    vertices, triangles, firsts = laid_together([each[:2] for each in surfaces])
+    spreads = np.split(triangle_spreads(vertices, triangles), firsts[1:-1, 1])
+    bounds = [_polygon_bounds(each, own) for each, own in zip(surfaces, spreads)]
+    found = [_with_solids(each, own) for each, own in zip(surfaces, bounds)]
+    trees = iter(_trees_over([*(items for _, items in found if items), *bounds]))
+    roots = [next(trees) if items else None for _, items in found]
+    shapes = []
+    for surface, (solids, _), root, tree in zip(surfaces, found, roots, trees):
+        sheet = _polygon_pieces(*surface[:3])._replace(nodes=tree)
+        if root is None:
+            shapes.append(CollisionShape(sheet, MESH))
+            continue
+        tables = join([_only(root), sheet, *map(_solid_piece, solids)])[0]
+        kind = CONVEX if len(root) == 1 else MESH
+        shapes.append(CollisionShape(tables, kind, len(root), tuple(solids)))
+    return shapes
 
+
+def _polygon_bounds(surface: Surface, triangle_spreads: np.ndarray) -> _Bounds:
+    polygons, spreads = surface.polygons, np.zeros(len(triangle_spreads))
+    corners = surface.vertices[polygons.corners]
+    low, high = (each.reduceat(corners, polygons.starts) for each in (np.minimum, np.maximum))
+    np.maximum.at(spreads, polygons.face_of_triangle, triangle_spreads)
+    cones = np.column_stack([polygons.normals, spreads[polygons.faces]])
+    return _Bounds(low, high, cones, np.arange(len(low)))
+
+
+def _with_solids(surface: Surface, bounds: _Bounds) -> tuple[list[Solid], _Bounds | None]:
+    """Its convex solids and, if it has any, the bounds of those and of the other polygons."""
+    if surface.hollow:
+        return [], None
+    fans, polygon_of = surface.polygons.fans()
+    solids, in_solid = _find_solids(surface.vertices, fans)
+    if not solids:
+        return [], None
     loose = np.unique(polygon_of[~in_solid])
-    tree = _tree_over(
-        np.vstack([low[loose], *(solid.vertices.min(axis=0) for solid in solids)]),
-        np.vstack([high[loose], *(solid.vertices.max(axis=0) for solid in solids)]),
-        np.vstack([cones[loose], [_ALL_DIRECTIONS] * len(solids)]),
-        np.concatenate([loose, len(low) + np.arange(len(solids))]),
+    return solids, _Bounds(
+        np.vstack([bounds.low[loose], *(solid.vertices.min(axis=0) for solid in solids)]),
+        np.vstack([bounds.high[loose], *(solid.vertices.max(axis=0) for solid in solids)]),
+        np.vstack([bounds.cones[loose], [_ALL_DIRECTIONS] * len(solids)]),
+        np.concatenate([loose, len(bounds.low) + np.arange(len(solids))]),
     )
-    parts = [_only(tree), sheet._replace(nodes=surface_tree), *map(_solid_piece, solids)]
-    kind = CONVEX if len(tree) == 1 else MESH
-    return CollisionShape(join(parts)[0], kind, len(tree), tuple(solids))
 
 
 def with_clusters(
@@ -195,7 +228,9 @@ def round_shape(
         np.outer(rings[:, 1], axis),
     )
     low, high = (heights - widths).min(axis=0), (heights + widths).max(axis=0)
-    root = _tree_over(low[None], high[None], np.array([_ALL_DIRECTIONS]), np.zeros(1, int))
+    (root,) = _trees_over(
+        [_Bounds(low[None], high[None], np.array([_ALL_DIRECTIONS]), np.zeros(1, int))]
+    )
     piece = np.zeros(1, PIECE)
     piece["centre"], piece["point_count"] = axis * rings[[0, -1], 1].mean(), len(rings)
     piece["axis"], piece["wall"] = axis, np.inf if inner is None else wall
@@ -208,14 +243,14 @@ def round_shape(
     return CollisionShape(shapes, MESH, 1, inner.solids)
 
 
-def _tree_over(
-    low: np.ndarray, high: np.ndarray, cones: np.ndarray, pieces: np.ndarray
-) -> np.ndarray:
-    halves = (high - low) / 2
-    nodes = build_tree(low + halves, halves, lengths(halves))
-    set_cones(nodes, cones)
+def _trees_over(groups: Sequence[_Bounds]) -> list[np.ndarray]:
+    low, high, cones, pieces = map(np.concatenate, zip(*groups))
+    halves, sizes = (high - low) / 2, np.array([len(each.low) for each in groups])
+    nodes = build_forest(low + halves, halves, lengths(halves), sizes)
+    set_cones(nodes, cones, len(groups))
+    trees = np.repeat(np.arange(len(groups)), sizes)[nodes["piece"]]
     nodes["piece"] = pieces[nodes["piece"]]
-    return nodes
+    return split_forest(nodes, trees)
 
 
 def _find_solids(vertices: np.ndarray, triangles: np.ndarray) -> tuple[list[Solid], np.ndarray]:

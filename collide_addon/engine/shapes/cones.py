@@ -34,10 +34,10 @@ def triangle_spreads(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     return spreads.reshape(-1, 3).max(axis=1) + _SLACK
 
 
-def set_cones(nodes: np.ndarray, cones: np.ndarray) -> None:
-    """Gives each node of a tree over those items a cone around its children's."""
+def set_cones(nodes: np.ndarray, cones: np.ndarray, roots: int) -> None:
+    """Gives each node of a forest over those items a cone around its children's."""
     axes, spreads = cones[nodes["piece"], :3], cones[nodes["piece"], 3]
-    levels = [np.flatnonzero(nodes["child"][:1] >= 0)]
+    levels = [np.flatnonzero(nodes["child"][:roots] >= 0)]
     while len(levels[-1]):
         children = np.concatenate([nodes["child"][levels[-1]], nodes["child"][levels[-1]] + 1])
         levels.append(children[nodes["child"][children] >= 0])

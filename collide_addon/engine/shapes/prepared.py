@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..fitting.ball import fit_ball
 from ..geometry.clean import area_vectors, diagonal, weld
-from ..geometry.mass import mass_properties
-from ..geometry.polygons import polygons_of
-from ..geometry.solid import solid_of
+from ..geometry.closed import quick_solid_of
+from ..geometry.mass import welded_mass_properties
+from ..geometry.polygons import polygons_of, polygons_of_each
 from ..geometry.topology import sides_of
 from ..geometry.turned import Turned, turned_shape
 from ..maths.arrays import lengths
@@ -20,17 +22,19 @@ from ..world.bodies import BALL, PLUMP
 from ..world.tolerances import MARGIN_OF_PLUMP, SIMPLIFY, SIMPLIFY_OF_PLUMP, SIMPLIFY_OF_THICKNESS
 from .building import (
     CollisionShape,
+    Surface,
     outline_shape,
     round_shape,
     skin_shape,
     sphere_shape,
-    surface_shape,
+    surface_shapes,
     with_clusters,
 )
 from .skins import build_skin
 from .tables import MOST_CORNERS
 
 _MOST_EXACT_POLYGONS = 2048  # a dynamic true surface with more is simplified
+_BATCH = 20_000  # triangles of small shapes that are prepared together
 _SHEET = 0.02  # radii; the thickness that a surface with none is given in tolerances
 _THINNEST = 1e-5  # radii; anything thinner is such a surface
 _ON_AXIS = 1e-3  # radii by which a round shape's centre of mass may miss its axis
@@ -76,16 +80,54 @@ class ShapeCache:
             self._old, self._new = self._new, {}
 
     def prepare(self, shape: Shape, use: Use) -> PreparedShape:
-        key = shape.digest, use
+        return self.prepare_all([(shape, use)])[0]
+
+    def prepare_all(self, wanted: Sequence[tuple[Shape, Use]]) -> list[PreparedShape]:
+        keys = [(shape.digest, use) for shape, use in wanted]
         with self._lock:
-            known = self._new.get(key) or self._old.get(key)
-        prepared = known or _build(shape, use)  # unlocked, so an abandoned job holds up no other
-        with self._lock:
-            self._new[key] = prepared
-        return prepared
+            kept = ((key, self._new.get(key) or self._old.get(key)) for key in keys)
+            known = {key: each for key, each in kept if each}
+            self._new |= known
+        missing = [each for key, each in dict(zip(keys, wanted)).items() if key not in known]
+        for batch in _batches(missing):  # unlocked, so an abandoned job holds up no other
+            built = dict(zip(((shape.digest, use) for shape, use in batch), _build_all(batch)))
+            known |= built
+            with self._lock:
+                self._new |= built
+        return [known[key] for key in keys]
 
 
-def _build(shape: Shape, use: Use) -> PreparedShape:
+class _Unfinished(NamedTuple):
+    """A true surface that has yet to get its polygons and trees."""
+
+    vertices: np.ndarray
+    triangles: np.ndarray
+    centre: np.ndarray
+    wall: float
+    use: Use
+    may_cluster: bool  # if it is closed and has no convex parts
+    inertia: np.ndarray
+    margin: float
+
+
+def _batches(wanted: Sequence[tuple[Shape, Use]]) -> Iterator[list[tuple[Shape, Use]]]:
+    totals = np.cumsum([len(shape.triangles) for shape, _ in wanted]) // _BATCH
+    for _, batch in itertools.groupby(zip(totals, wanted), key=lambda each: each[0]):
+        yield [each for _, each in batch]
+
+
+def _build_all(wanted: Sequence[tuple[Shape, Use]]) -> list[PreparedShape]:
+    begun = [_build(*each) for each in wanted]
+    surfaces = iter(_true_surfaces([each for each in begun if isinstance(each, _Unfinished)]))
+
+    def finished(own: _Unfinished) -> PreparedShape:
+        points = own.vertices - own.centre
+        return _measured(next(surfaces), own.centre, own.inertia, points, own.margin, own.wall)
+
+    return [finished(each) if isinstance(each, _Unfinished) else each for each in begun]
+
+
+def _build(shape: Shape, use: Use) -> PreparedShape | _Unfinished:
     if use.deforms:
         skin, bulk = build_skin(shape.vertices, shape.triangles, use.is_flesh)
         sizes = 0.0, 0.0, bulk, max(shape.margin, 0.0)  # its radius comes with each frame
@@ -104,7 +146,7 @@ def _build(shape: Shape, use: Use) -> PreparedShape:
     if ball is not None:
         centre, inertia = ball.leaves[0, :3], 0.4 * ball.leaves[0, 3] ** 2 * np.eye(3)
     elif use.dynamic:
-        volume, centre, inertia = mass_properties(vertices, triangles)
+        volume, centre, inertia = welded_mass_properties(vertices, triangles)
         wall = 3 * volume / lengths(area_vectors(vertices, triangles)).sum()  # a ball's radius
     else:
         centre, inertia = np.zeros(3), np.eye(3)  # a collider turns about its origin
@@ -134,30 +176,26 @@ def _build(shape: Shape, use: Use) -> PreparedShape:
             turned = turned._replace(centre=on_axis, rings=turned.rings - (0.0, height))
             return _round(vertices, triangles, turned, inertia, margin, wall, use)
     may_cluster = use.dynamic and not use.is_warped
-    collision = _true_surface(vertices, triangles, centre, wall, use, may_cluster)
-    return _measured(collision, centre, inertia, vertices - centre, margin, wall)
+    return _Unfinished(vertices, triangles, centre, wall, use, may_cluster, inertia, margin)
 
 
-def _true_surface(
-    vertices: np.ndarray,
-    triangles: np.ndarray,
-    centre: np.ndarray,
-    wall: float,
-    use: Use,
-    may_cluster: bool,
-) -> CollisionShape:
-    """With `may_cluster`, a closed mesh that has no convex parts gets clusters."""
-    polygons = polygons_of(vertices, triangles, MOST_CORNERS)
-    if use.dynamic and len(polygons.counts) > _MOST_EXACT_POLYGONS:
-        vertices, triangles = _simplified(vertices, triangles, SIMPLIFY, wall)
-        polygons = polygons_of(vertices, triangles, MOST_CORNERS)
-    vertices = vertices - centre
-    surface = surface_shape(vertices, triangles, polygons, use.hollow)
-    if may_cluster and not surface.solids:
-        solid = solid_of(vertices, triangles)
-        if solid.is_solid.all():
-            return with_clusters(surface, vertices, polygons, solid)
-    return surface
+def _true_surfaces(begun: Sequence[_Unfinished]) -> list[CollisionShape]:
+    if not begun:
+        return []
+    surfaces = []
+    for own, polygons in zip(begun, polygons_of_each([each[:2] for each in begun], MOST_CORNERS)):
+        vertices, triangles = own[:2]
+        if own.use.dynamic and len(polygons.counts) > _MOST_EXACT_POLYGONS:
+            vertices, triangles = _simplified(vertices, triangles, SIMPLIFY, own.wall)
+            polygons = polygons_of(vertices, triangles, MOST_CORNERS)
+        surfaces.append(Surface(vertices - own.centre, triangles, polygons, own.use.hollow))
+    shapes = surface_shapes(surfaces)
+    for index, (own, (vertices, triangles, polygons, _)) in enumerate(zip(begun, surfaces)):
+        if own.may_cluster and not shapes[index].solids:
+            solid = quick_solid_of(vertices, triangles)
+            if solid.is_solid.all():
+                shapes[index] = with_clusters(shapes[index], vertices, polygons, solid)
+    return shapes
 
 
 def _simplified(
@@ -182,8 +220,8 @@ def _plump(
         margin += MARGIN_OF_PLUMP * diagonal(vertices)
         vertices, triangles = _simplified(vertices, triangles, SIMPLIFY_OF_PLUMP, wall)
     polygons = polygons_of(vertices, triangles, MOST_CORNERS)
-    surface = surface_shape(vertices, triangles, polygons, hollow=True)
-    collision = with_clusters(surface, vertices, polygons, solid_of(vertices, triangles))
+    (surface,) = surface_shapes([Surface(vertices, triangles, polygons, hollow=True)])
+    collision = with_clusters(surface, vertices, polygons, quick_solid_of(vertices, triangles))
     return _measured(collision._replace(kind=PLUMP), centre, inertia, vertices, margin, wall)
 
 
@@ -199,7 +237,9 @@ def _round(
     centre, axis = turned.centre, turned.axis
     facets = None
     if not (turned.is_convex and use.dynamic):
-        facets = _true_surface(vertices, triangles, centre, wall, use, False)
+        (facets,) = _true_surfaces(
+            [_Unfinished(vertices, triangles, centre, wall, use, False, inertia, margin)]
+        )
     is_closed = use.dynamic and (sides_of(triangles).sharing == 2).all()
     inner, depth = None if turned.is_convex else facets, _WALL * wall if is_closed else 0.0
     collision = round_shape(axis, turned.rings, turned.is_surface, inner, depth)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..maths.structs import raw
 from .tables import NO_BLOCK, NO_CLUSTER, NO_NODE, NODE
 
 NO_CHILD = -1
@@ -11,11 +12,17 @@ NO_CHILD = -1
 
 def build_tree(centres: np.ndarray, halves: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """NODE records over items given as a box and a sphere each. Children follow their parents."""
+    return build_forest(centres, halves, radii, np.array([len(centres)]))
+
+
+def build_forest(
+    centres: np.ndarray, halves: np.ndarray, radii: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Likewise, a tree for each run of items of those sizes. The roots come first."""
     count = len(centres)
-    nodes = np.zeros(2 * count - 1, NODE)
+    nodes = np.zeros(2 * count - len(sizes), NODE)
     nodes["block"], nodes["inner"], nodes["cluster"] = NO_BLOCK, NO_NODE, NO_CLUSTER
     items = np.arange(count)  # those not yet in a leaf, grouped by node
-    sizes = np.array([count])
     first = 0
     while len(sizes):
         level = nodes[first : first + len(sizes)]
@@ -37,3 +44,12 @@ def build_tree(centres: np.ndarray, halves: np.ndarray, radii: np.ndarray) -> np
         items = items[np.lexsort((along, owner))][splits[owner]]
         sizes = np.stack([sizes // 2, sizes - sizes // 2], axis=1)[splits].ravel()
     return nodes
+
+
+def split_forest(nodes: np.ndarray, trees: np.ndarray) -> list[np.ndarray]:
+    """Each tree by itself, given the one that each node is in."""
+    order, counts = np.argsort(trees, kind="stable"), np.bincount(trees)
+    places = np.argsort(order) - (np.cumsum(counts) - counts)[trees]
+    nodes = raw(nodes)[order].view(nodes.dtype)
+    nodes["child"] = np.where(nodes["child"] == NO_CHILD, NO_CHILD, places[nodes["child"]])
+    return np.split(nodes, np.cumsum(counts)[:-1])

@@ -148,12 +148,12 @@ def prepare_shapes(
     centres = given["centre"] * custom[:, None]
     uses = given["shape"], given["dynamic"], is_hollow, custom, centres, *changing
     keys, prepared_of = np.unique(np.column_stack(uses), axis=0, return_inverse=True)
-    prepared = []
+    wanted = []
     for shape, dynamic, hollow, has_centre, x, y, z, *changes in keys.tolist():
         centre = (x, y, z) if has_centre else None
         use = Use(bool(dynamic), centre, bool(hollow), snapshot.use_boxes, *map(bool, changes))
-        prepared.append(cache.prepare(snapshot.shapes[int(shape)], use))
-    return prepared, prepared_of.ravel()
+        wanted.append((snapshot.shapes[int(shape)], use))
+    return cache.prepare_all(wanted), prepared_of.ravel()
 
 
 def _bodies(

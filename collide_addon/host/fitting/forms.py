@@ -16,8 +16,8 @@ from ...engine.fitting.ball import fit_ball
 from ...engine.fitting.hierarchy import Fit
 from ...engine.fitting.suitability import suits_spheres
 from ...engine.geometry.clean import MeshError, weld
+from ...engine.geometry.closed import plain_volume
 from ...engine.geometry.mass import mass_properties
-from ...engine.geometry.topology import components
 from ...engine.geometry.turned import turned_shape
 from ...engine.maths.arrays import lengths
 from ..blender.geometry import TriangleMesh
@@ -108,7 +108,7 @@ class Form:
     def volume(self) -> float:
         if self.ball is not None:
             return float(4 / 3 * np.pi * self.ball.leaves[0, 3] ** 3)
-        return _simple_volume(*self.surface) or float(mass_properties(*self.surface).volume)
+        return abs(plain_volume(*self.surface)) or float(mass_properties(*self.surface).volume)
 
 
 def _may_be_ball(vertices: np.ndarray) -> bool:
@@ -116,20 +116,6 @@ def _may_be_ball(vertices: np.ndarray) -> bool:
     offsets = vertices - (vertices.min(axis=0) + vertices.max(axis=0)) / 2.0
     distances = lengths(offsets)
     return len(vertices) > _FEWEST_BALL_POINTS and bool(distances.min() > 0.7 * distances.max())
-
-
-def _simple_volume(vertices: np.ndarray, triangles: np.ndarray) -> float:
-    """Of one closed part whose faces are wound alike, or else 0. It takes a tenth of the time."""
-    starts, ends = triangles.ravel().astype(np.int64), triangles[:, [1, 2, 0]].ravel()
-    there, back = (
-        np.sort(starts * len(vertices) + ends),
-        np.sort(ends * np.int64(len(vertices)) + starts),
-    )
-    if (there != back).any() or (there[1:] == there[:-1]).any():
-        return 0.0
-    if components(len(vertices), starts, ends).any():
-        return 0.0
-    return abs(float(np.linalg.det((vertices - vertices[0])[triangles]).sum())) / 6.0
 
 
 class _Forms(WeakValueDictionary[tuple[str, bytes], Form]):
