@@ -111,6 +111,7 @@ def _bake(options: argparse.Namespace) -> int:
     import bpy
 
     from .host.baking.task import BakeOptions, BakeTask
+    from .host.workers.processes import compiled_percent
 
     source, output = options.file.resolve(), options.output.resolve()
     if not source.is_file():
@@ -127,7 +128,8 @@ def _bake(options: argparse.Namespace) -> int:
     task = BakeTask(scene, BakeOptions(first, last, not options.no_subframes, options.tolerance))
     shown_at, shown = -math.inf, ""
     while not task.poll():
-        text = "Compiling" if task.compiling else f"{task.activity} {task.done} of {task.total}"
+        count = f"{task.activity} {task.done} of {task.total}"
+        text = f"Compiling {compiled_percent()}%" if task.compiling else count
         if not options.quiet and text != shown and time.monotonic() > shown_at + _PROGRESS_INTERVAL:
             shown_at, shown = time.monotonic(), text
             print(text, flush=True)

@@ -10,6 +10,8 @@ import pytest
 import collide_addon
 
 ENGINE_TESTS = Path(__file__).parent / "engine"
+# A worker that gives a kernel a second set of types fails, since that one would not be shipped.
+os.environ.setdefault("COLLIDE_ONE_SIGNATURE", "1")
 
 
 def pytest_sessionstart(session):

@@ -74,6 +74,8 @@ def test_imports_point_one_way(part):
 
 def rank_of(name):
     part, *within = PATHS[name].relative_to(PACKAGE).parent.parts
+    if within == ["caching"]:  # a part of `jit.py`, which the hash of the kernels leaves out
+        return -1
     assert not within or within[0] in FOLDERS[part], f"{name} is in a folder that has no place"
     return FOLDERS[part].index(within[0]) if within else -1
 

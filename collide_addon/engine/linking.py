@@ -1,25 +1,30 @@
 """Has Numba translate each routine once, and optimise and assemble each kernel once, as a whole.
 
 Left alone, it translates a routine again for each kind of caller. It also optimises and assembles
-every routine, together with all that the routine calls, and uses none of that machine code. And it
-gives a kernel its own copy of each kernel that it calls.
+every routine, together with all that the routine calls, and uses none of that machine code. It
+gives a kernel its own copy of each kernel that it calls. And it spells out every argument's type in
+each symbol, which takes tens of kilobytes.
 """
 
 from __future__ import annotations
 
 import ctypes
 import functools
+import hashlib
 import operator
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import llvmlite.binding
-from numba.core import cgutils, types
+from numba.core import cgutils, itanium_mangler, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import infer, infer_global, make_overload_template
 from numba.extending import intrinsic, lower_builtin
+
+_LINKAGE = llvmlite.binding.Linkage
 
 
 @lower_builtin(operator.setitem, types.Array, types.Integer, types.Record)
@@ -34,14 +39,49 @@ def _copy_record(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return context.get_dummy_value()
 
 
-class _RoutineLibrary(JITCodeLibrary):
+def _short_symbol(name: str, arguments: Any, **tags: Any) -> str:
+    digest = hashlib.sha256(repr(tuple(arguments)).encode()).hexdigest()[:16]
+    return str(itanium_mangler.mangle(name, [digest], **tags))
+
+
+cpu_target.target_context.mangler = _short_symbol
+
+
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """The kernel's passes do the same again."""
+        module.data_layout = self._codegen._data_layout
+
+    def link_callees(self, module: Any) -> None:
+        """Each once, and after its callers, since LLVM takes only what is called already."""
+        callees: dict[Any, None] = {}
+
+        def visit(library: Any) -> None:
+            for callee in library._linking_libraries:
+                if callee not in callees:
+                    if isinstance(callee, _RoutineLibrary):
+                        visit(callee)
+                    callees[callee] = None
+
+        visit(self)
+        for callee in reversed(callees):
+            module.link_in(JITCodeLibrary._get_module_for_linking(callee), preserve=True)
+
+
+class _RoutineLibrary(_Library):
     """Intermediate code that is only ever linked into a kernel."""
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        """For Numba's own functions, which expect it to hold all that it calls."""
+        module = self._final_module.clone()
+        self.link_callees(module)
+        for function in module.functions:
+            if not function.is_declaration and function.linkage == _LINKAGE.external:
+                function.linkage = "linkonce_odr"
+        return module
 
     def get_pointer_to_function(self, _name: str) -> int:
         self._ensure_finalized()
@@ -61,14 +101,21 @@ class _RoutineCompiler(Compiler):
         self.state.library = _RoutineLibrary(self.state.targetctx.codegen(), "routine")
 
 
-class _KernelLibrary(JITCodeLibrary):
+class _KernelLibrary(_Library):
     """Its routines are its own, so LLVM may drop the many arguments that they do not use."""
 
-    def _optimize_final_module(self) -> None:
+    def finalize(self) -> None:
+        self.link_callees(self._final_module)
+        self._linking_libraries.clear()
         for function in self._final_module.functions:
-            if function.linkage == llvmlite.binding.Linkage.linkonce_odr:
+            if function.linkage == _LINKAGE.linkonce_odr:
                 function.linkage = "internal"
-        super()._optimize_final_module()
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        """Without Numba's first round, which serves reference counts."""
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
 class KernelCompiler(Compiler):

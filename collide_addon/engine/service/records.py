@@ -17,7 +17,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from .held_files import retry
+from ..held_files import retry
 
 _CHUNK = 1 << 22  # bytes
 _LENGTHS = struct.Struct("<IQ")  # of the header and of the arrays, in bytes

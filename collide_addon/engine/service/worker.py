@@ -9,15 +9,15 @@ from __future__ import annotations
 
 import contextlib
 import faulthandler
-import gc
 import os
 import shutil
 import sys
 import threading
 from pathlib import Path
+from typing import Any
 
+from ..held_files import retry
 from . import jobs, messages, records
-from .held_files import retry
 
 _BUSY_PULSE = 0.25  # s
 _IDLE_PULSE = 60.0  # s; shows other Blenders that the folder is in use
@@ -25,7 +25,11 @@ _WORK = {
     messages.FITTING: (jobs.warm_up_fitting, jobs.fit),
     messages.DYNAMICS: (jobs.warm_up_dynamics, jobs.simulate),
 }
-_KERNELS = {messages.FITTING: "fitting", messages.DYNAMICS: "stepping"}  # their folders
+# The kernels that take most of each warm-up's compiling.
+LARGEST_KERNELS = {
+    messages.FITTING: ("relax", "_measure", "_find_corners", "find_inside"),
+    messages.DYNAMICS: ("plan_step", "find_islands", "update_contacts", "step_islands"),
+}
 _UNCOMPILED = "so Collide runs uncompiled: fine for a few bodies, slow for more"
 
 
@@ -38,10 +42,9 @@ class Worker:
         self.ready = threading.Event()
         self.woken = threading.Event()
         self.failure: dict[str, str] = {}
-        self.compiling = 0  # how many compilations are under way
-        self.slow_start = False
+        self.progress: Any = None  # of compiling
         self.compiled = True
-        self.notice = ""
+        self.notices: list[str] = []
         self.pulsing = threading.Lock()
 
     def serve(self) -> None:
@@ -84,12 +87,13 @@ class Worker:
     def _pulse(self, **more: str) -> None:
         # Without pulses Blender takes the worker for hung, and a reply will report the cause.
         with self.pulsing, contextlib.suppress(OSError):
-            ready = self.ready.is_set()
-            compiling = self.compiling > 0 or (self.slow_start and not ready)
-            state = {"ready": ready, "compiling": compiling, "compiled": self.compiled}
-            records.append(
-                self.folder / messages.PULSE_FILE, state | {"notice": self.notice} | more
-            )
+            state = {
+                "ready": self.ready.is_set(),
+                "compiling": self.progress and self.progress.share,
+                "compiled": self.compiled,
+                "notice": self.notices[-1] if self.notices else "",
+            }
+            records.append(self.folder / messages.PULSE_FILE, state | more)
 
     def _warm_up(self) -> None:
         try:
@@ -107,42 +111,32 @@ class Worker:
     def _go_uncompiled(self, cause: Exception) -> None:
         """Says so before any job replies."""
         self.compiled = False
-        if isinstance(cause, ModuleNotFoundError) and cause.name == "numba":
-            self.notice = f"Numba is missing, {_UNCOMPILED}"
+        if isinstance(cause, ModuleNotFoundError) and cause.name in ("numba", "llvmlite"):
+            self.notices.append(f"Numba is missing, {_UNCOMPILED}")
             self._pulse()
         else:
             first: BaseException = cause
             while first.__context__ is not None:  # Numba wraps the cause in general advice
                 first = first.__context__
             summary, trace = jobs.describe(first)
-            self.notice = f"Numba cannot be loaded ({summary}), {_UNCOMPILED}"
+            self.notices.append(f"Numba cannot be loaded ({summary}), {_UNCOMPILED}")
             self._pulse(trace=trace)
 
     def _load_kernels(self) -> None:
-        from numba.core import event
+        from ..caching import files, keys, store
+        from .compile_progress import CompileProgress
 
-        from . import kernel_cache
-
-        worker = self
-
-        class Listener(event.Listener):
-            def on_start(self, _event: object) -> None:
-                worker.compiling += 1
-                worker.slow_start = True
-
-            def on_end(self, _event: object) -> None:
-                worker.compiling -= 1
-
-        event.register("numba:compile", Listener())
-        kernel_cache.tolerate_faults(lambda text: setattr(self, "notice", text))
-        with kernel_cache.exclusive(_KERNELS[self.kind], lambda: setattr(self, "slow_start", True)):
-            gc.disable()  # compiling makes millions of objects that live until it ends
-            try:
+        self.notices, self.progress = store.notices, CompileProgress()
+        if os.environ.get("COLLIDE_ONE_SIGNATURE") == "1":
+            store.refuse_second_signatures()
+        self.progress.expect(LARGEST_KERNELS[self.kind])
+        try:
+            with store.collection_paused():
                 _WORK[self.kind][0]()
-            finally:
-                gc.enable()
-        if self.prune:
-            kernel_cache.prune(kernel_cache.used_folders)
+        finally:
+            self.progress.expect(())
+        if self.prune and (cache := files.cache_folder()):
+            files.prune(cache, keys.is_current)
 
     def _run(self, job: jobs.Job) -> None:
         self.ready.wait()

@@ -11,7 +11,6 @@ from ..workers import processes
 from .session import Session
 
 _NAMED_PARTNERS = 3
-_COMPILING = "Compiling, on first use only"
 
 
 class Status(NamedTuple):
@@ -45,7 +44,7 @@ def _activity(session: Session) -> tuple[str, str, int, int]:
     if (progress := session.progress) is not None:
         state, done, total = progress
         if state == "COMPILING":
-            return state, _COMPILING, done, total
+            return _compiling()
         if state == "FITTING":
             return state, f"Fitting {done + 1:,} of {total:,}", done, total
         return "SIMULATING", f"Reading the scene, {done / total:.0%}", done, total
@@ -69,8 +68,13 @@ def _activity(session: Session) -> tuple[str, str, int, int]:
             total,
         )
     if result.run.worker.compiling:
-        return "COMPILING", _COMPILING, done, total
+        return _compiling()
     return "SIMULATING", f"Simulating {done:,} of {total:,}", done, total
+
+
+def _compiling() -> tuple[str, str, int, int]:
+    percent = processes.compiled_percent()
+    return "COMPILING", f"Compiling, only once: {percent}%", percent, 100
 
 
 def _scene_notes(session: Session) -> list[Note]:

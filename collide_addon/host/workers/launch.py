@@ -10,14 +10,15 @@ import sys
 from pathlib import Path
 
 import bpy
+import numpy as np
 
+from ...engine.held_files import retry
 from ...engine.service import isolated, messages
-from ...engine.service.held_files import retry
 from . import folders
 
 _CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"
 _LIBRARIES = ("numpy", "numba", "llvmlite")
-_FOREIGN_VARIABLES = ("PYTHON", "NUMBA_", "LLVMLITE_")  # prefixes; meant for the user's own work
+_FOREIGN_VARIABLES = ("PYTHON", "NUMBA_", "LLVMLITE_", "NPY_")  # prefixes; for the user's own work
 _FIRST_WINDOWS_CRASH = 0x80000000  # there a crash gives its NTSTATUS as the exit code
 _WINDOWS_CRASHES = {
     0xC0000005: "access violation",
@@ -76,11 +77,24 @@ def _python() -> str:
 def _environment() -> dict[str, str]:
     # Where Blender's own Python was told where its standard library is, the worker's must be too.
     needed = () if sys.flags.ignore_environment else ("PYTHONHOME",)
-    return {
+    inherited = {
         name: value
         for name, value in os.environ.items()
         if name in needed or not name.startswith(_FOREIGN_VARIABLES)
-    } | {"OPENBLAS_NUM_THREADS": "1"}
+    }
+    return inherited | {"OPENBLAS_NUM_THREADS": "1"} | _common_arithmetic()
+
+
+def _common_arithmetic() -> dict[str, str]:
+    """Holds NumPy and OpenBLAS to AVX2, like the kernels: their other code rounds differently."""
+    name = "core" if np.__version__.startswith("1.") else "_core"
+    core = importlib.import_module(f"numpy.{name}._multiarray_umath")
+    has = core.__cpu_features__
+    if not (has.get("AVX2") and has.get("FMA3")):
+        return {}
+    in_use = filter(has.get, core.__cpu_dispatch__)
+    wider = [feature for feature in in_use if feature.startswith(("AVX512", "X86_V4"))]
+    return {"NPY_DISABLE_CPU_FEATURES": " ".join(wider), "OPENBLAS_CORETYPE": "Haswell"}
 
 
 def _package_folders() -> dict[str, str]:

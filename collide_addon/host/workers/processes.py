@@ -64,6 +64,7 @@ class Worker:
     def __init__(self, kind: str, name: str) -> None:
         self.kind, self._name = kind, name
         self.ready = self.compiling = False
+        self.compiled_share = 0.0  # of what it is compiling
         self.compiled = True  # until it says that it has no Numba
         self.notice = ""
         self.failure: CollideError | None = None
@@ -97,7 +98,8 @@ class Worker:
         """Reads the worker's pulses, and raises if it has died or hangs."""
         if self.failure is None:
             for pulse in self._pulses.arrivals():
-                self.ready, self.compiling = pulse.values["ready"], pulse.values["compiling"]
+                self.ready, share = pulse.values["ready"], pulse.values["compiling"]
+                self.compiling, self.compiled_share = share is not None, share or 0.0
                 self.compiled, self.notice = pulse.values["compiled"], pulse.values["notice"]
                 if "trace" in pulse.values:
                     print(pulse.values["trace"], file=sys.stderr)
@@ -214,6 +216,12 @@ def warm_up(kind: str) -> None:
 
 def running() -> list[Worker]:
     return list(ADD_ON.get(_Pool).by_name.values())
+
+
+def compiled_percent() -> int:
+    """Of the compiling that is waited for. A simulation waits for its fits first."""
+    busy = sorted(running(), key=lambda each: (not each.compiling, each.kind != messages.FITTING))
+    return int(100 * busy[0].compiled_share) if busy else 0
 
 
 def stop_all() -> None:

@@ -80,9 +80,14 @@ class Waiting:
                 self._stop(context)
         if not running:
             return self.conclude(task)
-        count = f"{self.activity} {task.done:,} of {task.total:,}"
-        text = "Compiling, only once" if task.compiling else count
-        _show(context, (text, task.done / max(task.total, 1)))
+        if task.compiling:
+            from ...host.workers import processes
+
+            percent = processes.compiled_percent()
+            _show(context, (f"Compiling, only once: {percent}%", percent / 100))
+        else:
+            count = f"{self.activity} {task.done:,} of {task.total:,}"
+            _show(context, (count, task.done / max(task.total, 1)))
         return {"PASS_THROUGH"}
 
     def cancel(self, context: bpy.types.Context) -> None:

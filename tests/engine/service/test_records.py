@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from collide_addon.engine import held_files
 from collide_addon.engine.model import Shape, Snapshot, new_bodies
-from collide_addon.engine.service import held_files, messages, records
+from collide_addon.engine.service import messages, records
 
 
 def test_a_record_arrives_whole_or_not_at_all(tmp_path):

@@ -1,0 +1,1 @@
+"""Finds, checks and keeps compiled kernels. An edit here compiles nothing again."""
