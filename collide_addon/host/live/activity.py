@@ -17,6 +17,7 @@ class Activity:
     job_has_posed: bool = False  # from a thread of its own
     missed_edits: bool = False  # the user has edited during a job
     frames: dict[int, float] = field(default_factory=dict)  # last seen, by the scene's session_uid
+    warned_unbaked: set[int] = field(default_factory=set)  # likewise
     frame_assigned: bool = False  # the update under way stands in for a frame change
     last_edit: float = 0.0  # s, on the monotonic clock
     reading_time: float = 0.0  # s that it last took to take in an edit

@@ -78,9 +78,23 @@ def _before_frame(scene: bpy.types.Scene, *_: object) -> None:
     must_wait = sys._getframe().f_back is not None or activity.needs_every_frame()
     with changes.evaluated_afterwards(), changes.own_writes(scene):
         _evaluate_if_new(changes.layer_of(scene))
-        sessions.pose(scene, math.inf if must_wait else _PATIENCE, frame_changed=True)
+        session = sessions.pose(scene, math.inf if must_wait else _PATIENCE, frame_changed=True)
+    if session.previews and bpy.app.background and activity.is_rendering():
+        _warn_unbaked(scene)
     if activity.on_main_thread():
         timer.wake()
+
+
+def _warn_unbaked(scene: bpy.types.Scene) -> None:
+    """A render with no window may be one of many on a farm."""
+    if scene.session_uid not in (warned := activity.current().warned_unbaked):
+        warned.add(scene.session_uid)
+        print(
+            f"Collide: warning: {scene.name} is rendered unbaked. Another machine may simulate it "
+            "differently, and then their frames do not join. Bake it before sharing out a render.",
+            file=sys.stderr,
+            flush=True,
+        )
 
 
 def _evaluate_if_new(layer: bpy.types.ViewLayer) -> None:

@@ -53,3 +53,21 @@ def test_motion_blur_covers_the_path_of_the_shutter(scene, tmp_path, keyed):
     # A side of 1 m swept over 2 m.
     assert np.average((x - mean) ** 2, weights=cover) == pytest.approx((1 + 4) / 12, rel=0.15)
     assert render.use_lock_interface
+
+
+@pytest.mark.parametrize("animation", [False, True])
+@pytest.mark.parametrize("is_baked", [False, True])
+def test_a_background_render_warns_once_unless_baked(scene, tmp_path, capsys, is_baked, animation):
+    drifter()
+    scene.frame_end = 2
+    scene.frame_set(2)
+    if is_baked:
+        bpy.ops.collide.bake()
+    bpy.ops.object.camera_add()
+    scene.camera, render = bpy.context.object, scene.render
+    render.engine, render.resolution_x, render.resolution_y = "CYCLES", 4, 4
+    scene.cycles.samples, scene.cycles.use_denoising = 1, False
+    render.filepath = str(tmp_path / "#")
+    assert "unbaked" not in capsys.readouterr().err
+    bpy.ops.render.render(animation=animation)
+    assert capsys.readouterr().err.count("Scene is rendered unbaked") == (not is_baked)
