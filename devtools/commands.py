@@ -11,12 +11,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import ROOT, SetupError
+from . import ROOT, SetupError, wine
 from .environments import (
     BLENDERS,
+    DEFAULT_BLENDERS,
     bench_python,
     blender_python,
-    cache_folder,
+    find_python,
+    kernel_variables,
     lint_python,
     this_platform,
 )
@@ -32,8 +34,20 @@ def demo(options: argparse.Namespace) -> int:
 
 def test(options: argparse.Namespace) -> int:
     """Run the tests in real Blender. Further arguments go to pytest."""
+    if options.wine:
+        return _test_under_wine(options)
     selection = ["-m", "packaging", "tests/packaging"] if options.packaging else []
     return _run(blender_python(options.blender), "-m", "pytest", *selection, *options.rest)
+
+
+def _test_under_wine(options: argparse.Namespace) -> int:
+    version = options.blender or wine.DEFAULT_BLENDER
+    if options.packaging:  # built and watched from outside
+        selection = ("-m", "packaging", "tests/packaging/test_windows_zip.py", *options.rest)
+        return _run(blender_python(), "-m", "pytest", *selection, COLLIDE_WINE_BLENDER=version)
+    kernels = wine.windows_path(Path(kernel_variables()["COLLIDE_KERNEL_CACHE"]))
+    selection = ("-o", "testpaths=tests/engine tests/host/workers", *options.rest)
+    return _run(wine.wine_python(version), "-m", "pytest", *selection, COLLIDE_KERNEL_CACHE=kernels)
 
 
 def bench(options: argparse.Namespace) -> int:
@@ -43,11 +57,32 @@ def bench(options: argparse.Namespace) -> int:
 
 
 def build(options: argparse.Namespace) -> int:
-    """Write this platform's installable zip into dist/."""
-    python = blender_python(options.blender)
-    for platform in PLATFORMS if options.all else [this_platform()]:
-        print(f"Built {build_zip(python, platform, ROOT / 'dist')}", flush=True)
+    """Write this platform's installable zip into dist/, with its kernels compiled."""
+    python, own = (
+        blender_python(options.blender),
+        wine.PLATFORM if options.wine else this_platform(),
+    )
+    plans = [(platform, []) for platform in PLATFORMS] if options.all else []
+    if not options.no_kernels:
+        plans.append((own, _compilers(own, options.wine)))
+    for platform, compilers in plans or [(own, [])]:
+        if compilers:
+            print("Compiling the kernels that are not at hand, for some minutes", flush=True)
+        print(f"Built {build_zip(python, platform, ROOT / 'dist', compilers)}", flush=True)
     return 0
+
+
+def _compilers(platform: str, under_wine: bool) -> list[Path]:
+    """A Python with Numba for each that Blender has on the platform."""
+    found = []
+    for version in PLATFORMS[platform].pythons if platform in PLATFORMS else ():
+        if under_wine:
+            found.append(wine.wine_python(DEFAULT_BLENDERS[version]))
+        elif find_python(version) or os.environ.get("CI"):
+            found.append(blender_python(DEFAULT_BLENDERS[version]))
+        else:
+            print(f"There is no Python {version} here, so its Blenders will compile on first use.")
+    return found
 
 
 def lint(_options: argparse.Namespace) -> int:
@@ -77,9 +112,8 @@ def window(options: argparse.Namespace) -> int:
     return 0 if passed else 1
 
 
-def _run(*command: str | Path) -> int:
-    variables = {"COLLIDE_KERNEL_CACHE": str(cache_folder() / "kernels"), **os.environ}
-    return abs(subprocess.run(command, cwd=ROOT, env=variables).returncode)
+def _run(*command: str | Path, **variables: str) -> int:
+    return abs(subprocess.run(command, cwd=ROOT, env=kernel_variables() | variables).returncode)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -97,9 +131,14 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     add(demo).add_argument("--output", type=Path, default=ROOT / "build" / "demo", metavar="FOLDER")
-    add(test).add_argument("--packaging", action="store_true", help="test the installers instead")
+    testing = add(test)
+    testing.add_argument("--packaging", action="store_true", help="test the installers instead")
+    testing.add_argument("--wine", action="store_true", help="in Blender for Windows, under Wine")
     add(bench).add_argument("--meshes", type=Path, metavar="FOLDER", help="also fit these meshes")
-    add(build).add_argument("--all", action="store_true", help="build every zip")
+    building = add(build)
+    building.add_argument("--all", action="store_true", help="also every zip without kernels")
+    building.add_argument("--no-kernels", action="store_true", help="for the extensions site")
+    building.add_argument("--wine", action="store_true", help="for Windows, compiled under Wine")
     add(lint, in_wheel=False)
     add(window, in_wheel=False).add_argument("--blender", default="blender", metavar="COMMAND")
     return parser

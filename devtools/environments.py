@@ -54,6 +54,12 @@ def cache_folder() -> Path:
     return Path(base or Path.home() / ".cache") / "collide-dev"
 
 
+def kernel_variables() -> dict[str, str]:
+    """This process's environment, with a folder for compiled kernels."""
+    folder = Path(os.environ.get("COLLIDE_KERNEL_CACHE") or cache_folder() / "kernels")
+    return os.environ | {"COLLIDE_KERNEL_CACHE": str(folder.resolve())}
+
+
 def this_platform() -> str:
     """In the words of Blender's extension manifests, such as linux-x64."""
     system = {"Darwin": "macos"}.get(platform.system(), platform.system().lower())
@@ -108,12 +114,15 @@ def blender_python(version: str | None = None, *, bare: bool = False) -> Path:
     base = find_python(blender.python)
     if base is None:
         raise SetupError(_install_python(f"Blender {version}", blender.python))
-    requirements = [f"bpy=={version}.*", f"numpy=={blender.numpy}.*"]
-    if not bare:
-        requirements += [*numba_for(this_platform()), *TEST_TOOLS]
+    requirements = requirements_of(version, this_platform(), bare)
     python = _environment(f"blender-{version}{'-bare' * bare}", base, requirements)
     _check_blender_loads(python)
     return python
+
+
+def requirements_of(version: str, platform_name: str, bare: bool) -> list[str]:
+    own = [f"bpy=={version}.*", f"numpy=={BLENDERS[version].numpy}.*"]
+    return own if bare else [*own, *numba_for(platform_name), *TEST_TOOLS]
 
 
 def bench_python(version: str | None = None) -> Path:

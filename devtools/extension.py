@@ -1,4 +1,4 @@
-"""Builds the zips that Blender installs: one per platform with Numba, and one without it."""
+"""Builds the zips that Blender installs: for each platform with Numba, and one without it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import shutil
 import subprocess
 import tempfile
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from . import ROOT, SetupError
-from .environments import cache_folder, numba_for, pip
+from .environments import cache_folder, kernel_variables, numba_for, pip
 
 
 class Platform(NamedTuple):
@@ -35,12 +36,18 @@ _MANIFEST = "blender_manifest.toml"
 _LOOSE_FILES = ("__init__.py", "LICENSE", "README.md")
 
 
-def build_zip(python: Path, platform: str, destination: Path) -> Path:
-    """Builds and validates one zip with the extension builder inside `python`'s Blender."""
+def build_zip(
+    python: Path, platform: str, destination: Path, compilers: Sequence[Path] = ()
+) -> Path:
+    """Builds and validates one zip with the extension builder inside `python`'s Blender.
+
+    It holds the kernels of each of the `compilers`, which are Pythons of that platform.
+    """
     if platform not in PLATFORMS:
         raise SetupError(f"There is no zip for {platform}; --all builds {', '.join(PLATFORMS)}.")
     details = tomllib.loads((ROOT / _MANIFEST).read_text(encoding="utf-8"))
-    archive = destination / f"{details['id']}-{details['version']}-{platform}.zip"
+    kind = platform if compilers or platform == UNCOMPILED else f"{platform}-no-kernels"
+    archive = destination / f"{details['id']}-{details['version']}-{kind}.zip"
     destination.mkdir(parents=True, exist_ok=True)
 
     with tempfile.TemporaryDirectory() as folder:
@@ -48,6 +55,8 @@ def build_zip(python: Path, platform: str, destination: Path) -> Path:
         shutil.copytree(ROOT / "collide_addon", stage / "collide_addon")
         for name in _LOOSE_FILES:
             shutil.copy(ROOT / name, stage)
+        for compiler in compilers:
+            _add_kernels(compiler, stage / "collide_addon" / "kernels")
         wheels = {_bundled_name(wheel.name): wheel for wheel in _wheels(python, platform)}
         for name, wheel in wheels.items():
             (stage / "wheels").mkdir(exist_ok=True)
@@ -73,6 +82,15 @@ def manifest_for(platform: str, wheels: list[str]) -> str:
         manifest = re.sub("blender_version_min = .*", minimum, manifest)
     paths = json.dumps([f"./wheels/{name}" for name in wheels], indent=2)
     return f'platforms = ["{platform}"]\nwheels = {paths}\n{manifest}'
+
+
+def _add_kernels(python: Path, folder: Path) -> None:
+    """Those that the tests have left in the cache are the same, and are not compiled again."""
+    variables = kernel_variables() | {"COLLIDE_BOUNDS_CHECK": "0"}
+    variables = {name: value for name, value in variables.items() if not name.startswith("NUMBA_")}
+    command = [python, "-m", "devtools.rehearsal", folder]
+    if subprocess.run(command, cwd=ROOT, env=variables).returncode:
+        raise SetupError("The kernels could not be compiled; see above. --no-kernels does without.")
 
 
 def _bundled_name(wheel: str) -> str:

@@ -7,6 +7,8 @@ import pytest
 from devtools import ROOT
 from devtools.environments import BLENDERS, blender_python, find_python
 
+collect_ignore = [] if "COLLIDE_WINE_BLENDER" in os.environ else ["test_windows_zip.py"]
+
 
 @pytest.fixture(scope="session")
 def checkout(tmp_path_factory):

@@ -1,20 +1,26 @@
 """Installs a zip into the current, empty profile, then fits, plays and bakes as a user would.
 
-Run as `main_job.py ZIP compiled|uncompiled` by a Python that has nothing but Blender in it.
+Run as `main_job.py ZIP shipped|damaged|uncompiled` by a Python with nothing but Blender in it.
 """
 
 import importlib
 import importlib.util
+import itertools
 import sys
+from pathlib import Path
 
 import bpy
 
-archive, expect_compiled = sys.argv[1], sys.argv[2] == "compiled"
+archive, engine = sys.argv[1:]
+expect_compiled = engine != "uncompiled"
 assert importlib.util.find_spec("numba") is None
 bpy.ops.extensions.package_install_files(
     filepath=archive, repo="user_default", enable_on_install=True
 )
 package = "bl_ext.user_default.collide"
+if engine == "damaged":
+    (kernel,) = Path(sys.modules[package].__file__).parent.rglob("copy_states-*.kernel")
+    kernel.write_bytes(kernel.read_bytes()[:-9])
 try:
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
@@ -45,7 +51,20 @@ try:
     status = importlib.import_module(f"{package}.collide_addon.host.live.sessions").status(scene)
     said = " ".join([status.text, *(note.text for note in status.notes)])
     assert ("Numba" in said) != expect_compiled, said
+    assert ("damaged" in said) == (engine == "damaged"), said
     assert "numba" not in sys.modules
+    if expect_compiled:  # a pile has a kernel of its own
+        bpy.ops.mesh.primitive_cube_add(size=1)
+        block = bpy.context.object.data
+        for place in itertools.product(range(5, 9), range(-9, -5), range(5)):
+            cube = bpy.data.objects.new("Cube", block)
+            cube.location, cube.collide.role = (*place[:2], place[2] + 0.5), "DYNAMIC"
+            scene.collection.objects.link(cube)
+        scene.collide.motion = "PHYSICS"
+        scene.frame_set(25)
+        assert abs(cube.matrix_world.translation.z - 4.5) < 0.02, cube.matrix_world
+        bpy.data.batch_remove([block])
+        scene.collide.motion = "REFLECT"
     assert bpy.ops.collide.bake() == {"FINISHED"}
 finally:
     bpy.ops.preferences.addon_disable(module=package)

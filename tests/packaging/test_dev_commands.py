@@ -20,6 +20,7 @@ def dev(*arguments):
 def test_the_demo_writes_a_baked_file_and_a_picture(tmp_path):
     demo = dev("demo", "--output", tmp_path)
     assert demo.returncode == 0, demo.stdout + demo.stderr
+    assert len(demo.stdout.splitlines()) < 10, demo.stdout
     assert np.array(Image.open(tmp_path / "demo.png").convert("L")).std() > 10
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "demo.blend"))
     bodies = [obj for obj in bpy.data.objects if obj.collide.role == "DYNAMIC"]
