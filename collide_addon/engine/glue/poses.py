@@ -81,17 +81,24 @@ def copy_own_states(states: Any, members: Any, rows: Any, copies: Any) -> None:
 
 @kernel
 def weld_state(states: Any, models: Any, own: Any, members: Any, rows: Any) -> None:
-    """Gives a chunk's row the pose of its first piece and the momentum of them all."""
+    """Gives a chunk's row the pose of its first piece and the momentum of them all.
+
+    Pieces that have all been given one velocity and one spin are meant to have those as a whole.
+    """
     state, model, first = states[rows[0]], models[rows[0]], members[rows[0]]
     rotation = normalized(compose(quat(state.rotation), inverse(quat(first.rotation))))
     basis, velocity, turning = basis_of(rotation), ZERO, ZERO
+    unevenness = 0.0
     for row in rows:
+        unevenness += length(vec(states[row].velocity) - vec(state.velocity))
+        unevenness += length(vec(states[row].spin) - vec(state.spin))
         member, share = members[row], model.inverse_mass / own[row].inverse_mass
         velocity += vec(states[row].velocity) * share
         orbit = cross(vec(member.arm), transposed_times(basis, vec(states[row].velocity)))
         spin = transposed_times(basis, vec(states[row].spin))
         turning += (orbit + times(mat(member.inertia), spin)) * share
     spin = times(basis, times(mat(model.inverse_inertia), turning))
+    spin = vec(state.spin) if unevenness == 0.0 else spin
     position = vec(state.position) - times(basis, vec(first.arm))
     _put_motion(state, _Motion(position, rotation, velocity, spin))
     put_mat(state.basis, basis)

@@ -3,8 +3,10 @@
 import dataclasses
 import itertools
 
-import bmesh
 import bpy  # noqa: F401  (it brings bmesh)
+
+# isort: split
+import bmesh
 import numpy as np
 
 from collide_addon.engine.geometry.bonding import find_bonds

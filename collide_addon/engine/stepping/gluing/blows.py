@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ...glue.poses import find_pieces, spread_knots
-from ...maths.arrays import dots, lengths
+from ...maths.arrays import lengths
 from ...maths.rotations import from_vectors, inverse, multiply, rotate
 from ...maths.structs import raw
 from ...model import IMPACT, KNOT
 from ...solver.tables import StepContext
-from ...world.bodies import BODY_STATE, DORMANT, DYNAMIC, KINEMATIC
+from ...world.bodies import BODY_STATE, DYNAMIC, KINEMATIC
 from ..directing.kinematics import knots_of
 from ..stepper import Events
 from .chunks import Chunks
+from .placing import gives
 from .strengths import Strengths
 
 # An impact that can break glue. Its vectors are as its piece lay at the simulation's start.
@@ -40,20 +41,6 @@ _UNSEEN = 1e-3  # thicknesses in a frame; a chunk's jolt that is less is no corn
 class _Poses(NamedTuple):
     positions: np.ndarray
     rotations: np.ndarray
-
-
-def gives(chunks: Chunks, rows: np.ndarray, arms: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """1/kg of bodies, to a push. The vectors are in their own axes."""
-    models, levers = chunks.models, np.cross(arms, normals)
-    turns = dots(
-        levers, (models["inverse_inertia"][rows].reshape(-1, 3, 3) * levers[:, None]).sum(2)
-    )
-    is_free = chunks.states["motion"][rows] >= DORMANT
-    return (
-        models["inverse_mass"][rows]
-        * (1.0 + turns * models["free_rotation"][rows].any(1))
-        * is_free
-    )
 
 
 def read_step(

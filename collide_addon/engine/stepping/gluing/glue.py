@@ -14,11 +14,12 @@ from ...world.state import WorldState
 from ..directing.kinematics import Kinematics
 from ..setup import Setup
 from ..stepper import Events, Stepper
+from .attempts import Attempts
 from .breaking import Breaking
 from .chunks import Chunks
 from .layout import Layout
 from .loads import Loads
-from .steps import Steps
+from .retakes import Retakes
 from .strengths import Strengths
 
 _MOST_COLLAPSES = 16  # in a frame: rounds of bonds that give way and leave their load to others
@@ -39,7 +40,8 @@ class Glue:
         self._chunks = chunks = Chunks(setup, layout, stepper, kinematics, gravity)
         self._strengths = strengths = Strengths(setup.snapshot, keys, chunks)
         self._breaking, self._loads = Breaking(chunks, strengths), Loads(chunks, strengths)
-        self._steps = Steps(chunks, strengths, self._breaking)
+        self._attempts = Attempts(chunks, strengths, self._breaking, self._loads)
+        self._retakes = Retakes(chunks, strengths, self._breaking, self._attempts)
         self._ids = chunks.models["id"][self._pieces].astype(np.int64)
         self._frames = np.ascontiguousarray(setup.snapshot.changes["frame"])
         self._loosened = self._pieces[:0]
@@ -75,7 +77,14 @@ class Glue:
         raw(self._chunks.grips)[:] = raw(state.grips)
 
     def step(self, context: StepContext, end: float) -> list[Events]:
-        self._steps.take(context, end)
+        """It is taken as if nothing could break, and again where it then shows a blow."""
+        foreseen = self._attempts.feel(context, at_once=False)
+        events, blows = self._attempts.take(context, end)
+        if len(foreseen) or len(blows):
+            blows = np.concatenate([foreseen, blows])
+            events, blows = self._retakes.around(events, blows, context, end)
+        self._attempts.keep(events, blows, context, end)
+        self._count_down(context)
         return self._take_events()
 
     def leave(self, frame: int) -> None:
@@ -129,6 +138,14 @@ class Glue:
         found, self._breaking.fractures = self._breaking.fractures, []
         fractures = np.frombuffer(b"".join(each.tobytes() for each in found), FRACTURE)
         return fractures[np.lexsort((fractures["bond"], fractures["time"]))]
+
+    def _count_down(self, context: StepContext) -> None:
+        """Pieces that have cleared their hole meet the others again."""
+        left, bounds = self._chunks.grips["crushed_for"], self._setup.bounds
+        if len(rows := np.flatnonzero(left)):
+            rows = rows[bounds["steps"][rows] == context.steps]
+            left[rows] = np.maximum(left[rows] - context.duration, 0.0)
+            bounds["moved"][rows[left[rows] == 0.0]] = True
 
     def _collapse(self, frame: int) -> None:
         if (seconds := self._setup.snapshot.duration_of(frame - 1)) == 0.0:

@@ -14,9 +14,13 @@ from ...model import Shape, Snapshot
 from ...shapes.building import join
 from ...shapes.prepared import PreparedShape, ShapeCache
 from ...shapes.tables import NO_CLUSTER, NODE, ShapeTables
-from ...world.bodies import PLUMP
+from ...world.bodies import CONVEX, PLUMP
 from ..setup import Setup, prepare_shapes
 from .bonds import bonds_in_play
+
+# Polygons that lie exactly in each other's planes tell no side from the other, and would cling. A
+# cell's piece that is shrunk about its centre is clear of all its neighbours.
+_SHRUNK = 0.996
 
 
 class Layout(NamedTuple):
@@ -42,6 +46,8 @@ def lay_out(setup: Setup, cache: ShapeCache) -> tuple[Setup, Layout]:
     bases = states["basis"][:count].reshape(-1, 3, 3)
     inertias = bases @ models["inertia"][:count].reshape(-1, 3, 3) @ bases.transpose(0, 2, 1)
     members["inertia"] = inertias.reshape(-1, 9)
+    is_concave = (models["kind"][pieces] >= PLUMP) & (models["kind"][pieces] != CONVEX)
+    models["scale"][np.isin(models["row"], pieces[is_concave])] *= _SHRUNK
     shapes, templates = _with_second_shapes(setup, cache, members, pieces)
     layout = Layout(graph, members, pieces, templates, _boxes(inertias))
     return setup._replace(shapes=shapes), layout
@@ -95,7 +101,7 @@ def _with_second_shapes(
     parts = [part._replace(clusters=part.clusters[:0]) for part in parts]
     spares = join([])[0]._replace(nodes=np.zeros(NODES_PER_MEMBER * len(pieces), NODE))
     shapes, starts = join([setup.shapes, *(parts[at] for at in prepared_of), spares])
-    starts, scales = starts[1:], setup.given["scale"][pieces]
+    starts, scales = starts[1:], setup.bodies.models["scale"][pieces]
     for name, column in (("nodes", 0), ("pieces", 1), ("points", 3)):
         members[name][pieces] = np.column_stack([starts[:-1, column], starts[1:, column]])
     surface_roots = np.array([each.collision.surface_root for each in prepared])[prepared_of]

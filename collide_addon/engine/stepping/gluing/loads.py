@@ -9,7 +9,7 @@ from ...glue.sections import SECTION, STRESS, SUPPORT, UNREACHED, find_stresses
 from ...maths.arrays import lengths
 from ...maths.rotations import inverse, rotate
 from .chunks import Chunks
-from .damage import in_world, turn_of
+from .placing import in_world, turn_of
 from .strengths import Strengths
 
 # Stresses, in density × break speed².
@@ -18,6 +18,7 @@ _UNDER_ANY_LOAD = 200.0  # and from all forces together; also the most that it i
 _SAFETY = 1.5  # times its greatest stress as built, that an anchored assembly takes at least
 _PRESSED = 4.0  # times its weight; a free chunk under less is left alone
 _FAINT = 1e-3  # share of what one bond takes; less load on a chunk is not worth weighing
+_YIELDING = 0.6  # share of the worst stress, from which bonds give way to a collider together
 _TORN = 0.05  # radii of its piece, by which a bond's two sides may part
 
 
@@ -87,6 +88,20 @@ class Loads:
             is_loaded |= is_held
         stresses = self._stresses(rows[is_loaded], (weights + loads)[is_loaded], roots)["harm"]
         return np.flatnonzero(gives_way | (stresses > _UNDER_ANY_LOAD * unit))
+
+    def first_to_yield(self, pushes: np.ndarray) -> np.ndarray:
+        """The bonds that would break first if those blows on held pieces were growing forces."""
+        chunks, strengths, pieces = self._chunks, self._strengths, pushes["piece"]
+        leaders, loads = chunks.grips["leader"], np.zeros((len(chunks.grips), 6))
+        arms = pushes["point"] - chunks.members["position"][pieces]
+        np.add.at(loads, pieces, np.hstack([pushes["normal"], np.cross(arms, pushes["normal"])]))
+        rows = np.flatnonzero(np.isin(leaders, leaders[pieces]))
+        harms = self._stresses(rows, loads[rows], rows[:0])["harm"]
+        harms = harms / np.maximum(strengths.densities * strengths.speeds**2, 1e-300)
+        worst = np.zeros(len(leaders))
+        bonds = np.flatnonzero(harms > 0.0)
+        np.maximum.at(worst, self._owners[bonds], harms[bonds])
+        return bonds[harms[bonds] >= _YIELDING * worst[self._owners[bonds]]]
 
     def _capacities(self, rows: np.ndarray) -> np.ndarray:
         """About the force that one bond of each piece takes, N."""

@@ -7,9 +7,10 @@ import numpy as np
 from ... import changes
 from ...model import Snapshot
 from .chunks import Chunks
+from .grains import seam_levels
 
 _AREA_PER_PIECE = 3.0  # sides; a cube among others has so much of their bonds to its name
-_MOST_BONDED = 0.8  # share of an assembly's mass that all its bonds stand for, however jagged
+_MOST_SPARSE = 4.0  # an assembly's bonds stand for all its mass, or for up to this times their own
 
 
 class Strengths:
@@ -21,6 +22,10 @@ class Strengths:
         self._frames = np.ascontiguousarray(keys["frame"])
         self._volumes = 8.0 * np.abs(np.linalg.det(chunks.layout.axes))
         self._first_speeds = snapshot.bodies["break_speed"][chunks.own["id"]]
+        inner = np.flatnonzero(chunks.own["simulated"][chunks.ends[1]])
+        ends, areas = chunks.ends[:, inner], chunks.layout.graph.bonds["area"][inner]
+        self.seams = np.zeros(chunks.ends.shape[1], int)
+        self.seams[inner] = seam_levels(ends, areas, chunks.members["assembly"][ends[0]])
         self.rewind(0)
 
     def rewind(self, frame: int) -> None:
@@ -48,8 +53,10 @@ class Strengths:
         self.densities = self._lesser(self.body_densities)
         per_area = self._lesser(masses / self._volumes ** (2 / 3)) / _AREA_PER_PIECE
         bonded, owners = per_area * chunks.layout.graph.bonds["area"], assemblies[chunks.ends[0]]
-        allowed = _MOST_BONDED * np.bincount(assemblies[pieces], masses[pieces])[owners]
-        self.masses = bonded * np.minimum(allowed / np.bincount(owners, bonded)[owners], 1.0)
+        allowed = np.bincount(assemblies[pieces], masses[pieces])[owners]
+        self.masses = bonded * np.minimum(
+            allowed / np.bincount(owners, bonded)[owners], _MOST_SPARSE
+        )
 
     def note_breaks(self) -> None:
         """Gives each body the break speed of its weakest bond that holds."""
