@@ -35,15 +35,16 @@ class _Motion(NamedTuple):
 
 @inline
 def _motion_of(state: Any) -> _Motion:
-    return _Motion(vec(state.position), quat(state.rotation), vec(state.velocity), vec(state.spin))
+    pose = vec(state["position"]), quat(state["rotation"])
+    return _Motion(pose[0], pose[1], vec(state["velocity"]), vec(state["spin"]))
 
 
 @inline
 def _put_motion(state: Any, motion: _Motion) -> None:
-    put(state.position, motion.position)
-    put_quat(state.rotation, motion.rotation)
-    put(state.velocity, motion.velocity)
-    put(state.spin, motion.spin)
+    put(state["position"], motion.position)
+    put_quat(state["rotation"], motion.rotation)
+    put(state["velocity"], motion.velocity)
+    put(state["spin"], motion.spin)
 
 
 @routine
@@ -112,14 +113,14 @@ def spread_knots(knots: Any, leaders: Any, members: Any, models: Any, spread: An
         knot, row = knots[index], leaders[index]
         after = _motion_of(knot)
         before = _Motion(
-            after.position, after.rotation, vec(knot.velocity_before), vec(knot.spin_before)
+            after.position, after.rotation, vec(knot["velocity_before"]), vec(knot["spin_before"])
         )
         while row >= 0:
             own, member = spread[count], members[row]
-            own.time, own.body = knot.time, models[row].id
+            own["time"], own["body"] = knot["time"], models[row].id
             _put_motion(own, _carried(after, member))
-            put(own.velocity_before, _carried(before, member).velocity)
-            put(own.spin_before, before.spin)
+            put(own["velocity_before"], _carried(before, member).velocity)
+            put(own["spin_before"], before.spin)
             row, count = member.next_fellow, count + 1
 
 

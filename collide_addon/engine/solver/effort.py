@@ -52,6 +52,8 @@ class _Census(NamedTuple):
     in_pile: int  # had too many impacts to time, in the last step
     concave: int  # touch by a true surface that is not convex
     jointed: int
+    rubble: int  # have a limit to their strain
+    most_strain: float  # the largest of those
     smallest: float  # radius
     mean_radius: float
     least_depth_scale: float
@@ -67,9 +69,9 @@ class _Census(NamedTuple):
 
 @inline
 def _take_census(bodies: Bodies, members: Any) -> _Census:
-    count = resting = in_pile = concave = jointed = 0
+    count = resting = in_pile = concave = jointed = rubble = 0
     smallest = least_depth = lightest = math.inf
-    radii = pull = mass = heaviest = thinness = sweep_speed = collider_spin = 0.0
+    radii = pull = mass = heaviest = thinness = sweep_speed = collider_spin = most_strain = 0.0
     for member in members:
         model, state = bodies.models[member], bodies.states[member]
         sweep_speed = max(sweep_speed, length(vec(state.spin)) * model.sweep_radius)
@@ -80,6 +82,8 @@ def _take_census(bodies: Bodies, members: Any) -> _Census:
             count, resting = count + 1, resting + state.supported
             in_pile, concave = in_pile + state.in_pile, concave + (model.kind == MESH)
             jointed += model.last_joint_end > 0
+            rubble += model.most_strain > 0.0
+            most_strain = max(most_strain, model.most_strain)
             smallest, radii = min(smallest, model.radius), radii + model.radius
             least_depth, thinness = min(least_depth, depth), max(thinness, model.radius / depth)
             pull, own = max(pull, length(vec(state.applied_acceleration))), 1.0 / model.inverse_mass
@@ -90,6 +94,8 @@ def _take_census(bodies: Bodies, members: Any) -> _Census:
         in_pile,
         concave,
         jointed,
+        rubble,
+        most_strain,
         smallest,
         radii / count,
         least_depth,
@@ -146,7 +152,8 @@ def _can_be_precise(world: World, pair_ids: Any, census: _Census, span: float) -
         strain = (
             strain if census.bodies <= tuning.FEW_BODIES else min(strain, tuning.JOINTED_STRAIN)
         )
-    if census.in_pile > tuning.FEW_TUMBLING_BODIES * strain:
+    most = census.most_strain if 2 * census.rubble > census.bodies else tuning.MOST_STRAIN
+    if census.in_pile > tuning.FEW_TUMBLING_BODIES * min(strain, most):
         return False  # no contact lasts there for long enough to be worth it
     strain *= tuning.CONCAVE_STRAIN if 2 * census.concave > census.bodies else 1.0
     spans = max(census.collider_spin * span / tuning.PRECISE_TURN, 1.0)
@@ -154,7 +161,7 @@ def _can_be_precise(world: World, pair_ids: Any, census: _Census, span: float) -
     allowed = tuning.PRECISE_WORK + tuning.PRECISE_WORK_PER_RESTING_BODY * min(
         census.resting, tuning.MOST_RESTING_BODIES
     )
-    spare = allowed * min(strain, tuning.MOST_STRAIN) - _WORK_PER_PAIR * pairs
+    spare = allowed * min(strain, most) - _WORK_PER_PAIR * pairs
     if spare < 0.0 or len(pair_ids) == 0:
         return False
     touching = _count_touching(world, pair_ids, DORMANT) + census.jointed

@@ -88,6 +88,7 @@ MODEL = lined_record(
     window=REAL,  # samples from then on, over which velocities are averaged
     sample_rate=REAL,  # in 1 s
     largest_guest=REAL,  # the radius under which what starts inside its skin stays there
+    most_strain=REAL,  # that counts towards precise steps among such bodies; 0 for no limit
     wall_count=INDEX,  # scratch: the colliders' normals that it touches, and their m/s along those
     walls=(REAL, (MOST_WALLS, 3)),
     wall_pushes=(REAL, MOST_WALLS),

@@ -79,7 +79,8 @@ def _zone(
         ranks /= _CRACKING ** strengths.seams[bonds]
         # What has come loose passes less on, so some of a chunk outlasts even a hard landing.
         momentum = -costs.sum() * math.expm1(-momentum / costs.sum())
-    is_certain = np.isin(chunks.ends[:, bonds], path.plug if path else blow["piece"]).any(axis=0)
+    plug = path.plug if path else blow["piece"]
+    is_certain = np.isin(chunks.ends[0, bonds], plug) | np.isin(chunks.ends[1, bonds], plug)
     order = np.argsort(np.where(is_certain, -1.0, ranks * lengths(offsets)), kind="stable")
     is_paid = np.cumsum(costs[order]) - costs[order] / 2.0 <= momentum
     return bonds[order[is_certain[order] | is_paid]]

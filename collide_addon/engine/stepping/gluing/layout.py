@@ -21,6 +21,8 @@ from .bonds import bonds_in_play
 # Polygons that lie exactly in each other's planes tell no side from the other, and would cling. A
 # cell's piece that is shrunk about its centre is clear of all its neighbours.
 _SHRUNK = 0.996
+# Rubble has masses so unequal, and so many contacts, that precise steps would take minutes.
+_MOST_STRAIN = 1.0
 
 
 class Layout(NamedTuple):
@@ -48,6 +50,7 @@ def lay_out(setup: Setup, cache: ShapeCache) -> tuple[Setup, Layout]:
     members["inertia"] = inertias.reshape(-1, 9)
     is_concave = (models["kind"][pieces] >= PLUMP) & (models["kind"][pieces] != CONVEX)
     models["scale"][np.isin(models["row"], pieces[is_concave])] *= _SHRUNK
+    models["most_strain"][pieces] = _MOST_STRAIN
     shapes, templates = _with_second_shapes(setup, cache, members, pieces)
     layout = Layout(graph, members, pieces, templates, _boxes(inertias))
     return setup._replace(shapes=shapes), layout
