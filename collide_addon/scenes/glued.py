@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import bpy
@@ -14,9 +14,11 @@ from bpy.types import Object
 from ..host.blender import glues
 from . import meshes
 from .stage import GRAVITY, Numbers, Stage
+from .studio import INK, PAPER, paint, shoot
 
 BRICK = (0.4, 0.2, 0.2)
 _CLAY = {"use_density": True, "density": 1900.0, "bounce": 0.1, "friction": 0.7}
+_REDS = ((0.42, 0.1, 0.05), (0.5, 0.15, 0.07), (0.33, 0.08, 0.05), (0.55, 0.22, 0.12))
 _IRON = {"use_density": True, "density": 7850.0, "bounce": 0.1}
 
 
@@ -73,7 +75,7 @@ def shot_wall(stage: Stage, radius: float = 0.25, speed: float = 25.0) -> Glued:
     return wall(stage)._replace(tool=shot(stage, radius, (0.0, 0.0, 1.3), speed))
 
 
-def wrecked_wall(stage: Stage, columns: int = 49, rows: int = 40, speed: float = 10.0) -> Glued:
+def wrecked_wall(stage: Stage, columns: int = 50, rows: int = 40, speed: float = 10.0) -> Glued:
     """A wrecking ball, a quarter as wide as the wall is high, swings through on a rope."""
     built, height = wall(stage, columns, rows), rows * BRICK[2]
     radius, rope = height / 8.0, 2.0 * height
@@ -119,3 +121,20 @@ def cut_beam(stage: Stage) -> Glued:
     stage.animate(blade, "location", {0.0: (1.4, -0.4, 1.0), 1.0: (1.4, -0.2, 1.0)})
     blade.collide.glue.cuts = True
     return built._replace(tool=blade)
+
+
+def breached_wall(stage: Stage) -> Callable[[], None]:
+    """The example. Its last step adds the dust."""
+    built = wall(stage, columns=13, rows=15)
+    paint(stage.objects[:1], PAPER)
+    shades = np.random.default_rng(0).integers(len(_REDS), size=len(built.pieces))
+    for shade, colour in enumerate(_REDS):
+        paint([brick for brick, own in zip(built.pieces, shades) if own == shade], colour)
+    paint([shot(stage, 0.45, (-0.3, 0.0, 1.3), 11.0, away=4.0)], INK, metallic=True)
+    built.glue.name = "Wall Glue"
+    shoot(stage, (0.0, 1.0, 1.2), (5.0, -11.0, 2.5))
+
+    def add_dust() -> None:
+        bpy.ops.collide.add_dust()
+
+    return add_dust

@@ -230,3 +230,23 @@ def test_the_overlay_joins_the_pieces_and_the_panel_counts_them(scene, row):
     assert marks.anchors == approx(np.array([[(0, 0, 0.5), (0, 0, 0)]]), abs=1e-6)
     counts = {"Pieces": "4", "Bonds": "3", "Anchors": "4", "Broken": "0"}
     assert dict(describe(scene, holder)) == counts
+
+
+def test_a_library_s_glue_holds_and_an_override_keeps_what_blender_can_save(row, tmp_path):
+    path = str(tmp_path / "library.blend")
+    bpy.data.libraries.write(path, {*row, glue(*row[:3])})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(path, link=True) as (source, target):
+        target.objects = sorted(source.objects)
+    *linked, c, d = target.objects
+    c, d = c.override_create(), d.override_create()
+    for obj in (*linked, c, d):
+        bpy.context.scene.collection.objects.link(obj)
+    bpy.context.scene.frame_end = 2
+    assert bonds().keys() == {"A-B", "B-C"}
+    select_only(c, d)
+    with pytest.raises(RuntimeError, match="D is from a library, so its glue would not be saved"):
+        bpy.ops.collide.glue()
+    bpy.ops.collide.unglue()
+    reopen(tmp_path)
+    assert bonds().keys() == {"A-B"}

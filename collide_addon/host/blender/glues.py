@@ -11,6 +11,12 @@ def has_settings(obj: bpy.types.Object) -> bool:
     return obj.is_property_set("collide") and obj.collide.is_property_set("glue")
 
 
+def can_keep_settings(obj: bpy.types.Object) -> bool:
+    """Blender does not save a group of settings that an override has and its library has not."""
+    override = obj.override_library
+    return obj.library is None and (override is None or has_settings(override.reference))  # type: ignore[arg-type]
+
+
 def is_glue(obj: bpy.types.Object) -> bool:
     return has_settings(obj) and obj.collide.glue.is_glue
 

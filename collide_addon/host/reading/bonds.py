@@ -57,7 +57,6 @@ class GlueReader:
         self._rows = {
             member.obj: rows for member, rows in numbered(members) if glues.has_settings(member.obj)
         }
-        self._names = [member.obj.name for member in members for _ in member.scales]
         self._used = {obj: glues.glues_of(obj) for obj in self._rows}
         self._users = glues.pieces_by_glue(self._rows)
         for glue, pieces in self._users.items():
@@ -105,10 +104,12 @@ class GlueReader:
             (bodies["deforms"], "changes shape"),
             (bodies["stretch"] != NO_TRACK, "changes size"),
         ):
-            for name in dict.fromkeys(
-                self._names[row] for row in np.flatnonzero(is_so & (ages >= 0))
-            ):
-                self._notes.append(Note.on(name, f"{reason}, so {glue.name} cannot hold it"))
+            is_refused = is_so & (ages >= 0)
+            for obj in self._users[glue] if is_refused.any() else ():
+                if is_refused[self._rows[obj]].any():
+                    self._notes.append(
+                        Note.on(obj.name, f"{reason}, so {glue.name} cannot hold it")
+                    )
             is_unfit |= is_so
         ages[is_unfit] = -1
         pieces = np.flatnonzero((ages >= 0) & bodies["dynamic"])

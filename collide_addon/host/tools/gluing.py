@@ -78,8 +78,9 @@ def apply_preset(holder: bpy.types.Object, pieces: Iterable[bpy.types.Object], n
 
 
 def _obstacle(obj: bpy.types.Object) -> str | None:
-    if obj.library is not None:
-        return "is linked from another file; make a library override to glue it"
+    if not glues.can_keep_settings(obj):
+        hint = "turn on Anchor instead" if changes.role_of(obj) == "COLLIDER" else "glue it there"
+        return f"is from a library, so its glue would not be saved; make it local, or {hint}"
     if is_ragdoll(obj):
         return "is a ragdoll, which cannot be glued"
     wholes = (each for each in dependencies.ancestors(obj) if each.collide.include_children)
@@ -119,5 +120,8 @@ def _drop_uses(obj: bpy.types.Object, holders: set[bpy.types.Object]) -> None:
     uses = obj.collide.glue.uses if glues.has_settings(obj) else ()
     for index in reversed(range(len(uses))):
         if uses[index].glue is None or uses[index].glue in holders:
-            obj.collide.glue.uses.remove(index)
+            if obj.override_library:  # which cannot remove what its library has
+                uses[index].glue = None
+            else:
+                obj.collide.glue.uses.remove(index)
             changes.report_edit(obj)

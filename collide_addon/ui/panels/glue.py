@@ -39,5 +39,5 @@ def draw_glue(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         layout.prop(context.scene.collide.display, "bonds", text="Show Bonds")
     else:
         draw_message(layout, context, "Select bodies that touch, and any collider to anchor them.")
-    if role_of(obj) != "NONE":
+    if role_of(obj) != "NONE" and glues.can_keep_settings(obj):
         layout.prop(obj.collide.glue, "cuts")

@@ -8,7 +8,7 @@ from benchmarks.offscreen import draw_overlay, front_view, start_graphics
 from benchmarks.support import start_blender
 from collide_addon import api
 from collide_addon.host.live import sessions
-from collide_addon.scenes import meshes
+from collide_addon.scenes import glued, meshes
 from collide_addon.scenes.stage import Stage
 from collide_addon.ui.overlay.drawing import layers
 
@@ -60,6 +60,14 @@ def pictures(view):
     yield "joints", picture()
     display.joints = "SELECTED"
     yield "unselected_joints", picture()
+    stage.clear()
+
+    stage.weightless()
+    cubes = [stage.body(meshes.cube(2), (x, 0, 0)) for x in (-2, 0, 2)]
+    glued.glue(stage, cubes)
+    stage.key(cubes[2].collide.glue, "strength", {0: 1, 0.25: 0})
+    scene.frame_set(13)
+    yield "bonds", picture()
 
 
 if __name__ == "__main__":

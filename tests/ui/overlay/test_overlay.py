@@ -84,3 +84,11 @@ def test_joints_run_from_blue_to_red_with_their_load_and_a_broken_one_is_pink(dr
     red, green, blue = colour_at(drawn["joints"], 2, 2)
     assert min(red, blue) > 2 * green
     assert not drawn["unselected_joints"].any()
+
+
+def test_a_bond_is_a_yellow_line_and_a_broken_one_a_pink_cross(drawn):
+    red, green, blue = colour_at(drawn["bonds"], -0.5, 0)[:3]
+    assert min(red, green) > blue + 30
+    red, green, blue = colour_at(drawn["bonds"], 1, 0.15)[:3]
+    assert min(red, blue) > green + 30
+    assert not colour_at(drawn["bonds"], 1.7, 0).any()
