@@ -13,7 +13,7 @@ import numpy as np
 from ...engine.animation import keyframes
 from ..blender import actions, dependencies, timeline
 from ..errors import CollideError, Note
-from ..live import sessions
+from ..live import bake_check, sessions
 from ..live.simulating import SimulationTask
 from ..overrides import bake_record, unbaking
 from ..ragdolls.rigs import body_names, is_ragdoll
@@ -252,6 +252,7 @@ class BakeTask(SimulationTask):
         objects += [tracer.obj for tracer in self._tracers]
         first, last = self._options.within(result.frame_start, result.frame_end)
         frames = range(first, last + 1)
+        origin = bake_check.origin_of(result.plan, first, last, self._options.last is None)
         baked = [obj for obj in objects if bake_record.is_baked(obj)]
         answered = set(map(unbaking.rival_note, baked))
         self.notes = [note for note in self.notes if note not in answered]
@@ -265,6 +266,7 @@ class BakeTask(SimulationTask):
         writing.write_bakes(bakes)
         for obj in self._crowds:
             crowd_bakes.bake(obj, result, frames)
+        bake_check.stamp(objects, origin)
         self.baked = [obj.name for obj in objects]
 
 

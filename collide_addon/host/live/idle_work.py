@@ -6,6 +6,7 @@ import time
 
 import bpy
 
+from ..blender import windows
 from ..reading import changes
 from ..repairs import guard
 from . import activity, sessions, timer
@@ -52,13 +53,15 @@ def _work_on(scene: bpy.types.Scene) -> bool:
     if guard.is_mid_drag(scene):
         return True
     began, was_edited = time.monotonic(), changes.watch_of(scene).stale
-    before = sessions.status(scene), sessions.peek(scene)
+    before = _state(scene)
     busy = sessions.work(scene)
     if was_edited:
         activity.current().reading_time = time.monotonic() - began
-    if (sessions.status(scene), sessions.peek(scene)) != before:
-        for window in bpy.data.window_managers[0].windows:
-            for area in window.screen.areas:
-                if area.type == "VIEW_3D":
-                    area.tag_redraw()
+    if _state(scene) != before:
+        windows.redraw()
     return busy
+
+
+def _state(scene: bpy.types.Scene) -> object:
+    results = sessions.planned(scene), sessions.peek(scene)
+    return sessions.status(scene), sessions.bakes(scene), results

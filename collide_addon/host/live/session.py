@@ -24,6 +24,7 @@ from ..simulation.feed import Feed
 from ..simulation.result import Result
 from ..simulation.run import Run
 from ..workers import processes
+from .bake_check import BakeCheck, Standing
 from .posing import Poser
 
 _SLICE, _PATIENT_SLICE = 0.04, 0.25  # s of sampling deforming colliders at a time
@@ -46,6 +47,7 @@ class Session:
         self.shown: float | None = None  # the frame at which the bodies stand, if it is current
         self.showings = 0
         self.described: tuple[Any, Any, list[Note]] = (None, None, [])  # kept for `status`
+        self.bakes = BakeCheck()
         self.lifetime = Lifetime()  # for what other modules remember of this scene
         self._hidden: set[bpy.types.Object] = set()
         self._memory = Memory()
@@ -74,6 +76,8 @@ class Session:
             self.roster, self._preview = Roster(scene), scene.collide.preview
             if self.roster.baked:
                 guard.watch(scene, afresh=True)
+            else:
+                self.bakes.standing = Standing()
             if not self.roster.bodies:
                 self.notes = self.roster.notes
         # Handlers that move objects during a render crash Blender unless its window is locked.
@@ -178,6 +182,7 @@ class Session:
         if self._run is None or plan.digest != self._digest or not _is_fed_alike(self._run, feed):
             self._run, self._digest = Run(plan.retimed, self._run, feed), plan.digest
         self.plan, self.result = plan, Result(plan, self._run)
+        self.bakes.review(plan, self.roster.baked)
         deforming = (each for each in self._memory.sources.values() if each.deforms)
         self._simulated = [each for each in deforming if deformation.simulations(each.blocks)]
         return needed <= plan.reach

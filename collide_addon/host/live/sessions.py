@@ -23,6 +23,7 @@ from ..repairs import guard
 from ..simulation.result import Result
 from ..workers import processes
 from . import timer
+from .bake_check import Standing
 from .session import Session
 from .status import Status, object_notes, status_of
 
@@ -42,6 +43,12 @@ def status(scene: bpy.types.Scene) -> Status:
     return found._replace(notes=guard.notes_of(scene) + found.notes)
 
 
+def bakes(scene: bpy.types.Scene) -> Standing:
+    """As last read."""
+    session = _existing(scene)
+    return session.bakes.standing if session else Standing()
+
+
 def notes_for(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[Note]:
     session = _existing(scene)
     notes = guard.notes_of(scene) + (object_notes(session) if session else [])
@@ -52,6 +59,12 @@ def planned(scene: bpy.types.Scene) -> Result | None:
     """The current result, which may have no frames yet."""
     session = _existing(scene)
     return None if session is None or changes.watch_of(scene).stale else session.result
+
+
+def previews(scene: bpy.types.Scene) -> bool:
+    """Whether it has bodies to simulate and show, as last read."""
+    session = _existing(scene)
+    return bool(session and session.previews)
 
 
 def has_joints(scene: bpy.types.Scene) -> bool:

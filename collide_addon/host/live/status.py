@@ -10,6 +10,7 @@ from ..simulation.result import Result
 from ..workers import processes
 from .session import Session
 
+OUT_OF_DATE = "Bake is out of date"
 _NAMED_PARTNERS = 3
 
 
@@ -56,6 +57,8 @@ def _activity(session: Session) -> tuple[str, str, int, int]:
             return "IDLE", "No dynamic bodies", 0, 0
         if session.previews:
             return "SIMULATING", "Reading the scene", 0, 0
+        if session.bakes.standing.is_outdated:
+            return "IDLE", OUT_OF_DATE, 0, 0
         return "IDLE", "Preview is off" if session.roster.moves else "Baked", 0, 0
     total = session.plan.timeline.frames_needed(None) + 1
     done = min(result.last_frame - result.frame_start + 1, total)

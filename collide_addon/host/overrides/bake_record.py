@@ -10,6 +10,7 @@ undo, renaming, duplication, saving and appending. Besides `read_state` from bef
     constraints   what `constraints.switch_on` needs
     drivers       what `drivers.unpark` needs
     tracks        what `bake_tracks.resume_solo` needs
+    origin        what it was made from: see `live/bake_check.py`. Earlier versions left it out
     bones         only of a ragdoll, whose bones get the keys in its place: see `bone_bakes`
 """
 
@@ -76,6 +77,12 @@ def store(obj: bpy.types.Object, record: Record) -> None:
             if action.get(_SPARES) is None:
                 action[_SPARES] = {}
             action[_SPARES][str(slot)] = record
+
+
+def amend(obj: bpy.types.Object, **entries: Any) -> None:
+    record_of(obj).update(entries)
+    if obj.override_library is not None:
+        store(obj, record_of(obj).to_dict())
 
 
 def delete_spares(obj: bpy.types.Object) -> None:

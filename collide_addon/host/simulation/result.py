@@ -38,7 +38,7 @@ class Result:
         self.glues, self.glue_of_bond = plan.glued  # their objects, and indices into those
         self.dynamic: np.ndarray = plan.snapshot.bodies["dynamic"]
         self.linears = np.concatenate([np.zeros((0, 3, 3)), *(m.linears for m in plan.members)])
-        self._plan = plan
+        self.plan = plan
 
     @property
     def last_frame(self) -> int:
@@ -46,21 +46,21 @@ class Result:
             return self.frame_start - 1
         shown = min(self.clock.frames_of(self.run.last) + _ROUNDING, MAX_FRAMES)
         last = self.frame_start + math.floor(shown)
-        return min(last, self.frame_end) if self._plan.timeline.holds_at_end else last
+        return min(last, self.frame_end) if self.plan.timeline.holds_at_end else last
 
     def bodies_of(self, obj: bpy.types.Object) -> range:
-        return self._plan.ranges.get(obj.session_uid, range(0))
+        return self.plan.ranges.get(obj.session_uid, range(0))
 
     def objects(self) -> list[bpy.types.Object]:
         """Each body's object."""
-        return [member.obj for member in self._plan.members for _ in member.scales]
+        return [member.obj for member in self.plan.members for _ in member.scales]
 
     def member_of(self, obj: bpy.types.Object) -> Member:
-        return next(member for member in self._plan.members if member.obj == obj)
+        return next(member for member in self.plan.members if member.obj == obj)
 
     def tick_at(self, frame: Frames) -> np.ndarray:
         """The engine's time that the frame shows, as far as it has come."""
-        latest = self.frame_end if self._plan.timeline.holds_at_end else math.inf
+        latest = self.frame_end if self.plan.timeline.holds_at_end else math.inf
         ticks = self.clock.ticks(np.clip(frame, self.frame_start, latest) - self.frame_start)
         return np.minimum(ticks, max(self.run.last, 0))
 

@@ -72,6 +72,11 @@ def _set_bounce(settings: "BodySettings", value: float) -> None:
     settings.chosen_bounce = value
 
 
+def _bounce_edited(settings: "BodySettings", _context: bpy.types.Context) -> None:
+    """As Blender tags any setting without a setter. Less looks like the drag of a baked body."""
+    settings.id_data.update_tag(refresh={"OBJECT", "DATA"})
+
+
 def _start_frame_edited(settings: "BodySettings", context: bpy.types.Context) -> None:
     if not settings.use_start_frame:
         settings.use_start_frame = True
@@ -237,6 +242,7 @@ class BodySettings(bpy.types.PropertyGroup):
         subtype="FACTOR",
         get=_get_bounce,
         set=_set_bounce,
+        update=_bounce_edited,
     )
     chosen_bounce: setting(
         FloatProperty,
