@@ -38,6 +38,7 @@ MODULES = (
     "operators.goals",
     "gizmo",
     "overlay.drawing",
+    "overlay.timeline",
     "operators.bake",
     "operators.impacts",
     "operators.glue",

@@ -29,6 +29,7 @@ from .shown_bodies import Look, ShownBodies, scales_of, shown_bodies_of
 MOST_PROBED = 4  # selected objects, the active one first
 MOST_NEIGHBOURS = 4  # of each, the nearest
 _MOST_TESTS = 1500  # spheres against spheres, over all pairs of objects
+_MOST_CORNERS = 32  # of a true surface against another
 _MOST_TRIANGLES = 200_000  # of a true surface
 _SLACK = 0.005  # share of the probed object's radius within which two things touch
 _LINGER = 6.0  # frames for which an impact stays in view
@@ -48,6 +49,13 @@ class _Placed(NamedTuple):
     obj: bpy.types.Object
     look: Look
     pose: np.ndarray  # from fit space to the world
+
+
+class _Pair(NamedTuple):
+    first: _Placed
+    second: _Placed
+    frame: float
+    struck: Contact | None = None  # the simulation's own, at an impact
 
 
 def probe_selection(scene: bpy.types.Scene, layer: bpy.types.ViewLayer) -> list[Reflection]:
@@ -74,11 +82,11 @@ def probe_selection(scene: bpy.types.Scene, layer: bpy.types.ViewLayer) -> list[
         gaps[index] = np.inf
         for near in np.argsort(gaps)[:MOST_NEIGHBOURS].tolist():
             if gaps[near] <= 0.0 and _share_a_group(first.obj, (second := placed(near)).obj):
-                pairs.append((first, second, current_frame(scene)))
+                pairs.append(_Pair(first, second, current_frame(scene)))
     found: dict[tuple[bpy.types.Object, ...], Reflection] = {}
-    for first, second, frame in pairs:
-        key = (first.obj, second.obj)
-        if key not in found and (each := _reflection(scene, first, second, frame, len(pairs))):
+    for pair in pairs:
+        key = (pair.first.obj, pair.second.obj)
+        if key not in found and (each := _reflection(scene, pair, len(pairs))):
             found[key] = each
     return list(found.values())
 
@@ -97,14 +105,15 @@ def sphere_tree(fit: Fit, radius_scale: float = 1.0, margin: float = 0.0) -> Sph
     return nodes[0]
 
 
-def _reflection(
-    scene: bpy.types.Scene, first: _Placed, second: _Placed, frame: float, pair_count: int
-) -> Reflection | None:
+def _reflection(scene: bpy.types.Scene, pair: _Pair, pair_count: int) -> Reflection | None:
+    first, second, frame, struck = pair
     size = first.look.radius * float(scales_of(first.pose))
     if not size or not scales_of(second.pose):
         return None
     if scene.collide.response == "AABB":
         touching = _box_contacts(scene, first, second, _SLACK * size)
+    elif struck and not (first.look.by_spheres or second.look.by_spheres):
+        touching = iter([struck])  # edges may have met, which no corner shows
     else:
         touching = _sphere_contacts(first, second, _SLACK * size, _MOST_TESTS // pair_count)
     contacts = sorted(touching, key=lambda contact: contact.gap)
@@ -124,7 +133,7 @@ def _sphere_contacts(
     a_pose, b_pose = Matrix(first.pose), Matrix(second.pose)  # type: ignore[arg-type]
     if a.by_spheres and b.by_spheres:
         yield from probe.sphere_contacts(_tree(a), a_pose, _tree(b), b_pose, slack, tests)
-    elif a.fit and (a.by_spheres or not b.by_spheres):
+    elif a.by_spheres:
         if surface := _surface(b.form):
             thickness = b.margin * b_pose.median_scale
             yield from probe.surface_contacts(
@@ -133,6 +142,28 @@ def _sphere_contacts(
     elif b.by_spheres:
         for contact in _sphere_contacts(second, first, slack, tests):
             yield contact._replace(normal=-contact.normal)
+    elif found := list(_corner_contacts(first, second, slack)):
+        yield from found
+    else:
+        for contact in _corner_contacts(second, first, slack):
+            yield contact._replace(normal=-contact.normal)
+
+
+def _corner_contacts(first: _Placed, second: _Placed, slack: float) -> Iterator[Contact]:
+    """Of two true surfaces. Only the corners that lean farthest towards the second are tried."""
+    if not (surface := _surface(second.look.form)):
+        return
+    pose = Matrix(second.pose)  # type: ignore[arg-type]
+    form = first.look.form
+    corners = (form.surface if form.ball else form.box_points)[0] @ first.pose[
+        :3, :3
+    ].T + first.pose[:3, 3]
+    middle = Vector(corners.mean(axis=0))
+    if (nearest := surface.find_nearest(pose.inverted() @ middle)[0]) is None:
+        return
+    leaning = corners[np.argsort(corners @ np.array(middle - pose @ nearest))[:_MOST_CORNERS]]
+    margins = sum(each.look.margin * float(scales_of(each.pose)) for each in (first, second))
+    yield from probe.corner_contacts(map(Vector, leaning), middle, surface, pose, slack + margins)
 
 
 def _box_contacts(
@@ -155,7 +186,7 @@ def _box_contacts(
 
 def _latest_impact(
     scene: bpy.types.Scene, layer: bpy.types.ViewLayer, shown: ShownBodies, first: _Placed
-) -> tuple[_Placed, _Placed, float] | None:
+) -> _Pair | None:
     """Both objects as they stood at the first's latest impact, and its frame."""
     result = sessions.peek(scene)
     if result is None or not scene.collide.preview or not (bodies := result.bodies_of(first.obj)):
@@ -173,7 +204,11 @@ def _latest_impact(
             frame, look = float(result.frame_of(impact["time"])), shown.looks[indices[0]]
             own_matrix, other_matrix = result.matrices(frame, np.array([body, other]))
             then = first._replace(pose=own_matrix @ first.look.form.to_object)
-            return then, _Placed(obj, look, other_matrix @ look.form.to_object), frame
+            normal = Vector(impact["normal"]) * (1.0 if impact["first"] == body else -1.0)
+            struck = Contact(Vector(impact["point"]), normal, 0.0)
+            return _Pair(
+                then, _Placed(obj, look, other_matrix @ look.form.to_object), frame, struck
+            )
     return None
 
 

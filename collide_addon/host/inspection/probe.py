@@ -6,7 +6,7 @@ The compiled kernels do the same for the whole scene, and tests hold them agains
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mathutils import Matrix, Vector
@@ -105,6 +105,18 @@ def surface_contacts(
             pending += [child.placed(pose) for child in sphere.children]
         else:
             yield sphere_contact(sphere, spot)._replace(spheres=(sphere,))
+
+
+def corner_contacts(
+    corners: Iterable[Vector], middle: Vector, surface: BVHTree, surface_pose: Matrix, slack: float
+) -> Iterator[Contact]:
+    """The corners of a mesh that lie on a two-sided surface. `middle` tells the mesh's side."""
+    to_surface = surface_pose.inverted()
+    for corner in corners:
+        nearest, normal, *_ = surface.find_nearest(to_surface @ corner)
+        if nearest is not None and (gap := (surface_pose @ nearest - corner).length) <= slack:
+            normal = (surface_pose.to_3x3() @ normal).normalized()
+            yield Contact(corner, normal if normal.dot(middle - corner) >= 0.0 else -normal, gap)
 
 
 def box_contacts(first: Box, second: Box, slack: float = 0.0) -> Iterator[Contact]:

@@ -72,7 +72,7 @@ class ShownBodies:
         self.visible = np.flatnonzero(visible)
         result = sessions.planned(scene)
         skins = result.run.feed.samples.skins if result and result.run.feed else ()
-        self._deforming = [i for i in self.indices(each.obj for each in skins) if self.looks[i].fit]
+        self._deforming = self.indices(each.obj for each in skins)
         self._to_objects = np.reshape([look.form.to_object for look in self.looks], (-1, 4, 4))
 
     def indices(self, objects: Iterable[bpy.types.Object]) -> list[int]:
@@ -80,7 +80,7 @@ class ShownBodies:
         return [index for index in found if index is not None]
 
     def deforming(self, chosen: np.ndarray) -> list[int]:
-        """Those of them that have spheres, and whose changing shape the simulation follows."""
+        """Those of them whose changing shape the simulation follows."""
         return [index for index in self._deforming if index in chosen]
 
     def crowds(self, layer: bpy.types.ViewLayer) -> list[bpy.types.Object]:
@@ -153,7 +153,7 @@ def _look_of(
 def _was_by_spheres(obj: bpy.types.Object, before: ShownBodies | None) -> bool:
     """While the scene is being read after an edit, the last answer keeps colours steady."""
     index = before.index_of.get(obj.session_uid) if before else None
-    return index is None or before.looks[index].by_spheres
+    return obj.collide.shape == "SPHERES" if index is None else before.looks[index].by_spheres
 
 
 def _size(obj: bpy.types.Object) -> float:
@@ -165,7 +165,7 @@ def _bound(look: Look) -> tuple[float, ...]:
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     centre = (low + high) / 2.0
     radius = np.sqrt(3.0) * (np.linalg.norm(high - centre) + look.margin)
-    if look.fit:
+    if look.by_spheres:
         leaves = look.fit.spheres(-1, look.radius_scale, look.margin)
         radius = max(radius, (np.linalg.norm(leaves[:, :3] - centre, axis=1) + leaves[:, 3]).max())
     return (*centre, radius)

@@ -1,4 +1,4 @@
-"""The bodies' spheres, or under the AABB response their boxes."""
+"""What the bodies touch by: spheres, the true surface, or under the AABB response their boxes."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ...host.inspection.shown_bodies import Look, ShownBodies, scales_of, shown_
 from ...host.live import sessions
 from ...host.reading import changes
 from . import colours
+from .surfaces import Surface, Surfaces
 from .view import View
 from .volumes import Volumes
 
@@ -34,12 +35,14 @@ class Batch(NamedTuple):
 class BodyLayer:
     def __init__(self) -> None:
         self.volumes: Volumes | None = None
+        self.surfaces = Surfaces()
         self._stamp: object = None
 
     def draw(self, context: bpy.types.Context, view: View) -> None:
         display = context.scene.collide.display
         if display.scope != "NONE":
             self.update(context)
+            self.surfaces.draw(view, display.opacity)
             if self.volumes:
                 self.volumes.draw(view.matrix, view.projection, display.opacity)
 
@@ -55,53 +58,64 @@ class BodyLayer:
         poses = shown.poses(context.view_layer)[chosen]
         boxes = scene.collide.response == "AABB"
         deforming = [] if boxes else shown.deforming(chosen)
+        edited = _sphere_edited(context, shown)
         stamp = (
             deforming and current_frame(scene),
-            (shown, chosen.tobytes(), poses.tobytes(), boxes),
+            (shown, chosen.tobytes(), poses.tobytes(), boxes, edited),
             (display.show_leaves, display.level, display.colour),
             [(obj.name, current_frame(scene), sessions.status(scene).done) for obj in crowds],
         )
-        if stamp != self._stamp:
-            is_rigid = ~np.isin(chosen, deforming)
-            batches = list(
-                _object_batches(shown, chosen[is_rigid], poses[is_rigid], display, boxes)
-            )
-            for index, pose in zip(chosen[~is_rigid].tolist(), poses[~is_rigid]):
-                batches.append(_deformed_batch(context, shown, index, pose))
-            for obj in () if boxes else crowds:
-                batches += _crowd_batches(scene, obj)
-            self._stamp, self.volumes = stamp, _volumes(batches, boxes)
+        if stamp == self._stamp:
+            return
+        batches, surfaces = [], []
+        is_inspected = not display.show_leaves or display.colour == "OVERSHOOT"
+        for look, own, vertices in _alike(context.view_layer, shown, chosen, poses, deforming):
+            if boxes:
+                batches.append(_box_batch(look, own))
+            elif look.by_spheres or (look.fit and (is_inspected or look in edited)):
+                spheres, tints = _spheres_of(look, display)
+                spheres = spheres if vertices is None else refitted(spheres, look.form, vertices)
+                batches.append(_sphere_batch(spheres, own, tints))
+            else:
+                surfaces.append(Surface(look.form, own, _role_colour(look), vertices))
+        for obj in () if boxes else crowds:
+            batches += _crowd_batches(scene, obj)
+        self.surfaces.update(surfaces)
+        self._stamp, self.volumes = stamp, _volumes(batches, boxes)
 
 
-def _object_batches(
-    shown: ShownBodies, chosen: np.ndarray, poses: np.ndarray, display: Any, boxes: bool
-) -> Iterator[Batch]:
-    looks, kind_of = shown.kinds
-    for kind in np.unique(kind_of[chosen]).tolist():
-        look, own = looks[kind], poses[kind_of[chosen] == kind]
-        if boxes:
-            yield _box_batch(look, own)
-        elif look.fit:
-            spheres, tints = _spheres_of(look, display)
-            yield _sphere_batch(spheres, own, tints)
+def _sphere_edited(context: bpy.types.Context, shown: ShownBodies) -> list[Look]:
+    """That of the active object, while its spheres are edited in the viewport."""
+    obj = context.view_layer.objects.active
+    indices = shown.indices([obj] if obj else [])
+    return [shown.looks[index] for index in indices if obj.collide.spheres.use_viewport]
 
 
-def _deformed_batch(
-    context: bpy.types.Context, shown: ShownBodies, index: int, pose: np.ndarray
-) -> Batch:
-    look, layer = shown.looks[index], context.view_layer
-    spheres, tints = _spheres_of(look, context.scene.collide.display)
-    vertices = shown_vertices(layer.objects[shown.rows[index]], look.form, layer.depsgraph)
-    if vertices is not None:
-        spheres = refitted(spheres, look.form, vertices)
-    return _sphere_batch(spheres, pose[None], tints)
+def _alike(
+    layer: bpy.types.ViewLayer,
+    shown: ShownBodies,
+    chosen: np.ndarray,
+    poses: np.ndarray,
+    deforming: list[int],
+) -> Iterator[tuple[Look, np.ndarray, np.ndarray | None]]:
+    """Each look with its poses. A mesh that has deformed comes alone, with its vertices."""
+    (looks, kind_of), is_rigid = shown.kinds, ~np.isin(chosen, deforming)
+    kinds = kind_of[chosen[is_rigid]]
+    order = np.argsort(kinds, kind="stable")
+    distinct, firsts = np.unique(kinds[order], return_index=True)
+    for kind, own in zip(distinct.tolist(), np.split(poses[is_rigid][order], firsts[1:])):
+        yield looks[kind], own, None
+    for index, pose in zip(chosen[~is_rigid].tolist(), poses[~is_rigid]):
+        look, obj = shown.looks[index], layer.objects[shown.rows[index]]
+        yield look, pose[None], shown_vertices(obj, look.form, layer.depsgraph)
 
 
 def _spheres_of(look: Look, display: Any) -> tuple[np.ndarray, np.ndarray]:
     """With their colours."""
     level = -1 if display.show_leaves else display.level
     by_overshoot = display.colour == "OVERSHOOT"
-    tints = _overshoot_colours(look.fit, level) if by_overshoot else _role_colour(look)
+    plain = _role_colour(look) if look.by_spheres else colours.UNUSED
+    tints = _overshoot_colours(look.fit, level) if by_overshoot else np.array(plain)
     return _level(look.fit, level, look.radius_scale, look.margin), tints
 
 
@@ -131,7 +145,7 @@ def _sphere_batch(spheres: np.ndarray, poses: np.ndarray, tints: np.ndarray) -> 
 
 def _box_batch(look: Look, poses: np.ndarray) -> Batch:
     lows, highs = look.boxes(poses)
-    tint = np.array(colours.DYNAMIC if look.is_dynamic else colours.COLLIDER)
+    tint = np.array(_role_colour(look))
     return Batch((lows + highs)[:, None] / 2.0, (highs - lows)[:, None] / 2.0, tint)
 
 
@@ -155,10 +169,8 @@ def _level(fit: Fit, level: int, radius_scale: float, margin: float) -> np.ndarr
     return fit.spheres(level, radius_scale, margin)
 
 
-def _role_colour(look: Look) -> np.ndarray:
-    if not look.by_spheres:
-        return np.array(colours.UNUSED)
-    return np.array(colours.DYNAMIC if look.is_dynamic else colours.COLLIDER)
+def _role_colour(look: Look) -> tuple[float, ...]:
+    return colours.DYNAMIC if look.is_dynamic else colours.COLLIDER
 
 
 def _overshoot_colours(fit: Fit, level: int) -> np.ndarray:

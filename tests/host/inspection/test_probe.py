@@ -152,6 +152,19 @@ def test_an_impact_between_frames_is_shown_for_a_moment(scene, response):
     assert found[0].reflected[:] == pytest.approx((1, 0, 8), abs=0.01)
 
 
+def test_a_fitted_cube_touches_by_its_corners_and_not_by_its_spheres(scene):
+    scene.frame_end, stage = 30, Stage()
+    cube, floor = stage.body(meshes.cube(2), (0, 0, 1.05), bounce=0), stage.floor()
+    stage.fit()
+    assert probed(cube) == []  # its spheres are in the floor already
+    for frame in (4, 30):  # at the impact, and at rest
+        scene.frame_set(frame)
+        for obj, up in ((cube, 1), (floor, -1)):
+            [found] = probed(obj)
+            assert found.contacts[0].normal[:] == pytest.approx((0, 0, up), abs=1e-3)
+            assert all(abs(each.point.z) < 0.01 and not each.spheres for each in found.contacts)
+
+
 def test_objects_in_different_groups_do_not_touch(scene):
     scene.frame_end, stage = 2, Stage()
     ball, floor = stage.body(meshes.ball(1), (0, 0, 1)), stage.floor()
