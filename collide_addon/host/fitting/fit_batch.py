@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
 from ...engine.fitting.hierarchy import Fit
 from ...engine.service import messages, records
@@ -25,6 +25,10 @@ class _Computed(WeakValueDictionary[str, Fit]):
     """The workers' fits. Not those from a file: Fit must replace them, whatever made them."""
 
 
+class _Working(WeakSet["FitBatch"]):
+    """The batches that have given the workers jobs."""
+
+
 class Request(NamedTuple):
     form: Form
     max_spheres: int
@@ -41,20 +45,23 @@ class FitBatch:
     def __init__(self, requests: Mapping[str, Request]) -> None:
         self.requests = dict(requests)
         self.outcomes: dict[str, Fit | str] = {}
-        for key, request in requests.items():
-            if (known := request.form.problem or ADD_ON.get(_Computed).get(key)) is not None:
-                self.outcomes[key] = known
+        self._recall()
         self._jobs: dict[processes.Job, list[str]] = {}  # with the keys that each was given
         self._restarted = False
 
     @property
     def compiling(self) -> bool:
-        return any(job.worker.compiling for job in self._jobs)
+        return any(job.worker.compiling for job in (self._lender() or self)._jobs)
 
     def poll(self) -> bool:
         """True once all are done. Raises CollideError if the worker fails twice."""
         try:
-            if len(self.outcomes) < len(self.requests):
+            if not self._jobs:
+                self._recall()
+            if lender := self._lender():
+                lender.poll()
+                self._recall()
+            elif len(self.outcomes) < len(self.requests):
                 if not self._jobs:
                     self._submit()
                 for job in self._jobs:
@@ -75,7 +82,20 @@ class FitBatch:
         while self._jobs:
             self._jobs.popitem()[0].close()
 
+    def _recall(self) -> None:
+        for key, request in self.requests.items():
+            if (known := request.form.problem or ADD_ON.get(_Computed).get(key)) is not None:
+                self.outcomes[key] = known
+
+    def _lender(self) -> FitBatch | None:
+        """One that is at work on all that this one lacks, as Fit is while the preview waits."""
+        if self._jobs or not (missing := self.requests.keys() - self.outcomes.keys()):
+            return None
+        others = (each for each in ADD_ON.get(_Working) if each._jobs)
+        return next((each for each in others if missing <= each.requests.keys()), None)
+
     def _submit(self) -> None:
+        ADD_ON.get(_Working).add(self)
         keys = [key for key in self.requests if key not in self.outcomes]
         # The largest first, so that all finish together.
         keys.sort(key=lambda key: -len(self.requests[key].form.surface[1]))

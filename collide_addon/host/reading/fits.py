@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -46,7 +46,7 @@ class ObjectFit(NamedTuple):
 
 
 class FitTask:
-    """The Fit button. Nothing in the file changes until every fit is done."""
+    """The Fit button. But for `enlist`, nothing in the file changes until every fit is done."""
 
     def __init__(
         self, objects: Iterable[bpy.types.Object], max_spheres: int | None, tolerance: float | None
@@ -71,6 +71,7 @@ class FitTask:
             self._wanted[each.obj.session_uid] = Request(each.form, count, limit)
         self._batch = FitBatch({request.key: request for request in self._wanted.values()})
         self._finished = False
+        self._enlisted: dict[int, dict[str, Any]] = {}  # the settings that each had
 
     @property
     def done(self) -> int:
@@ -84,10 +85,23 @@ class FitTask:
     def compiling(self) -> bool:
         return self._batch.compiling
 
+    def enlist(self) -> None:
+        """Makes bodies at once of those that will be, so that they can be set up meanwhile."""
+        for obj in bpy.data.objects:
+            request = self._wanted.get(obj.session_uid)
+            if request and obj.library is None and obj.collide.role == "NONE":
+                settings = obj.collide
+                self._enlisted[obj.session_uid] = {n: getattr(settings, n) for n in self._settings}
+                settings.max_spheres, settings.tolerance, settings.role = *request[1:], "DYNAMIC"
+
     def poll(self) -> bool:
         """True once it is finished. Raises CollideError if the worker fails."""
         if not self._finished:
-            self._finished = self._batch.poll()
+            try:
+                self._finished = self._batch.poll()
+            except CollideError:
+                self.cancel()
+                raise
             if self._wanted:
                 processes.warm_up(messages.DYNAMICS)  # playing comes next
             if self._finished:
@@ -105,6 +119,15 @@ class FitTask:
     def cancel(self) -> None:
         self._finished = True
         self._batch.close()
+        for obj in bpy.data.objects:
+            self._dismiss(obj)
+
+    def _dismiss(self, obj: bpy.types.Object) -> None:
+        """Takes `enlist` back, unless the user has chosen another role since."""
+        earlier = self._enlisted.pop(obj.session_uid, None)
+        if earlier is not None and obj.collide.role == "DYNAMIC":
+            for name, value in (earlier | {"role": "NONE"}).items():
+                setattr(obj.collide, name, value)
 
     def _commit(self) -> None:
         """Finds the objects anew, since the user may have undone or deleted meanwhile."""
@@ -118,6 +141,7 @@ class FitTask:
             outcome = self._batch.outcomes[request.key]
             if isinstance(outcome, str):
                 self.problems.append(f"{obj.name} {outcome}")
+                self._dismiss(obj)
             elif obj.library is not None and obj.collide.role == "NONE":
                 self.problems.append(
                     f"{obj.name} is linked from a library, so its settings would not be saved; "
@@ -146,7 +170,7 @@ class FitTask:
         settings = obj.collide
         if (settings.max_spheres, settings.tolerance) != request[1:]:
             settings.max_spheres, settings.tolerance = request[1:]
-        if settings.role == "NONE":
+        if settings.role == "NONE" and obj.session_uid not in self._enlisted:
             settings.role = "DYNAMIC"
         changes.report_edit(obj)
 

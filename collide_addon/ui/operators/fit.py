@@ -1,6 +1,6 @@
 """Fit Spheres."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import bpy
 from bpy.props import FloatProperty, IntProperty
@@ -10,6 +10,9 @@ from ..properties.body import MAX_SPHERES, TOLERANCE
 from .reports import report_outcome
 from .set_up import can_be_body
 from .waiting import Task, Waiting
+
+if TYPE_CHECKING:
+    from ...host.reading.fits import FitTask
 
 
 class COLLIDE_OT_fit(Waiting, bpy.types.Operator):
@@ -27,7 +30,10 @@ class COLLIDE_OT_fit(Waiting, bpy.types.Operator):
         for name in ("max_spheres", "tolerance"):
             if context.object and not self.properties.is_property_set(name):
                 setattr(self, name, getattr(context.object.collide, name))
-        return super().invoke(context, event)
+        outcome = super().invoke(context, event)
+        if "RUNNING_MODAL" in outcome:
+            cast("FitTask", self._task).enlist()
+        return outcome
 
     def start(self, context: bpy.types.Context) -> Task:
         from ...host.reading import changes, fits

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+import time
+from typing import Any, NamedTuple, Protocol
 
 import bpy
 
+from ...host.blender import windows
 from ...host.errors import CollideError
 
 _POLL_SECONDS = 0.05
+_RING_STEPS = 4  # in a second
+
+
+class Progress(NamedTuple):
+    text: str
+    share: float
+    is_counted: bool = True  # otherwise the share goes round and round, as a sign of life
 
 
 class Task(Protocol):
@@ -30,8 +39,9 @@ class Waiting:
 
     bl_options: Any = {"UNDO"}
     activity: str
-    # The progress of the one that is running, for the panel: its text and the share done.
-    progress: tuple[str, float] | None = None
+    # Of the one that is running, for the panel.
+    progress: Progress | None = None
+    is_cancelled = False
 
     def start(self, context: bpy.types.Context) -> Task:
         raise NotImplementedError
@@ -60,11 +70,12 @@ class Waiting:
         manager = context.window_manager
         self._timer = manager.event_timer_add(_POLL_SECONDS, window=context.window)
         manager.modal_handler_add(self)  # type: ignore[arg-type]
-        _show(context, (self.activity, 0.0))
+        Waiting.is_cancelled = False
+        _show(context, _uncounted(self.activity))
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Any:
-        if (event.type, event.value) == ("ESC", "PRESS"):
+        if Waiting.is_cancelled or _cancels(context, event):
             self.cancel(context)
             self.report({"INFO"}, "Cancelled. Nothing has changed")
             return {"CANCELLED"}
@@ -80,14 +91,7 @@ class Waiting:
                 self._stop(context)
         if not running:
             return self.conclude(task)
-        if task.compiling:
-            from ...host.workers import processes
-
-            percent = processes.compiled_percent()
-            _show(context, (f"Compiling, only once: {percent}%", percent / 100))
-        else:
-            count = f"{self.activity} {task.done:,} of {task.total:,}"
-            _show(context, (count, task.done / max(task.total, 1)))
+        _show(context, _progress_of(task, self.activity))
         return {"PASS_THROUGH"}
 
     def cancel(self, context: bpy.types.Context) -> None:
@@ -103,15 +107,51 @@ class Waiting:
         return {"CANCELLED"}
 
 
-def _show(context: bpy.types.Context, progress: tuple[str, float] | None) -> None:
+class COLLIDE_OT_cancel(bpy.types.Operator):
+    """Stop this work, and change nothing"""
+
+    bl_idname = "collide.cancel"
+    bl_label = "Cancel"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, _context: bpy.types.Context) -> Any:
+        Waiting.is_cancelled = True
+        return {"FINISHED"}
+
+
+def _cancels(context: bpy.types.Context, event: bpy.types.Event) -> bool:
+    """During playback Esc means stop playing, and so it does for as long as it is held."""
+    is_playing = context.screen is not None and context.screen.is_animation_playing
+    return (event.type, event.value) == ("ESC", "PRESS") and not (is_playing or event.is_repeat)
+
+
+def _progress_of(task: Task, activity: str) -> Progress:
+    from ...host.workers import processes
+
+    if task.compiling:
+        percent = processes.compiled_percent()
+        text = f"Compiling, only once: {percent}%"
+        return Progress(text, percent / 100) if percent else _uncounted(text)
+    if not task.done:
+        return _uncounted(activity)
+    return Progress(f"{activity} {task.done:,} of {task.total:,}", task.done / max(task.total, 1))
+
+
+def _uncounted(text: str) -> Progress:
+    step = int(time.monotonic() * _RING_STEPS) % _RING_STEPS + 1
+    return Progress(text, step / _RING_STEPS, is_counted=False)
+
+
+def _show(context: bpy.types.Context, progress: Progress | None) -> None:
     if progress == Waiting.progress:
         return
     Waiting.progress = progress
     if context.workspace:
-        context.workspace.status_text_set(f"{progress[0]}. Esc cancels" if progress else None)
-    for area in context.screen.areas if context.screen else ():
-        if area.type == "VIEW_3D":
-            area.tag_redraw()
+        context.workspace.status_text_set(f"{progress.text}. Esc cancels" if progress else None)
+    windows.redraw(viewports=progress is None)
+
+
+CLASSES = (COLLIDE_OT_cancel,)
 
 
 def unregister() -> None:

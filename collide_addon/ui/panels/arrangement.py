@@ -52,15 +52,7 @@ OF_OBJECT = (
         "Shape",
         shape.draw_shape,
         subjects.may_be_fitted,
-        [
-            Section("Accuracy", shape.draw_accuracy),
-            Section(
-                "Edit Spheres",
-                spheres.draw_spheres,
-                spheres.has_spheres,
-                header=spheres.draw_warning,
-            ),
-        ],
+        [Section("Spheres", shape.draw_details, header=spheres.draw_warning)],
         is_open=True,
     ),
     Section("Crowd", crowds.draw_crowd, crowds.may_be_crowd),

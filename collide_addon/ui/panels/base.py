@@ -11,6 +11,12 @@ import bpy
 # Interface pixels at a resolution scale of 1.
 _CHARACTER_WIDTH = 6.0
 _PANEL_PADDING = 80
+_NARROW = 260
+
+
+def is_narrow(context: bpy.types.Context) -> bool:
+    """Labels beside their values would be cut off, as in Properties on a small screen."""
+    return bool(context.region.width < _NARROW * context.preferences.system.ui_scale)
 
 
 def draw_message(

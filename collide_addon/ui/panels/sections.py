@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from .base import is_narrow
+
 Draw = Callable[[bpy.types.UILayout, bpy.types.Context], None]
 
 SIDEBAR = {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "Collide"}
@@ -15,7 +17,7 @@ PHYSICS_TAB = {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_co
 
 class Section(NamedTuple):
     label: str
-    draw: Draw  # is given a layout with labels on the left
+    draw: Draw  # is given a layout with labels on the left, where there is room
     applies: Callable[[bpy.types.Context], bool] = lambda _context: True
     parts: Sequence[Section] = ()
     is_open: bool = False  # until the user closes it
@@ -44,7 +46,8 @@ def _methods(section: Section, has_dots: bool) -> dict[str, Any]:
     """`has_dots` are the keyframe buttons, for which the sidebar has little room."""
 
     def draw(panel: bpy.types.Panel, context: bpy.types.Context) -> None:
-        panel.layout.use_property_split, panel.layout.use_property_decorate = True, has_dots
+        panel.layout.use_property_split = not is_narrow(context)
+        panel.layout.use_property_decorate = has_dots
         section.draw(panel.layout, context)
 
     methods = {"draw": draw, "poll": classmethod(lambda _cls, context: section.applies(context))}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import bpy
 
 from ..operators.reports import count_of
-from . import subjects
+from . import spheres, subjects
 from .base import draw_figures
 
 
@@ -41,14 +41,14 @@ def what_touches(scene: bpy.types.Scene, obj: bpy.types.Object) -> str:
         is_round = sessions.is_round(scene, obj)
         return "Touches by its mesh" + ", made round" * is_round
     if sessions.is_refined(scene, obj):
-        return "Spheres search, the mesh touches"
+        return "The mesh inside touches"
     found = None if obj.collide.use_instances else fits.current_fit(obj)
     if found is None or (obj.collide.role, obj.collide.shape) == ("COLLIDER", "AUTO"):
         return "Touches by spheres" if obj.collide.use_instances else "Touches by one sphere"
     return f"Touches by {count_of(len(found.fit.leaves), 'sphere')}"
 
 
-def draw_accuracy(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+def draw_details(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     from ...host.live import sessions
     from ...host.reading import fits
 
@@ -59,8 +59,11 @@ def draw_accuracy(layout: bpy.types.UILayout, context: bpy.types.Context) -> Non
     if has_spheres and subjects.is_one_shape(context) and (found := fits.current_fit(obj)):
         fit = found.fit
         figures = (
-            ("Leaves", f"{len(fit.leaves):,} in {count_of(fit.levels, 'level')}"),
-            ("Worst Overshoot", f"{fit.worst_overshoot:.2%}"),
-            ("Mean Overshoot", f"{fit.mean_overshoot:.2%}"),
+            ("Leaves", f"{len(fit.leaves):,}"),
+            ("Levels", f"{fit.levels}"),
+            ("Overshoot", f"{fit.worst_overshoot:.2%}"),
+            ("On Average", f"{fit.mean_overshoot:.2%}"),
         )
         draw_figures(layout, figures)
+    if spheres.has_spheres(context):
+        spheres.draw_spheres(layout, context)

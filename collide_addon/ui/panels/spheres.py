@@ -48,7 +48,7 @@ def has_spheres(context: bpy.types.Context) -> bool:
 
 
 def draw_warning(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    if _uncovered(context.object):
+    if has_spheres(context) and _uncovered(context.object):
         layout.label(icon="ERROR")
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 
 from ...host.errors import Note
 from ..operators.waiting import Waiting
-from .base import draw_message
+from .base import draw_message, is_narrow
 
 _MOST_NOTES = 4
 
@@ -18,18 +19,37 @@ def draw_status(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     from ...host.live import sessions
 
     status = sessions.status(context.scene)
-    if Waiting.progress:
-        layout.progress(text=Waiting.progress[0], factor=Waiting.progress[1])
+    if progress := Waiting.progress:
+        row = layout.row(align=True)
+        kind: Any = "BAR" if progress.is_counted else "RING"
+        row.progress(text=progress.text, factor=progress.share, type=kind)
+        row.operator("collide.cancel", text="", icon="X")
     elif status.state == "ERROR":
         box = layout.box()
         draw_message(box, context, status.text, "CANCEL")
         box.operator("collide.retry", icon="FILE_REFRESH")
+    elif sessions.bakes(context.scene).is_outdated:
+        _draw_outdated(layout, context)
     elif status.state == "READY":
         layout.label(text=status.text, icon="CHECKMARK")
     elif status.state == "IDLE":
         layout.label(text=status.text or "No bodies", icon="INFO")
-    else:
+    elif status.done:
         layout.progress(text=status.text, factor=status.done / max(status.total, 1))
+    else:
+        layout.label(text=status.text, icon="TIME")
+
+
+def _draw_outdated(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    from ...host.live.status import OUT_OF_DATE
+
+    row = layout.row() if is_narrow(context) else layout.split(factor=0.7)
+    row.alert = True
+    row.label(text=OUT_OF_DATE, icon="ERROR")
+    if is_narrow(context):
+        row.operator("collide.bake", text="", icon="FILE_REFRESH")
+    else:
+        row.operator("collide.bake", text="Update")
 
 
 def draw_advice(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
@@ -50,7 +70,7 @@ def _next_step(scene: bpy.types.Scene) -> str | None:
         return "Select a mesh, make it Dynamic, and press Play."
     falls = scene.use_gravity and scene.collide.motion == "PHYSICS"
     if falls and "COLLIDER" not in roles and not sessions.has_joints(scene):
-        return "For a floor, add a plane and make it a Collider."
+        return "For a floor, add a Collider."
     return None
 
 
