@@ -26,7 +26,12 @@ def status_of(session: Session | None) -> Status:
     if session is None or session.roster is None:
         return Status("IDLE", "", 0, 0, [])
     notes = _scene_notes(session) + object_notes(session)
-    return Status(*_activity(session), notes)
+    status = Status(*_activity(session), notes)
+    if status.state not in ("IDLE", "READY") or not session.bakes.standing.spans:
+        return status
+    if session.bakes.standing.is_outdated:
+        return status._replace(text=OUT_OF_DATE)
+    return status if session.roster.moves else status._replace(text="Baked")
 
 
 def object_notes(session: Session) -> list[Note]:
@@ -57,8 +62,6 @@ def _activity(session: Session) -> tuple[str, str, int, int]:
             return "IDLE", "No dynamic bodies", 0, 0
         if session.previews:
             return "SIMULATING", "Reading the scene", 0, 0
-        if session.bakes.standing.is_outdated:
-            return "IDLE", OUT_OF_DATE, 0, 0
         return "IDLE", "Preview is off" if session.roster.moves else "Baked", 0, 0
     total = session.plan.timeline.frames_needed(None) + 1
     done = min(result.last_frame - result.frame_start + 1, total)
