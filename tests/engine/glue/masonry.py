@@ -70,18 +70,18 @@ def tower(rows, side=3, size=1.0, **settings):
     return bricks
 
 
-def cells(geometry, count, at=(0, 0, 0), swell=1.0, seed=0, seeds=None, **settings):
-    """The Voronoi cells of a closed mesh, each scaled by `swell` about its middle."""
+def cells(geometry, count, at=(0, 0, 0), seeds=None, **settings):
+    """The Voronoi cells of a closed mesh."""
     low, high = geometry.vertices.min(axis=0), geometry.vertices.max(axis=0)
     if seeds is None:
-        seeds = np.random.default_rng(seed).uniform(low, high, (count, 3))
+        seeds = np.random.default_rng(0).uniform(low, high, (count, 3))
     pieces = []
     for own in seeds:
         mesh = bmesh.new()
         corners = [mesh.verts.new(vertex) for vertex in geometry.vertices]
         for face in geometry.faces:
             mesh.faces.new([corners[corner] for corner in face])
-        for other in seeds[np.argsort(np.linalg.norm(seeds - own, axis=1))[1:40]]:
+        for other in seeds[np.argsort(np.linalg.norm(seeds - own, axis=1))[1:25]]:
             cut = bmesh.ops.bisect_plane(
                 mesh,
                 geom=[*mesh.verts, *mesh.edges, *mesh.faces],
@@ -98,7 +98,7 @@ def cells(geometry, count, at=(0, 0, 0), swell=1.0, seed=0, seeds=None, **settin
             [[loop.vert.index for loop in each] for each in mesh.calc_loop_triangles()]
         )
         middle = vertices.mean(axis=0)
-        pieces.append(piece(Shape((vertices - middle) * swell, triangles), middle + at, **settings))
+        pieces.append(piece(Shape(vertices - middle, triangles), middle + at, **settings))
     return pieces
 
 
@@ -135,7 +135,11 @@ def totals(made, frame):
     bodies, states = (each[made.bodies["dynamic"]] for each in (made.bodies, frame.states))
     own = [mass_properties(shape.vertices, shape.triangles)[2] for shape in made.shapes]
     bases = to_matrices(states["rotation"].astype(float))
-    inertias = bases @ np.array(own)[bodies["shape"]] @ bases.transpose(0, 2, 1)
+    inertias = (
+        bases
+        @ (np.array(own)[bodies["shape"]] * bodies["scale"][:, None, None] ** 2)
+        @ bases.transpose(0, 2, 1)
+    )
     places, velocities, spins = (states[n].astype(float) for n in ("position", "velocity", "spin"))
     turning = np.einsum("nij,nj->ni", inertias, spins)
     energies = ((velocities**2).sum(1) + (spins * turning).sum(1)) / 2 - places @ made.gravity

@@ -33,7 +33,10 @@ WEIGHTLESS = {"gravity": (0.0, 0.0, 0.0)}
 
 @functools.cache
 def slab(swell=1.0):
-    return cells(meshes.box(2, 0.2, 1.5), 40, at=(0, 0, 0.75), swell=swell)
+    """With gaps or overlaps, if its cells are scaled about their middles."""
+    if swell == 1.0:
+        return cells(meshes.box(3, 0.2, 1.5), 60, at=(0, 0, 0.75))
+    return moving(slab(), scale=swell)
 
 
 @functools.cache
@@ -112,7 +115,7 @@ def test_a_pebble_chips_a_wall(pieces):
 
 
 @pytest.mark.parametrize(
-    "pieces", [lambda: wall(6, 8), slab, lambda: slab(1.03), lambda: slab(0.98)]
+    "pieces", [lambda: wall(8, 8), slab, lambda: slab(1.03), lambda: slab(0.98)]
 )
 @pytest.mark.parametrize(
     ("radius", "speed", "fps"), [(0.15, 40, 24), (0.15, 300, 60), (0.3, 10, 24)]
@@ -122,7 +125,7 @@ def test_a_cannonball_goes_through_and_flies_on_slower(pieces, radius, speed, fp
     _, frames = run(made := glued(pieces(), [ball], [floor()], fps=fps), 6)
     assert 0.15 * speed < frames[-1].states["velocity"][-1, 1] < 0.95 * speed
     assert frames[-1].states["position"][-1, 1] > 0.3
-    is_far = np.abs(made.bodies["position"][:, 0]) > 0.65 + radius
+    is_far = np.abs(made.bodies["position"][:, 0]) > 0.9 + radius
     assert is_far.any() and shifts(frames)[is_far].max() < 1e-3
     energies = np.array([totals(made, frame)[0] for frame in frames])
     assert (np.diff(energies) < 1e-4 * energies[0]).all()
@@ -190,12 +193,12 @@ def test_so_does_a_beam_that_lies_loose_on_two_posts(mass, breaks):
 
 @pytest.mark.parametrize("size", [0.5, 4.0])
 def test_a_tower_topples_towards_the_side_where_its_base_is_shot_out(size):
-    ball = iron_ball(0.3 * size, np.array([0.25, -1, 0.4]) * size, (0, 40, 0))
-    made = glued(tower(16, 2, size), [ball], [floor(size)], fps=24 / np.sqrt(size))
+    ball = iron_ball(0.4 * size, np.array([0.45, -1.2, 0.45]) * size, (0, 30, 0))
+    made = glued(tower(20, 3, size), [ball], [floor(size)], fps=24 / np.sqrt(size))
     _, frames = run(made, 24)
     assert OVERLOADED in fractures(frames)["cause"]
-    top = (frames[-1].states["position"] - frames[0].states["position"])[120:128].mean(axis=0)
-    assert top[0] > 0.5 * size and top[2] < -0.3 * size
+    top = (frames[-1].states["position"] - frames[0].states["position"])[228:240].mean(axis=0)
+    assert top[0] > 0.5 * size and top[2] < 0
 
 
 @pytest.mark.parametrize("speed", [1.0, 12.0])

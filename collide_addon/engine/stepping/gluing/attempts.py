@@ -53,6 +53,7 @@ class Attempts:
     def keep(self, events: Events, blows: np.ndarray, context: StepContext, end: float) -> None:
         """Its blows break bonds only now that they are past."""
         self._breaking.events.append(events)
+        self._count_down(context)
         if len(blows):
             self.pose_colliders(context, end)
             self._breaking.strike(blows, end, -np.inf)
@@ -61,6 +62,14 @@ class Attempts:
         if self._stepper.has_moving_colliders:
             last = np.nextafter(np.floor(context.start) + 1.0, 0.0)
             self._stepper.pose_colliders(context._replace(start=float(min(time, last))))
+
+    def _count_down(self, context: StepContext) -> None:
+        """Pieces that have cleared their hole meet the others again."""
+        left, bounds = self._chunks.grips["crushed_for"], self._chunks.setup.bounds
+        if len(rows := np.flatnonzero(left)):
+            rows = rows[bounds["steps"][rows] == context.steps]
+            left[rows] = np.maximum(left[rows] - context.duration, 0.0)
+            bounds["moved"][rows[left[rows] == 0.0]] = True
 
     def _give_way(self, pushes: np.ndarray, now: float) -> None:
         """A collider pushes as hard as it must, so the bonds that this stresses most break."""

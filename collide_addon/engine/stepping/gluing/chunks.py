@@ -51,6 +51,7 @@ class Chunks:
         self.is_broken = layout.graph.states["broken"]
         self._scratch = np.zeros(count, np.int64), np.zeros((count + 1, 3), np.int64)
         self._is_glued = (self.members["assembly"] >= 0) | self.members["is_anchor"]
+        self._sizes = np.bincount(self.members["assembly"][layout.pieces])
         self._joined = JoinedPieces(stepper, self.members)
         kinematics.start_carrying(self.grips["carrier"])
         self._take_stock()
@@ -202,6 +203,8 @@ class Chunks:
                 weld_state(states, *tables, own)
         setup.given["mass"][firsts] = 1.0 / self.models["inverse_mass"][firsts]
         setup.given["follow"][firsts] = 0.0
+        is_whole = self.members["fellows"][firsts] == self._sizes[self.members["assembly"][firsts]]
+        self.models["most_strain"][firsts[is_whole]] = 0.0  # it is no rubble yet
         if not with_states:
             return
         motions = np.minimum.reduceat(states["motion"][rows], starts)

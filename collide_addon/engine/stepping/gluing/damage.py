@@ -17,7 +17,7 @@ from .chunks import Chunks
 from .paths import Path, path_of
 from .strengths import Strengths
 
-_WIDENING = 0.7  # times the plug's mass that comes loose around it, for each e-fold of speed
+_WIDENING = 0.4  # times the plug's mass that comes loose around it, for each e-fold of speed
 _AREA_POWER = 0.25  # a smaller bond breaks farther from the blow, by this power of its area
 _CRACKING = 1.8  # times as far that a free chunk cracks along each coarser level of seams
 

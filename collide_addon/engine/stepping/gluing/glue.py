@@ -81,10 +81,9 @@ class Glue:
         foreseen = self._attempts.feel(context, at_once=False)
         events, blows = self._attempts.take(context, end)
         if len(foreseen) or len(blows):
-            blows = np.concatenate([foreseen, blows])
-            events, blows = self._retakes.around(events, blows, context, end)
-        self._attempts.keep(events, blows, context, end)
-        self._count_down(context)
+            self._retakes.around(events, np.concatenate([foreseen, blows]), context, end)
+        else:
+            self._attempts.keep(events, blows, context, end)
         return self._take_events()
 
     def leave(self, frame: int) -> None:
@@ -138,14 +137,6 @@ class Glue:
         found, self._breaking.fractures = self._breaking.fractures, []
         fractures = np.frombuffer(b"".join(each.tobytes() for each in found), FRACTURE)
         return fractures[np.lexsort((fractures["bond"], fractures["time"]))]
-
-    def _count_down(self, context: StepContext) -> None:
-        """Pieces that have cleared their hole meet the others again."""
-        left, bounds = self._chunks.grips["crushed_for"], self._setup.bounds
-        if len(rows := np.flatnonzero(left)):
-            rows = rows[bounds["steps"][rows] == context.steps]
-            left[rows] = np.maximum(left[rows] - context.duration, 0.0)
-            bounds["moved"][rows[left[rows] == 0.0]] = True
 
     def _collapse(self, frame: int) -> None:
         if (seconds := self._setup.snapshot.duration_of(frame - 1)) == 0.0:

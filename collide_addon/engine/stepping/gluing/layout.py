@@ -21,8 +21,8 @@ from .bonds import bonds_in_play
 # Polygons that lie exactly in each other's planes tell no side from the other, and would cling. A
 # cell's piece that is shrunk about its centre is clear of all its neighbours.
 _SHRUNK = 0.996
-# Rubble has masses so unequal, and so many contacts, that precise steps would take minutes.
-_MOST_STRAIN = 1.0
+# Rubble is so unequal in mass, and so wedged, that precise steps would take seconds for a frame.
+_MOST_STRAIN = 1e-3
 
 
 class Layout(NamedTuple):

@@ -38,11 +38,11 @@ class Path(NamedTuple):
 def path_of(chunks: Chunks, blow: np.void, rows: np.ndarray, bonds: np.ndarray) -> Path:
     """Through the chunk that has those rows and bonds, as far as the first hollow."""
     piece, path = blow["piece"], _striker_of(chunks, blow)
-    places, axes = chunks.members["position"][rows], chunks.layout.axes[rows]
+    places = chunks.members["position"][rows]
     offsets, reaches = path.sideways(places)
-    extents = _CORNERS * np.abs(dots(directions(offsets)[:, None], axes)).sum(axis=1)
+    extents = _extents(chunks, rows, -directions(offsets))
     is_in_way = np.zeros(len(chunks.grips), bool)
-    is_in_way[rows] = lengths(offsets) < reaches + np.minimum(extents, chunks.own["radius"][rows])
+    is_in_way[rows] = lengths(offsets) < reaches + extents
     is_in_way[piece], ends = True, chunks.ends[:, bonds]
     runs = components(len(is_in_way), *ends[:, is_in_way[ends].all(axis=0)])
     is_plug = runs[rows] == runs[piece]
@@ -50,8 +50,8 @@ def path_of(chunks: Chunks, blow: np.void, rows: np.ndarray, bonds: np.ndarray) 
     deepest = max(_DEEPEST * path.radius, _DEEPEST_IN_PIECES * chunks.own["radius"][piece])
     if np.abs(along[is_plug]).max() > deepest:
         return path._replace(plug=rows[is_plug & (np.abs(along) <= deepest)], depth=np.inf)
-    depths = along + np.abs(dots(axes, path.direction)).sum(axis=1)
-    depth = max(depths[is_plug].max(), chunks.own["thickness"][piece])
+    depths = along[is_plug] + _extents(chunks, rows[is_plug], path.direction[None])
+    depth = max(depths.max(), chunks.own["thickness"][piece])
     return path._replace(plug=rows[is_plug], depth=float(depth))
 
 
@@ -64,6 +64,16 @@ def drive_of(chunks: Chunks, blow: np.void) -> tuple[np.ndarray, np.ndarray]:
     if chunks.states["motion"][striker] >= DORMANT:
         point = chunks.states["position"][striker].copy()
     return point, velocity_at(chunks, striker, point) - velocity_at(chunks, piece, point)
+
+
+def _extents(chunks: Chunks, rows: np.ndarray, ways: np.ndarray) -> np.ndarray:
+    """About how far pieces reach those ways from their centres: by the tightest of three bounds."""
+    nodes, roots = chunks.setup.shapes.nodes, chunks.own["root"][rows]
+    own = rotate(inverse(chunks.members["rotation"][rows]), ways)
+    by_box = dots(np.abs(own), nodes["half"][roots]) + dots(own, nodes["centre"][roots])
+    by_box = by_box * chunks.own["scale"][rows] + chunks.own["margin"][rows]
+    by_inertia = _CORNERS * np.abs(dots(ways[:, None], chunks.layout.axes[rows])).sum(axis=1)
+    return np.minimum(np.minimum(by_box, by_inertia), chunks.own["radius"][rows])
 
 
 def _striker_of(chunks: Chunks, blow: np.void) -> Path:

@@ -30,16 +30,12 @@ class Retakes:
         self._stepper, self._attempts = chunks.stepper, attempts
         self._steps, self._homes = chunks.setup.bounds["steps"], chunks.members["home"]
 
-    def around(
-        self, events: Events, blows: np.ndarray, context: StepContext, end: float
-    ) -> tuple[Events, np.ndarray]:
-        """Of a step just taken. Returns the events and blows of the bodies that keep it."""
+    def around(self, events: Events, blows: np.ndarray, context: StepContext, end: float) -> None:
+        """Finishes a step that has just been attempted, with those events and blows."""
         groups, is_free = self._groups(context), self._are_free()
         is_crowded = np.bincount(groups, is_free) >= _CROWD
         owners = groups[self._homes[blows["piece"]]]
         chosen = np.unique(owners[self._are_urgent(blows, context, is_crowded[owners])])
-        if not len(chosen):
-            return events, blows
         is_retaken = np.isin(groups, chosen)
         self._stepper.take_back(np.flatnonzero(is_retaken & is_free))
         is_gone = (is_retaken & is_free)[self._homes[self._chunks.setup.row_of]]
@@ -49,9 +45,9 @@ class Retakes:
         for number, group in enumerate(chosen.tolist(), 1):
             own = context._replace(steps=context.steps + _APART * number)
             self._retake(own, end, blows[owners == group], bool(is_crowded[group]))
-        self._steps[self._steps >= _APART] = context.steps
         kept = knots[~is_gone[knots["body"]]], impacts[~is_undone]
-        return kept, blows[~np.isin(owners, chosen)]
+        self._attempts.keep(kept, blows[~np.isin(owners, chosen)], context, end)
+        self._steps[self._steps >= _APART] = context.steps
 
     def _retake(self, context: StepContext, end: float, blows: np.ndarray, is_crowd: bool) -> None:
         """The bodies with the context's steps are at its start, and those blows are to come."""
