@@ -14,7 +14,7 @@ _OUTLINE = {0.0: 0.07, 0.2: 0.115, 0.5: 0.145, 0.7: 0.1, 0.85: 0.05, 1.0: 0.075}
 _STAND = 0.9  # its height
 
 
-def vase_mesh(rings: int = 20, segments: int = 32) -> meshes.Geometry:
+def vase_mesh(rings: int = 14, segments: int = 24) -> meshes.Geometry:
     shares = np.linspace(0.0, 1.0, rings)
     radii = np.polynomial.Polynomial.fit(list(_OUTLINE), list(_OUTLINE.values()), 5)(shares)
     outside = zip(radii, shares * _HEIGHT)
@@ -22,18 +22,16 @@ def vase_mesh(rings: int = 20, segments: int = 32) -> meshes.Geometry:
     return meshes.lathe("Vase", [(0.0, 0.0), *outside, *inside[::-1], (0.0, _WALL)], segments)
 
 
-def vase(stage: Stage, count: int = 70) -> None:
-    """A soft ball tips it off its stand."""
+def vase(stage: Stage, count: int = 40) -> None:
+    """It stands too near the edge."""
     paint([stage.floor(200.0)], PAPER)
-    paint([stage.collider(meshes.box(0.22, 0.22, _STAND), (0.0, 0.0, _STAND / 2.0))], WOOD)
-    whole = stage.body(vase_mesh(), (0.02, 0.0, _STAND), mass=6.0, bounce=0.1, friction=0.7)
+    paint([stage.collider(meshes.box(0.3, 0.3, _STAND), (-0.16, 0.0, _STAND / 2.0))], WOOD)
+    whole = stage.body(vase_mesh(), (0.0, 0.0, _STAND), mass=6.0, bounce=0.2, friction=0.7)
     paint([whole], (0.02, 0.12, 0.55))
-    ball = stage.body(meshes.ball(0.07), (-0.75, 0.0, 1.05), velocity=(2.0, 0.0, 2.3), mass=1.5)
-    paint([ball], (0.9, 0.25, 0.02))
     for obj in stage.objects:
         obj.select_set(obj == whole)
-    bpy.ops.collide.shatter(count=count, break_speed=2.0 * stage.length)
+    bpy.ops.collide.shatter(count=count, break_speed=1.2 * stage.length)
     stage.objects += bpy.context.selected_objects
     for piece in bpy.context.selected_objects:
         piece.select_set(False)
-    shoot(stage, (0.45, 0.0, 0.5), (1.2, -4.4, 1.6))
+    shoot(stage, (0.4, 0.0, 0.5), (1.0, -4.2, 1.6))

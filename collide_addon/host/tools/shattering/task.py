@@ -22,7 +22,7 @@ from ...reading.changes import role_of
 from ...workers import processes
 from ..splitting import replacing
 from ..splitting.pieces import MAX_PIECES
-from . import cutting, materials, overlaps, patterns, placing, records, sealing, settings, solids
+from . import crumbs, cutting, materials, overlaps, patterns, placing, records, sealing, settings, solids
 from .placing import Frame
 
 MAX_TRIANGLES = 1_000_000
@@ -153,7 +153,7 @@ class ShatterTask:
         shards = yield from cutting.cut(solid, shells, cells, show)
         if len(shards.volumes) > 2 * MAX_PIECES:
             raise MeshError(f"falls into more than {2 * MAX_PIECES:,} pieces")
-        return shards
+        return crumbs.absorbed(shards)
 
     def _commit(self, scene: bpy.types.Scene, order: _Order, shards: cutting.Shards) -> None:
         obj, options = self._object(order), self._options

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from collide_addon.host.tools.shattering import booleans
+from collide_addon.host.tools.shattering import booleans, crumbs
 from collide_addon.scenes import meshes
 from collide_addon.scenes.stage import Stage
 from tests.host.support import add, empty
@@ -124,6 +124,19 @@ def test_suzannes_sockets_are_closed_and_her_eyes_merged(solver):
     pieces = shatter(obj, count=10)
     assert all(map(is_one_closed_part, pieces))
     assert sum(map(volume, pieces)) == approx(mesh.calc_volume(), rel=0.03)
+
+
+def test_a_cell_that_grazes_the_surface_leaves_no_crumb(solver, monkeypatch):
+    def volumes():
+        ball = add("ico_sphere")
+        expected, pieces = volume(ball), shatter(ball, count=80, pattern="BRICKS")
+        assert_sound(pieces, expected)
+        return np.array([volume(piece) for piece in pieces])
+
+    tidy = volumes()
+    monkeypatch.setattr(crumbs, "absorbed", lambda shards: shards)
+    raw = volumes()
+    assert raw.min() < 0.01 * np.median(raw) < tidy.min()
 
 
 def test_a_sheet_gets_a_thickness_behind_its_face():
