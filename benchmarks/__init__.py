@@ -8,6 +8,7 @@ BENCHMARKS = (
     "replay",
     "triangles",
     "joints",
+    "shatter",
     "crowds",
     "pour",
     "characters",

@@ -21,6 +21,7 @@ from . import (
     rigs,
     skinned,
     slow_motion,
+    vases,
 )
 from .stage import FACING_Y, Stage
 from .studio import INK, PAPER, WOOD, paint, paint_rainbow, shoot
@@ -153,6 +154,7 @@ EXAMPLES = {
     "BALLOON": Example(conveyors.balloon, 6.0),
     "LOGO": Example(logos.logo, 8.0),
     "POUR": Example(pours.example, 6.0),
+    "VASE": Example(vases.vase, 3.0),
     "WADING": Example(skinned.wading, 4.0),
     "RAGDOLLS": Example(ragdolls.stairs, 7.0),
 }

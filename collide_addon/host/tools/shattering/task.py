@@ -22,7 +22,18 @@ from ...reading.changes import role_of
 from ...workers import processes
 from ..splitting import replacing
 from ..splitting.pieces import MAX_PIECES
-from . import crumbs, cutting, materials, overlaps, patterns, placing, records, sealing, settings, solids
+from . import (
+    crumbs,
+    cutting,
+    materials,
+    overlaps,
+    patterns,
+    placing,
+    records,
+    sealing,
+    settings,
+    solids,
+)
 from .placing import Frame
 
 MAX_TRIANGLES = 1_000_000
