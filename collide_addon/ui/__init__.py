@@ -36,7 +36,12 @@ MODULES = (
     "operators.ragdolls",
     "operators.aim",
     "operators.goals",
+    "operators.drag_path",
+    "operators.pick_face",
+    "operators.variations",
+    "operators.viewport_tool",  # after its operators, so that it stops one while that still exists
     "gizmo",
+    "path_gizmo",
     "overlay.drawing",
     "overlay.timeline",
     "operators.bake",

@@ -46,7 +46,11 @@ class _Operators:
 
 class COLLIDE_MT_start(_Operators, bpy.types.Menu):
     bl_label = "Start"
-    groups = (("randomise", "burst", "settle"), ("reach_goals", "land_as_arranged"))
+    groups = (
+        ("randomise", "burst", "settle"),
+        ("reach_goals", "land_as_arranged"),
+        ("pick_face", "variations"),
+    )
 
 
 class COLLIDE_MT_breaking(_Operators, bpy.types.Menu):

@@ -14,7 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from ..model import Shape, Snapshot, new_bodies
-from . import goal_job, messages, records
+from . import drag_job, goal_job, messages, records
 
 _MOST_UNRESOLVED = 32  # pairs that one frame reports
 _PYRAMID = (
@@ -35,12 +35,12 @@ class Job:
         self.replied = 0  # bytes
         self.cancelled = False
         self.idle = False  # it has done all that Blender wants for now
-        self._allowed = 0
+        self.allowed = 0  # frames
         self._changed = threading.Condition()
 
     def allow(self, count: int) -> None:
         with self._changed:
-            self._allowed, self.idle = count, False
+            self.allowed, self.idle = count, False
             self._changed.notify_all()
 
     def cancel(self) -> None:
@@ -57,7 +57,7 @@ class Job:
     def may_reach(self, count: int) -> bool:
         """Waits until Blender wants that many frames. False if it has cancelled the job."""
         with self._changed:
-            while not self.cancelled and self._allowed < count:
+            while not self.cancelled and self.allowed < count:
                 self.idle = True
                 self._changed.wait()
             return not self.cancelled
@@ -150,7 +150,8 @@ def simulate(job: Job, values: dict[str, Any], arrays: Sequence[np.ndarray]) -> 
     from .checkpoints import Checkpoint, Checkpoints
 
     if "goals" in values:
-        goal_job.search(job, values, arrays, _shape_cache())
+        work = drag_job.follow if "drag" in values["goals"] else goal_job.search
+        work(job, values, arrays, _shape_cache())
         return
     snapshot = messages.unpack_snapshot(values, arrays)
     simulation = Simulation(snapshot, values["threads"], _shape_cache())

@@ -39,6 +39,9 @@ def draw_goal(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         draw_message(layout, context, standing.text, _ICONS.get(standing.state, "INFO"))
         layout.operator("collide.reach_goals", icon="TRACKER")
     layout.operator("collide.land_as_arranged", icon="SORT_ASC")
+    row = layout.row(align=True)
+    row.operator("collide.pick_face", icon="EYEDROPPER")
+    row.operator("collide.variations", icon="OUTLINER_OB_CURVES")
     if (search := shown_search(context.scene)) and search.answers:
         complaints = search.complaints()
         more = f", and {len(complaints) - 1} more miss" if len(complaints) > 1 else ""
