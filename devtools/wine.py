@@ -60,5 +60,6 @@ def _write_script(script: Path) -> None:
     }
     settings = " ".join(f"{name}={shlex.quote(str(value))}" for name, value in variables.items())
     python = shlex.quote(str(folder / "python.exe"))
-    script.write_text(f'#!/bin/sh\n{settings} exec wine {python} "$@"\n', encoding="utf-8")
+    pipes = "> >(cat) 2> >(cat >&2)"  # under Wine, Python cannot start with its output in a file
+    script.write_text(f'#!/usr/bin/env bash\n{settings} wine {python} "$@" {pipes}\n', "utf-8")
     script.chmod(0o755)
