@@ -1,48 +1,57 @@
-"""How long a user waits to enable the add-on, for the first fit and for the first playback."""
+"""How long a user who has installed the zip waits for the first bounce, and for a later one."""
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
+from pathlib import Path
+
+from devtools.environments import this_platform
+from devtools.extension import build_zip
 
 from .support import Options, print_table
 
-# Seconds, with the compiled kernels not yet on disk, and with them there.
-BUDGETS = {
-    "Enable the add-on": (0.1, 0.1),
-    "First fit": (20.0, 3.0),
-    "First playback": (60.0, None),
-}
+_PACKAGE = "bl_ext.user_default.collide"
+_STEPS = ("Enable the add-on", "First fit", "First playback", "Both", "Both, processor time")
 
 
 def run(options: Options) -> None:
-    with tempfile.TemporaryDirectory() as empty:
-        # A quick run has no time to compile, so both its columns use the kernels at hand.
-        cache = {} if options.quick else {"COLLIDE_KERNEL_CACHE": empty}
-        cold, warm = (_in_new_blender(cache) for _ in range(2))
-    header = ("Step", "Cold cache", "Budget", "Warm cache", "Budget")
-    print_table("Start-up, on Suzanne above a plane", header, _rows(cold, warm))
-    print(f"\nProcesses started by enabling the add-on: {cold['processes']}")
+    first, later = _uses(2, [Path(sys.executable)])
+    columns = {"First use": first, "Later": later}
+    if not options.quick:
+        (columns["First use, zip without kernels"],) = _uses(1, [])
+    rows = ([step, *(f"{each[step]:.3g} s" for each in columns.values())] for step in _STEPS)
+    print_table("Start-up, on Suzanne above a plane", ("Step", *columns), rows)
+    waited, worked = (first[step] / later[step] for step in _STEPS[-2:])
+    print(f"\nFirst use over later: {waited:.1f}×, and {worked:.1f}× in processor time")
+    print(f"Processes started by enabling the add-on: {first['processes']}")
 
 
-def _rows(cold: dict[str, float], warm: dict[str, float]) -> Iterator[list[str]]:
-    for step, budgets in BUDGETS.items():
-        row = [step]
-        for seconds, budget in zip((cold[step], warm[step]), budgets):
-            verdict = "" if budget is None else f"{budget:g} s" + " (missed)" * (seconds > budget)
-            row += [f"{seconds:.3g} s", verdict]
-        yield row
+def _uses(count: int, compilers: Sequence[Path]) -> list[dict[str, float]]:
+    """Installs a zip into an empty profile, and starts that many Blenders in turn."""
+    with tempfile.TemporaryDirectory() as profile:
+        archive = build_zip(Path(sys.executable), this_platform(), Path(profile), compilers)
+        variables = os.environ | {"BLENDER_USER_RESOURCES": profile, "COLLIDE_KERNEL_CACHE": ""}
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)
+        command = [sys.executable, "-m", __name__]
+        subprocess.check_output([*command, archive], env=variables)
+        outputs = [subprocess.check_output(command, env=variables, text=True) for _ in range(count)]
+    lines = (line for output in outputs for line in output.splitlines())
+    return [json.loads(line) for line in lines if line.startswith("{")]
 
 
-def _in_new_blender(variables: dict[str, str]) -> dict[str, float]:
-    command = [sys.executable, "-m", __name__]
-    output = subprocess.check_output(command, env=os.environ | variables, text=True)
-    return json.loads(next(line for line in output.splitlines() if line.startswith("{")))
+def _install(archive: str) -> None:
+    import bpy
+
+    bpy.ops.extensions.package_install_files(
+        filepath=archive, repo="user_default", enable_on_install=True
+    )
 
 
 def _measure() -> dict[str, float]:
@@ -53,13 +62,11 @@ def _measure() -> dict[str, float]:
     sys.addaudithook(lambda event, _: event == "subprocess.Popen" and launches.append(event))
 
     began = time.perf_counter()
-    import collide_addon
-
-    collide_addon.register()
+    importlib.import_module("addon_utils").enable(_PACKAGE, default_set=True)
     results = {"Enable the add-on": time.perf_counter() - began, "processes": len(launches)}
 
     bpy.ops.mesh.primitive_monkey_add(location=(0, 0, 2))
-    began = time.perf_counter()
+    began, worked = time.perf_counter(), sum(os.times()[:4])
     bpy.ops.collide.fit()
     results["First fit"] = time.perf_counter() - began
 
@@ -69,9 +76,13 @@ def _measure() -> dict[str, float]:
     for frame in range(1, 25):
         bpy.context.scene.frame_set(frame)
     results["First playback"] = time.perf_counter() - began
-    collide_addon.unregister()
-    return results
+    results["Both"] = results["First fit"] + results["First playback"]
+    sys.modules[_PACKAGE].unregister()  # the workers' time counts once they end, but not on Windows
+    return results | {"Both, processor time": sum(os.times()[:4]) - worked}
 
 
 if __name__ == "__main__":
-    print(json.dumps(_measure()), flush=True)
+    if sys.argv[1:]:
+        _install(sys.argv[1])
+    else:
+        print(json.dumps(_measure()), flush=True)
