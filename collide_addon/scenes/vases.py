@@ -30,8 +30,8 @@ def vase(stage: Stage, count: int = 40) -> None:
     paint([whole], (0.02, 0.12, 0.55))
     for obj in stage.objects:
         obj.select_set(obj == whole)
-    bpy.ops.collide.shatter(count=count, break_speed=1.2 * stage.length)
+    bpy.ops.collide.shatter(count=count, break_speed=1.6 * stage.length)
     stage.objects += bpy.context.selected_objects
     for piece in bpy.context.selected_objects:
         piece.select_set(False)
-    shoot(stage, (0.4, 0.0, 0.5), (1.0, -4.2, 1.6))
+    shoot(stage, (0.4, -0.3, 0.3), (0.8, -5.5, 3.4))

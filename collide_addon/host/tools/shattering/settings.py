@@ -29,6 +29,10 @@ def share_mass(
 ) -> None:
     """The volumes are in the world's units."""
     whole = float(volumes.sum())
+    if changes.role_of(original) != "DYNAMIC" and not original.collide.is_property_set("mass"):
+        for piece in pieces:  # it never had a weight, and a wall of 1 kg would stop nothing
+            piece.collide.use_density = True
+        return
     for piece, volume in zip(pieces, volumes.tolist()):
         piece.collide.mass = original.collide.mass * volume / whole
     if original.collide.use_density:

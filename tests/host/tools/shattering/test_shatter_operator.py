@@ -33,6 +33,14 @@ def test_pieces_are_selected_glued_and_share_the_mass():
         assert (glue.collide.glue.break_speed, glue.collide.glue.anchor) == (7, False)
 
 
+def test_what_never_had_a_mass_gets_it_from_its_density():
+    assert all(piece.collide.use_density for piece in shatter(add("cube"), count=3))
+    weighed = add("cube")
+    weighed.collide.mass = 5
+    pieces = shatter(weighed, count=3)
+    assert sum(each.collide.mass for each in pieces if not each.collide.use_density) == approx(5)
+
+
 def test_a_collider_stays_anchored():
     (glue,) = glues.glues_of(shatter(add("cube", "COLLIDER"), count=3)[0])
     assert glue.collide.glue.anchor
