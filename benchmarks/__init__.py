@@ -8,6 +8,7 @@ BENCHMARKS = (
     "replay",
     "triangles",
     "joints",
+    "glue",
     "shatter",
     "crowds",
     "pour",

@@ -12,6 +12,7 @@ import numpy as np
 from . import (
     contacts,
     conveyors,
+    glued,
     logos,
     meshes,
     piles,
@@ -154,6 +155,7 @@ EXAMPLES = {
     "BALLOON": Example(conveyors.balloon, 6.0),
     "LOGO": Example(logos.logo, 8.0),
     "POUR": Example(pours.example, 6.0),
+    "WALL": Example(glued.breached_wall, 4.0),
     "VASE": Example(vases.vase, 3.0),
     "WADING": Example(skinned.wading, 4.0),
     "RAGDOLLS": Example(ragdolls.stairs, 7.0),

@@ -130,9 +130,9 @@ def breached_wall(stage: Stage) -> Callable[[], None]:
     shades = np.random.default_rng(0).integers(len(_REDS), size=len(built.pieces))
     for shade, colour in enumerate(_REDS):
         paint([brick for brick, own in zip(built.pieces, shades) if own == shade], colour)
-    paint([shot(stage, 0.45, (-0.3, 0.0, 1.3), 11.0, away=4.0)], INK, metallic=True)
+    paint([shot(stage, 0.5, (-0.3, 0.0, 1.3), 10.0, away=4.0)], INK, metallic=True)
     built.glue.name = "Wall Glue"
-    shoot(stage, (0.0, 1.0, 1.2), (5.0, -11.0, 2.5))
+    shoot(stage, (0.0, 1.0, 1.2), (2.5, -11.5, 2.0))
 
     def add_dust() -> None:
         bpy.ops.collide.add_dust()

@@ -10,6 +10,7 @@ from . import (
     contacts,
     conveyors,
     examples,
+    glued,
     joints,
     logos,
     machines,
@@ -23,16 +24,18 @@ from . import (
 
 _MODULES = (
     *(bounces, contacts, conveyors, examples, joints, machines, piles, reflections, rigs),
-    *(logos, pours, ragdolls, slow_motion),
+    *(glued, logos, pours, ragdolls, slow_motion),
 )
 _PARTS_OF_SCENES = (
     conveyors.path_through,
+    *(glued.beam, glued.breached_wall, glued.glue, glued.shot, glued.tower, glued.wall),
     joints.hang,
     pours.example,
     ragdolls.stairs,
     piles.pit_walls,
     reflections.reflect,
 )
+_TOO_LARGE = (glued.undermined_tower, glued.wrecked_wall)
 BUILDERS: dict[str, Callable[..., object]] = {
     f"{module.__name__.rpartition('.')[2]}.{name}": function
     for module in _MODULES
@@ -40,5 +43,5 @@ BUILDERS: dict[str, Callable[..., object]] = {
     if function.__module__ == module.__name__
     and not name.startswith("_")
     and next(iter(inspect.signature(function).parameters), None) == "stage"
-    and function not in _PARTS_OF_SCENES
+    and function not in (*_PARTS_OF_SCENES, *_TOO_LARGE)
 }

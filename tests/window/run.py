@@ -18,6 +18,7 @@ sys.path.insert(0, str(ROOT))
 from devtools.environments import this_platform  # noqa: E402
 from tests.window import (  # noqa: E402
     characters,
+    glue,
     joints,
     later_frames,
     main_job,
@@ -60,6 +61,7 @@ def steps(window, only):
         pours,
         characters,
         ragdolls,
+        glue,
         other_panels,
     )
     for chapter in (chapter for part in parts for chapter in part.CHAPTERS):

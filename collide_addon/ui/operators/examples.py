@@ -23,6 +23,7 @@ EXAMPLES = (
     ("BALLOON", "Growth", "Blocks pop up from nothing, and a ball swells up between them", 11),
     ("LOGO", "Logo", "Letters and tiles are knocked down, and Follow gathers them again", 12),
     ("POUR", "Jar of Sweets", "An emitter pours a thousand sweets into a jar", 13),
+    ("WALL", "Wall", "An iron ball goes through a glued brick wall, and raises dust", 17),
     ("VASE", "Vase", "A shattered vase falls whole, and breaks as it lands", 18),
     ("WADING", "Wading", "A skinned collider walks through boxes and balls", 16),
     ("RAGDOLLS", "Ragdolls", "Three skinned figures fall down a flight of stairs", 15),
