@@ -18,4 +18,5 @@ BENCHMARKS = (
     "overlay",
     "editing",
     "late_edit",
+    "dragging",
 )  # fmt: skip

@@ -46,12 +46,12 @@ class COLLIDE_GGT_path(bpy.types.GizmoGroup):
         def pixel_of(point: Any) -> Vector | None:
             return location_3d_to_region_2d(context.region, context.region_data, Vector(point))
 
-        if any(handle.is_modal for handle in self.gizmos):
-            return
         scene, obj, apart = context.scene, context.object, _APART_PIXELS * interface_scale()
         spots = {} if is_running() else spots_of(scene, obj, _READING_SECONDS)
         taken = [pixel_of(arrow_of(scene, obj)[1])]
         for bounce, handle in enumerate(self.gizmos):
+            if handle.is_modal:
+                continue
             pixel = pixel_of(spots[bounce]) if bounce in spots else None
             handle.hide = not pixel or any((pixel - each).length < apart for each in taken if each)
             if not handle.hide:

@@ -17,6 +17,7 @@ sys.path.insert(0, str(ROOT))
 
 from devtools.environments import this_platform  # noqa: E402
 from tests.window import (  # noqa: E402
+    aiming,
     characters,
     glue,
     joints,
@@ -57,6 +58,7 @@ def steps(window, only):
         tutorial,
         sphere_editing,
         later_frames,
+        aiming,
         joints,
         pours,
         characters,

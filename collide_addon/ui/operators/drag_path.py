@@ -70,7 +70,8 @@ class COLLIDE_OT_drag_path(ViewportTool, bpy.types.Operator):
         self._pointer = Vector((event.mouse_region_x, event.mouse_region_y))
         self._dragged, self._aimed = Vector((0.0, 0.0)), Vector((0.0, 0.0))
         self._grabbed: Vector | None = None  # the pixel at which the spot was
-        self._is_released = False
+        self._is_drag = self._is_released = False
+        self._tail = arrow_of(context.scene, context.object)[0]
         self._state: object = None  # as last drawn
 
     def respond(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str] | None:
@@ -82,13 +83,15 @@ class COLLIDE_OT_drag_path(ViewportTool, bpy.types.Operator):
             self._is_released = event.type == "RET" or (
                 (event.type, event.value) == ("LEFTMOUSE", "RELEASE")
             )
-        if self._is_released and not self._dragged.length:
+            threshold = context.preferences.inputs.drag_threshold_mouse
+            self._is_drag |= self._dragged.length > threshold * (_PRECISION if event.shift else 1.0)
+        if self._is_released and not self._is_drag:  # a click must not cost the user a tumble
             return {"CANCELLED"}
         drag.poll()
         if drag.simulated is None:
             self.show_waiting(context)
             return None
-        if self._dragged != self._aimed:
+        if self._is_drag and self._dragged != self._aimed:
             self._aim(context)
         if drag.poll() and self._is_released:
             drag.accept()
@@ -103,9 +106,8 @@ class COLLIDE_OT_drag_path(ViewportTool, bpy.types.Operator):
         from ..overlay import choices
 
         if (sketch := self._drag.sketch()) is not None:
-            tail = arrow_of(bpy.context.scene, bpy.context.object)[0]
-            tip = tail + Vector(sketch.velocity.tolist()) * ARROW_SECONDS
-            choices.draw_drag(sketch, self._drag.whole_path, tail, tip)
+            tip = self._tail + Vector(sketch.velocity.tolist()) * ARROW_SECONDS
+            choices.draw_drag(sketch, self._drag.whole_path, self._tail, tip)
 
     def close(self) -> None:
         self._drag.cancel()
@@ -127,6 +129,7 @@ class COLLIDE_OT_drag_path(ViewportTool, bpy.types.Operator):
         self._aimed = self._dragged.copy()
         sight = Sight(context.region, context.region_data, self._grabbed + self._aimed)
         eye, way = (np.array(each) for each in sight.ray())
+        way /= np.linalg.norm(way)
         depth = float((self._drag.simulated.spot - eye) @ way)
         shrinks = context.region_data.is_perspective and depth > 0.0
         self._drag.aim(Pointer(eye + depth * way, way, depth if shrinks else math.inf))

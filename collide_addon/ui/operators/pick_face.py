@@ -14,10 +14,14 @@ _HELP = "Click the face that is to end up on top.  Esc: cancel"
 
 
 def thrown_bodies(context: bpy.types.Context) -> list[bpy.types.Object]:
-    from ...host.inspection.paths import traced_objects
+    from ...host.inspection.paths import MOST_BODIES
+    from ...host.reading.changes import role_of
 
-    if not (bodies := traced_objects(context.selected_objects)):
-        raise CollideError("Select one or more dynamic bodies")
+    dynamic = (obj for obj in context.selected_objects if role_of(obj) == "DYNAMIC")
+    if not (bodies := [obj for obj in dynamic if not obj.collide.use_instances]):
+        raise CollideError("Select one or more dynamic bodies that are not crowds")
+    if len(bodies) > MOST_BODIES:
+        raise CollideError(f"{len(bodies):,} bodies are selected; the limit is {MOST_BODIES}")
     return bodies
 
 

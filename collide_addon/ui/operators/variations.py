@@ -25,7 +25,7 @@ class COLLIDE_OT_variations(ViewportTool, bpy.types.Operator):
     spread: FloatProperty(
         name="Spread",
         description="The share by which velocity and spin differ from the present ones",
-        default=0.1,
+        default=0.25,
         min=0.001,
         max=1.6,
     )

@@ -26,10 +26,8 @@ class Sight(NamedTuple):
     def ray(self) -> tuple[Vector, Vector]:
         from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
-        # Without perspective the origin would lie so far off that rounding bends the ray.
-        clamp = None if self.view.is_perspective else 20.0 * self.view.view_distance
         place = self.region, self.view, self.pixel[:]
-        return region_2d_to_origin_3d(*place, clamp=clamp), region_2d_to_vector_3d(*place)
+        return region_2d_to_origin_3d(*place), region_2d_to_vector_3d(*place)
 
 
 def sight_of(context: bpy.types.Context, event: bpy.types.Event) -> Sight | None:

@@ -30,7 +30,7 @@ def draw_drag(sketch: Sketch, whole_path: np.ndarray | None, tail: Vector, tip: 
         _polyline(whole_path).draw(_LATER, 1.0)
     _polyline(sketch.points).draw(_CHOSEN, 2.5)
     _draw_dots(sketch.spot[None], np.array(colours.IMPACT))
-    _draw_arrow(tail, tip, colours.VELOCITY)
+    _draw_arrow(tail, tip, _CHOSEN)
 
 
 def draw_side(side: Side) -> None:

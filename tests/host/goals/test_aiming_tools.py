@@ -206,7 +206,7 @@ def test_the_variation_that_is_picked_is_the_one_that_plays(scene):
     stage = staged()
     bodies = [thrown_ball(stage), stage.body(meshes.cube(0.3), (0.0, 1.0, 1.0), spin=(3, 2, 1))]
     select_only(*bodies)
-    task = Variations(scene, bodies)
+    task = Variations(scene, bodies, spread=0.25)
     task.wait()
     paths = [*map(choosing.segments_of, task.answers)]
     assert (
@@ -223,7 +223,7 @@ def test_the_variation_that_is_picked_is_the_one_that_plays(scene):
     )
 
     bpy.ops.collide.variations(index=7)
-    assert 0.0 < math.dist(bodies[0].collide.velocity, VELOCITY) < 0.4 * math.hypot(*VELOCITY)
+    assert 0.0 < math.dist(bodies[0].collide.velocity, VELOCITY) < 0.75 * math.hypot(*VELOCITY)
     scene.frame_set(40)
     assert bodies[0].matrix_world.translation[:] == pytest.approx(end, abs=1e-5)
     for vertex in bodies[1].data.vertices:
