@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from collide_addon.engine.geometry.bonding import find_bonds
 from collide_addon.engine.stepping.simulation import Simulation
 from collide_addon.host.live import sessions
 from collide_addon.scenes import glued, meshes
@@ -19,6 +20,7 @@ from .playing import ms, new_stage, play, warm_up
 from .support import Options, print_table
 
 FRAMES = 96
+GAP = 0.05
 WALL, SMALL_WALL = (50, 40), (12, 10)  # columns and rows
 
 
@@ -27,7 +29,9 @@ def run(options: Options) -> None:
     header = ["Bricks", "Engine", "Playing a frame", "Simulating alone", "Bricks displaced"]
     title = f"A wrecking ball hits an anchored wall at 10 m/s, {FRAMES} frames"
     print_table(title, header, _lines(options))
-    print_table("A glued tower stands", ["Bricks", "Simulating a frame"], _towers(options))
+    print_table(
+        "A glued tower stands", ["Bricks", "Finding bonds", "Set-up", "A frame"], _towers(options)
+    )
 
 
 def _lines(options: Options) -> Iterator[list[object]]:
@@ -45,7 +49,8 @@ def _lines(options: Options) -> Iterator[list[object]]:
             play(frames)
             alone = (2.0 * middle - began - time.process_time()) / FRAMES
         else:
-            alone = _simulating(stage)
+            set_up, each = _simulating(stage)
+            alone = set_up / FRAMES + each
         engine = "Built-in" if builtin else "Collide"
         yield [f"{len(wall.pieces):,}", engine, ms(seconds), ms(alone), f"{displaced:.0%}"]
 
@@ -53,7 +58,11 @@ def _lines(options: Options) -> Iterator[list[object]]:
 def _towers(options: Options) -> Iterator[list[object]]:
     for rows in (1, 10 if options.quick else 100):
         stage = new_stage(FRAMES)
-        yield [f"{len(glued.tower(stage, rows, side=5).pieces):,}", ms(_simulating(stage))]
+        count = len(glued.tower(stage, rows, side=5).pieces)
+        snapshot, start = sessions.wait(stage.scene).snapshot, time.process_time()
+        for _ in find_bonds(snapshot.shapes, snapshot.bodies, GAP):
+            pass
+        yield [f"{count:,}", ms(time.process_time() - start), *map(ms, _simulating(stage))]
 
 
 def _places(wall: glued.Glued) -> np.ndarray:
@@ -97,13 +106,14 @@ def _use_constraints(stage: Stage, wall: glued.Glued) -> None:
     scene.frame_set(scene.frame_start)
 
 
-def _simulating(stage: Stage) -> float:
-    """Processor seconds for each frame in the engine, with no objects to move."""
+def _simulating(stage: Stage) -> tuple[float, float]:
+    """Processor seconds in the engine, with no objects to move: to set up, and for each frame."""
     snapshot = sessions.wait(stage.scene).snapshot
     warming = Simulation(snapshot)  # loads the kernels into this process
     for _ in range(FRAMES // 4):
         warming.advance()
-    start, simulation = time.process_time(), Simulation(snapshot)
-    for _ in range(FRAMES - 1):
+    start = time.process_time()
+    simulation, ready = Simulation(snapshot), time.process_time()
+    for _ in range(FRAMES):
         simulation.advance()
-    return (time.process_time() - start) / (FRAMES - 1)
+    return ready - start, (time.process_time() - ready) / FRAMES

@@ -125,14 +125,20 @@ def cut_beam(stage: Stage) -> Glued:
 
 def breached_wall(stage: Stage) -> Callable[[], None]:
     """The example. Its last step adds the dust."""
-    built = wall(stage, columns=13, rows=15)
+    built = wall(stage, columns=11, rows=14)
     paint(stage.objects[:1], PAPER)
     shades = np.random.default_rng(0).integers(len(_REDS), size=len(built.pieces))
     for shade, colour in enumerate(_REDS):
         paint([brick for brick, own in zip(built.pieces, shades) if own == shade], colour)
-    paint([shot(stage, 0.5, (-0.3, 0.0, 1.3), 10.0, away=4.0)], INK, metallic=True)
+    for brick in built.pieces:
+        brick.scale = (0.98, 1.0, 0.97)  # the glue bridges the joints
+    ball = shot(stage, 0.6, (0.3, 0.0, 1.4), 7.0, away=2.5)
+    ball.collide.rolling_resistance = 0.4
+    paint([ball], INK, metallic=True)
     built.glue.name = "Wall Glue"
-    shoot(stage, (0.0, 1.0, 1.2), (2.5, -11.5, 2.0))
+    shoot(stage, (0.0, 4.4, 0.8), (-13.0, 11.5, 3.8))
+    sun = next(obj for obj in stage.scene.objects if obj.type == "LIGHT")
+    sun.rotation_euler.z = -2.7  # onto the side where the ball comes out
 
     def add_dust() -> None:
         bpy.ops.collide.add_dust()

@@ -11,11 +11,11 @@ from ..simulation.result import Result
 from .hits import frames_in
 
 _MARK = "collide_dust"
-_GRAINS = 16  # from each bond
+_GRAINS = 40  # from each bond
 _LIFE = 1.5  # s
 _DRIFT = 0.25  # s of its first velocity that a grain covers, before the air has stopped it
 _SCATTER = 0.3  # of the speed that broke the bond
-_RADIUS = 0.03  # of the bond's width
+_RADIUS = 0.04  # of the bond's width
 
 
 def add_dust(scene: bpy.types.Scene) -> int:

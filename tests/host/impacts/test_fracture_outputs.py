@@ -69,9 +69,9 @@ def test_dust_rises_from_each_break_when_it_happens(scene, wall):
     bpy.ops.collide.add_dust()
     dust = bpy.data.objects["Dust"]
     assert [each.value for each in dust.data.attributes["frame"].data] == [7, 7, 13]
-    assert [len(grains_at(scene, frame)) for frame in (14, 6, 8, 60)] == [48, 0, 32, 0]
+    assert [len(grains_at(scene, frame)) for frame in (14, 6, 8, 60)] == [120, 0, 80, 0]
     grains = grains_at(scene, 8)
-    assert len(np.unique(grains, axis=0)) == 32
+    assert len(np.unique(grains, axis=0)) == 80
     assert np.abs(grains - (-0.1, 0.1, 0.05)).max() < 0.4
 
     dust.name, scene.frame_end = "Smoke", 5
