@@ -87,6 +87,26 @@ def gather_loads(
 
 
 @kernel
+def steady_loads(grips: Any, loads: Any, changed: Any) -> int:
+    """Moves the loads into the grips. Lists the pieces whose steady load changes, and counts them.
+
+    An impact that was stopped in a frame's last step looks like a load, but only once.
+    """
+    count = 0
+    for row in range(len(grips)):
+        grip, now = grips[row], loads[row]
+        last, is_new = grip.last_load, False
+        is_less = dot(vec(now), vec(now)) < dot(vec(last), vec(last))
+        for axis in range(6):
+            steady = now[axis] if is_less else last[axis]
+            is_new |= steady != grip.steady_load[axis]
+            grip.steady_load[axis], last[axis], now[axis] = steady, now[axis], 0.0
+        changed[count] = row
+        count += is_new
+    return count
+
+
+@kernel
 def open_pairs(world: World, store: PairStore, chosen: Any) -> None:
     """In an empty store: one for bodies 2i and 2i + 1, for each i."""
     for index in chosen:

@@ -13,13 +13,14 @@ from typing import Any
 from ..jit import inline, kernel, routine
 from ..maths.structs import INDEX, MATRIX, REAL, VECTOR, as_int, record
 from ..maths.transforms import inverse_of, mat, put_mat, scaled, times
-from ..maths.vector import ZERO, Mat, Vec, cross, dot, length, put, vec
+from ..maths.vector import ZERO, Mat, Vec, cross, dot, length, put, unit, vec
 from .compounds import inertia_of_point, summed
 from .tables import Graph
 
 SUPPORT, UNREACHED = 0, -1
 _CRUSHING = 4.0  # times the stress that glue can take in tension, it can in compression
 _FRICTION = 0.8  # of its compression, that a bond takes in shear besides
+_THINNEST = 1e-9  # share of a section's inertia; rounding leaves less
 
 # Scratch for each body. All that hangs together beyond a level is summed up in one of them.
 SECTION = record(
@@ -30,6 +31,8 @@ SECTION = record(
     area=REAL,
     moment=VECTOR,  # of that area, likewise
     inertia=MATRIX,
+    facing=VECTOR,  # the sum of its areas as vectors, towards what hangs on them
+    height=REAL,  # the sum of those times their arms
 )
 STRESS = record(harm=REAL, size=REAL)  # Pa: as a tension that does as much harm, and in all
 
@@ -83,14 +86,25 @@ def _gather(graph: Graph, members: Any, sections: Any, row: int) -> None:
 
 
 @routine
-def _add_to_section(section: Any, bond: Any, arm: Vec) -> None:
+def _add_to_section(section: Any, bond: Any, arm: Vec, outward: Vec) -> None:
     """The bond's own inertia is that of a square."""
     section.area += bond.area
+    section.height += dot(outward, arm) * bond.area
+    put(section.facing, vec(section.facing) + outward * bond.area)
     put(section.moment, vec(section.moment) + arm * bond.area)
     whole = Mat(Vec(2.0, 0.0, 0.0), Vec(0.0, 2.0, 0.0), Vec(0.0, 0.0, 2.0))
     own = scaled(summed(whole, scaled(inertia_of_point(vec(bond.normal)), -1.0)), bond.area / 12.0)
     added = scaled(summed(own, inertia_of_point(arm)), bond.area)
     put_mat(section.inertia, summed(mat(section.inertia), added))
+
+
+@routine
+def _slenderness(section: Any, middle: Vec, inertia: Mat) -> float:
+    """Span over depth, where a section has sides that face each other, as a bridge's ends do."""
+    span = 2.0 * (dot(vec(section.facing), middle) - section.height) / section.area
+    way, trace = unit(vec(section.force)), inertia.x.x + inertia.y.y + inertia.z.z
+    spread = max(0.5 * trace - dot(way, times(inertia, way)), _THINNEST * trace)
+    return float(max(span, 0.0) / math.sqrt(12.0 * spread / section.area))
 
 
 @routine
@@ -100,7 +114,10 @@ def _note_stress(stress: Any, section: Any, bond: Any, arm: Vec, outward: Vec) -
     turn = times(inverse_of(inertia), vec(section.torque) - cross(middle, force))
     pull, half = force * (1.0 / section.area) + cross(turn, arm - middle), math.sqrt(bond.area) / 2
     tension, twist = dot(pull, outward), dot(turn, outward)
-    bending = length(turn - outward * twist) * half
+    across = length(force - outward * dot(force, outward)) / section.area
+    bending = length(turn - outward * twist) * half + across * _slenderness(
+        section, middle, inertia
+    )
     shear = length(pull - outward * tension) + abs(twist) * half
     sliding = shear + _FRICTION * min(tension, 0.0)
     stress.harm = max(max(tension + bending, sliding), (bending - tension) / _CRUSHING)
@@ -115,7 +132,8 @@ def find_stresses(
     last = _number_levels(graph, rows, sections, order)
     for row in order[:last]:
         section = sections[row]
-        section.parent, section.area = row, 0.0
+        section.parent, section.area, section.height = row, 0.0, 0.0
+        put(section.facing, ZERO)
         put(section.moment, ZERO)
         put_mat(section.inertia, Mat(ZERO, ZERO, ZERO))
     while last > 0:
@@ -131,9 +149,9 @@ def find_stresses(
                     if graph.states[index].broken or sections[_other(bond, row)].level >= level:
                         continue
                     arm = vec(bond.point) - vec(members[root].position)
+                    outward = vec(bond.normal) * (1.0 if bond.first == row else -1.0)
                     if is_summed:
-                        outward = vec(bond.normal) * (1.0 if bond.first == row else -1.0)
                         _note_stress(stresses[index], sections[root], bond, arm, outward)
                     else:
-                        _add_to_section(sections[root], bond, arm)
+                        _add_to_section(sections[root], bond, arm, outward)
         last = first

@@ -54,7 +54,7 @@ class Schedule:
     def plan(self, links: np.ndarray, seconds: float, held: np.ndarray | None = None) -> None:
         """For a frame that long. The two bodies of each link share a region.
 
-        With glue, `held` marks the pieces that may come free in it.
+        With glue, `held` has for each body how far the held pieces that it stands for reach.
         """
         rows, states, self._links, self._seconds = self._rows, self._states, links, seconds
         if self._sizes_change or held is not None:
@@ -63,7 +63,8 @@ class Schedule:
         self._choices = np.array(sorted({math.ceil(fewest * n) for n in tuning.STEP_MULTIPLES}))
         self._is_free = states["motion"][rows] >= DORMANT
         if held is not None:
-            self._is_free |= held[rows]
+            self._is_free |= held[rows] > 0.0
+            self._hulls = np.maximum(self._hulls, held[rows])
         steps = self._choices[0] * self._is_free
         if self._is_free.sum() > tuning.FEW_BODIES:
             speeds, pulls = (

@@ -12,7 +12,7 @@ from ..model import FRACTURE, IMPACT, KNOT, STATE, Frame, Snapshot, Start
 from ..shapes.prepared import ShapeCache
 from ..solver.tables import StepContext
 from ..threads import Threads
-from ..world.bodies import ABSENT, STATIC
+from ..world.bodies import STATIC
 from ..world.state import WorldState
 from ..world.tolerances import OVERLAP
 from .cuboids import mark_cuboids
@@ -127,8 +127,10 @@ class Simulation:
             if (seconds := self._snapshot.duration_of(self._frame)) > 0.0:
                 self._joints.begin_frame(self._frame)
                 self._followers.begin_frame(self._frame, self._stepper.touches)
-                held = self._glue.held if self._glue else None
-                self._schedule.plan(self._joints.links(), seconds, held)
+                if self._glue:
+                    self._glue.plan(self._schedule, seconds)
+                else:
+                    self._schedule.plan(self._joints.links(), seconds)
                 outcome = self._take_frame()
             self._deformers.end_frame()
             if self._glue:
@@ -172,7 +174,6 @@ class Simulation:
             self._bounds["steps"] = raised
             if self._glue:
                 self._glue.begin_frame_again(start)
-                self._bounds["steps"][self._states["motion"] == ABSENT] = 0
             counts = self._schedule.counts()
 
     def _context(self, start: float, steps: int) -> StepContext:

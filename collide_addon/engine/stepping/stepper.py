@@ -146,6 +146,9 @@ class Stepper:
 
     def pose_colliders(self, context: StepContext) -> None:
         """Puts the animated ones where they are as a step begins, and bounds them all."""
+        models = self._bodies.models
+        is_changing = models["is_growing"][self._resized] & ~models["simulated"][self._resized]
+        self._resize(self._resized[is_changing], context)
         self._plan(context._replace(steps=-1))
 
     def move_joints(self, homes: np.ndarray) -> None:

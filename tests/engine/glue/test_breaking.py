@@ -6,9 +6,11 @@ import functools
 import numpy as np
 import pytest
 
+from collide_addon.engine.animation.playback import between
 from collide_addon.engine.maths.rotations import from_vectors, rotate
 from collide_addon.engine.model import LET_GO, OVERLOADED, STRUCK
 from collide_addon.engine.service import messages
+from collide_addon.engine.stepping.fields import Kind
 from collide_addon.engine.stepping.simulation import Simulation
 from collide_addon.scenes import meshes
 from tests.engine.glue.masonry import (
@@ -26,6 +28,7 @@ from tests.engine.glue.masonry import (
     wall,
 )
 from tests.engine.stepping.directed import track
+from tests.engine.stepping.test_field_forces import field
 from tests.engine.worlds import body, collider, run, surface
 
 WEIGHTLESS = {"gravity": (0.0, 0.0, 0.0)}
@@ -82,6 +85,15 @@ def test_it_lands_whole_at_half_the_break_speed_and_in_bits_at_three_times(size,
     made = landing(3 * BREAK_SPEED, size, tilt, **settings)
     _, frames = run(made, 20)
     assert len(fractures(frames)) > len(made.bonds) / 2 and chunk_sizes(made, frames)[0] < 27 / 2
+
+
+@pytest.mark.parametrize("tilt", [(0.05, 0.04, 0), (0.1, 0.1, 0), (0.02, 0.15, 0)])
+def test_a_bouncy_plate_does_not_break_by_whipping_its_far_corner_down(tilt):
+    turn = from_vectors(np.array(tilt))
+    tiles = block((5, 5, 1), 0.05, bounce=0.9, velocity=(0, 0, -1.4), rotation=turn)
+    tiles = [(shape, {**own, "position": rotate(turn, own["position"])}) for shape, own in tiles]
+    _, frames = run(glued(tiles, [floor(position=(0, 0, -0.04))]), 6)
+    assert not len(fractures(frames))
 
 
 def test_a_harder_landing_breaks_more_and_adds_no_energy():
@@ -178,6 +190,23 @@ def test_an_overhang_holds_as_built_and_breaks_at_its_root_once_weakened():
     assert broken["point"] == pytest.approx((-1, 0, 0.125))
 
 
+@pytest.mark.parametrize(("share", "breaks"), [(1.05, False), (0.95, True)])
+def test_a_bridge_breaks_at_the_stress_that_beam_theory_gives(share, breaks):
+    """With both ends fixed that is density × g L² / 2h, and glue takes density × 2 b²."""
+    speed = share * np.sqrt(9.81 * 2.25**2 / (4 * 0.25))
+    posts = [collider(surface(meshes.cube(0.25)), (x, 0, 0.125)) for x in (-1.25, 1.25)]
+    keys = [(2, row, "break_speed", speed) for row in range(9)]
+    made = glued(block((9, 1, 1), break_speed=20), anchors=posts, keys=keys)
+    assert bool(len(fractures(run(made, 3)[1]))) == breaks
+
+
+@pytest.mark.parametrize(("strength", "breaks"), [(100, False), (1e6, True)])
+def test_a_strong_force_field_tears_a_wall_from_its_anchor(strength, breaks):
+    wind = field(Kind.WIND, strength=strength, axis=(0, 1, 0))
+    _, frames = run(glued(wall(3, 4), anchors=[floor()], fields=wind), 3)
+    assert (shifts(frames).max() > 0.01) == breaks
+
+
 @pytest.mark.parametrize(("mass", "breaks"), [(100, False), (10_000, True)])
 def test_an_overhang_gives_way_under_a_heavy_load(mass, breaks):
     load = body(surface(meshes.cube(0.2)), (0.875, 0, 0.35), mass=mass)
@@ -212,6 +241,30 @@ def test_an_animated_collider_breaks_what_is_anchored_in_its_way(speed):
     for frame in frames:
         places = frame.states["position"]
         assert np.linalg.norm(places[:-2] - places[-1], axis=1).min() > 0.39
+
+
+def test_so_does_one_that_deforms():
+    fist = meshes.ball(0.3).moved((0, -0.6, 0.8))
+    made = glued(wall(5, 6), [collider(surface(fist), deforms=True)], [floor()])
+    simulation, row = Simulation(made), len(made.bodies) - 1
+    samples = [fist.vertices + np.array([0, 0.1 * step, 0]) for step in range(21)]
+    frames = [simulation.advance({row: np.array(samples[at : at + 5])}) for at in range(0, 20, 4)]
+    assert fractures(frames)["time"].min() == pytest.approx(0.5, abs=0.05)
+    assert frames[-1].states["position"][:row, 1].max() > 1.5
+
+
+@pytest.mark.parametrize("is_slowed", [False, True])
+def test_between_frames_nothing_stirs_before_the_blow(is_slowed):
+    ball = iron_ball(0.2, (0, -0.8, 0.8), (0, 20, 0))
+    made = glued(wall(5, 6), [ball], [floor()], is_slowed=is_slowed, **WEIGHTLESS)
+    frames, bodies = run(made, 1)[1], np.arange(len(made.bodies))
+
+    def shifts_at(time):
+        places = between(*frames, 0, bodies, np.full(len(bodies), time), 1 / 24)[0]
+        return (places - frames[0].states["position"])[:, 1]
+
+    assert not shifts_at(0.58)[:-1].any() and shifts_at(0.58)[-1] == pytest.approx(0.58 * 20 / 24)
+    assert 0.02 < shifts_at(0.7)[:-1].max() < 0.1 * 20 / 24
 
 
 def test_one_that_passes_close_by_breaks_nothing():

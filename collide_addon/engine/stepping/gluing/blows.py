@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...glue.poses import find_pieces, spread_knots
-from ...maths.arrays import lengths
+from ...maths.arrays import dots, lengths
 from ...maths.rotations import from_vectors, inverse, multiply, rotate
 from ...maths.structs import raw
 from ...model import IMPACT, KNOT
 from ...solver.tables import StepContext
-from ...world.bodies import BODY_STATE, DYNAMIC, KINEMATIC
+from ...world.bodies import BODY_STATE, DYNAMIC, KINEMATIC, STATIC
 from ..directing.kinematics import knots_of
 from ..stepper import Events
 from .chunks import Chunks
@@ -34,6 +34,7 @@ BLOW = np.dtype(
 NO_BLOWS = np.zeros(0, BLOW)
 
 _LEAST_CHIP = 0.01  # share of a piece's energy at its break speed, that a blow must have
+_WHIPLASH = 1.3  # times the speed that its energy stands for, up to which a chunk's landing counts
 _SMOOTH_TURN = 0.25  # radians; between knots farther apart, cubics would open a chunk's seams
 _UNSEEN = 1e-3  # thicknesses in a frame; a chunk's jolt that is less is no corner for its pieces
 
@@ -58,6 +59,7 @@ def read_step(
             own = impacts[chosen]
             blows = _name_pieces(chunks, own, rows[:, chosen], knots, context)
             blows, impacts[chosen] = blows[_can_break(blows, strengths)], own
+            blows = blows[~_are_whiplash(chunks, strengths, blows, rows, context)]
     if len(chunks.welded):
         knots = _spread(chunks, knots, context, end)
     return (knots, impacts), blows
@@ -72,6 +74,23 @@ def _can_break(blows: np.ndarray, strengths: Strengths) -> np.ndarray:
     speeds, masses = strengths.weakest[blows["piece"]], strengths.body_masses[blows["piece"]]
     has_energy = blows["mass"] * blows["speed"] ** 2 >= _LEAST_CHIP * masses * speeds**2
     return (blows["speed"] > speeds) & has_energy
+
+
+def _are_whiplash(
+    chunks: Chunks, strengths: Strengths, blows: np.ndarray, hit: np.ndarray, context: StepContext
+) -> np.ndarray:
+    """Landing on one corner whips the others down faster than a chunk fell, which breaks nothing.
+
+    `hit` has the two rows of each impact in the step.
+    """
+    rows, motions = chunks.members["home"][blows["piece"]], chunks.states["motion"]
+    began = raw(chunks.stepper.before.states)[rows].view(BODY_STATE)
+    spins = rotate(inverse(began["rotation"]), began["spin"])
+    turning = dots(spins, dots(chunks.models["inertia"][rows].reshape(-1, 3, 3), spins[:, None]))
+    speeds = np.sqrt(dots(began["velocity"], began["velocity"]) + turning)
+    speeds += lengths(began["applied_acceleration"]) * context.duration
+    is_alone = ~np.isin(rows, hit[:, (motions[hit] != STATIC).all(axis=0)]) & ~chunks.is_held[rows]
+    return is_alone & (_WHIPLASH * speeds <= strengths.weakest[blows["piece"]])
 
 
 def _name_pieces(

@@ -66,9 +66,11 @@ class Breaking:
         for blow in self._first_of_each(blows):
             if blow["speed"] > self._strengths.weakest[blow["piece"]]:
                 damage = damage_of(chunks, self._strengths, blow, is_ahead=due_by >= now)
+                is_due = blow["time"] <= max(due_by, now)
+                blow["time"] = blow["time"] if is_due else now
                 if damage.path:
                     self._punch(blow, damage)
-                elif blow["time"] <= max(due_by, now) or blow["mass"] == np.inf:
+                elif is_due or blow["mass"] == np.inf:
                     self.note(damage.bonds, STRUCK, blow["time"], blow["speed"])
                     smashes.append((blow, damage.bonds))
         self._smash([each for each in smashes if len(each[1])], is_ahead=due_by >= now)

@@ -14,6 +14,7 @@ from ...glue.compounds import weld_model
 from ...glue.pairs import close_pairs, keep_overlaps
 from ...glue.poses import copy_own_states, weld_state
 from ...glue.tables import GRIP, NO_CARRIER
+from ...maths.arrays import lengths
 from ...maths.rotations import to_matrices
 from ...maths.structs import copy_of, raw
 from ...world.bodies import ABSENT, BODY_STATE, DORMANT, DYNAMIC, STATIC
@@ -142,6 +143,10 @@ class Chunks:
     def _take_stock(self) -> None:
         self.is_held = self.grips["carrier"] != NO_CARRIER
         self.held, self.welded = map(np.flatnonzero, (self.is_held, self.members["fellows"]))
+        leaders, places = self.grips["leader"][self.held], self.members["position"]
+        reaches = lengths(places[self.held] - places[leaders]) + self.own["radius"][self.held]
+        self.reaches = np.zeros(len(self.grips))  # of each held chunk, from its leader
+        np.maximum.at(self.reaches, leaders, reaches)
         self.is_bonded = np.zeros(len(self.grips), bool)
         self.is_bonded[self.ends[:, ~self.is_broken]] = True
         self.is_bonded &= ~self.grips["is_holder"]

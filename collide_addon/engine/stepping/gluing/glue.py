@@ -10,8 +10,10 @@ from ...glue.poses import show_pieces
 from ...maths.structs import copy_of, raw
 from ...model import BODIES, FRACTURE, LET_GO, OVERLOADED, SCENE
 from ...solver.tables import StepContext
+from ...world.bodies import ABSENT, DORMANT
 from ...world.state import WorldState
 from ..directing.kinematics import Kinematics
+from ..schedule import Schedule
 from ..setup import Setup
 from ..stepper import Events, Stepper
 from .attempts import Attempts
@@ -45,13 +47,9 @@ class Glue:
         self._ids = chunks.models["id"][self._pieces].astype(np.int64)
         self._frames = np.ascontiguousarray(setup.snapshot.changes["frame"])
         self._loosened = self._pieces[:0]
+        self._has_fields = setup.snapshot.fields.shape[1] > 0
         self.admit = chunks.admit
         stepper.greet = chunks.greet
-
-    @property
-    def held(self) -> np.ndarray:
-        """For each body: it is a piece that acts as a collider until it is broken off."""
-        return self._chunks.is_held
 
     def add_to(self, state: WorldState) -> WorldState:
         chunks = self._chunks
@@ -75,6 +73,23 @@ class Glue:
             self.restore(state)
             self._kinematics.begin_frame(state.frame)
         raw(self._chunks.grips)[:] = raw(state.grips)
+        self._setup.bounds["steps"][self._chunks.states["motion"][: len(state.grips)] == ABSENT] = 0
+        self._share_steps()
+
+    def plan(self, schedule: Schedule, seconds: float) -> None:
+        """A held chunk counts as one body, so that its pieces take the steps of what frees them."""
+        chunks, stepper = self._chunks, self._chunks.stepper
+        motions = chunks.states["motion"][: stepper.in_play]
+        is_listed = motions >= DORMANT
+        may_break = is_listed.any() or stepper.has_moving_colliders or self._has_fields
+        if may_break or len(self._strengths.cutters):
+            is_listed |= chunks.reaches[: len(motions)] > 0.0
+        self._setup.bounds["steps"] = 0
+        if is_listed.any():
+            links = chunks.grips["leader"][stepper.joints.links()]
+            schedule.limit_to(np.flatnonzero(is_listed))
+            schedule.plan(links[is_listed[links].all(axis=1)], seconds, chunks.reaches)
+            self._share_steps()
 
     def step(self, context: StepContext, end: float) -> list[Events]:
         """It is taken as if nothing could break, and again where it then shows a blow."""
@@ -138,6 +153,10 @@ class Glue:
         fractures = np.frombuffer(b"".join(each.tobytes() for each in found), FRACTURE)
         return fractures[np.lexsort((fractures["bond"], fractures["time"]))]
 
+    def _share_steps(self) -> None:
+        chunks, steps = self._chunks, self._setup.bounds["steps"]
+        steps[chunks.held] = steps[chunks.grips["leader"][chunks.held]]
+
     def _collapse(self, frame: int) -> None:
         if (seconds := self._setup.snapshot.duration_of(frame - 1)) == 0.0:
             return
@@ -153,11 +172,10 @@ class Glue:
         chunks, arcs, held = self._chunks, self._kinematics.arcs, self._chunks.held
         riders = held[chunks.models["arc"][held] >= 0] if len(arcs) else held[:0]
         riders = riders[arcs["moves"][chunks.models["arc"][riders]]]
-        has_fields = self._setup.snapshot.fields.shape[1] > 0
-        if not (len(riders) or (has_fields and len(held))):
+        if not (len(riders) or (self._has_fields and len(held))):
             return None
         pulls = np.tile(chunks.gravity, (len(chunks.grips), 1))
-        if has_fields:
+        if self._has_fields:
             pulls[held] = chunks.states["applied_acceleration"][held]
         last = self._setup.snapshot.samples_per_frame
         path = arcs["centres"][chunks.models["arc"][riders]]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...glue.pairs import gather_loads
+from ...glue.pairs import gather_loads, steady_loads
 from ...glue.sections import SECTION, STRESS, SUPPORT, UNREACHED, find_stresses
 from ...maths.arrays import lengths
 from ...maths.rotations import inverse, rotate
@@ -29,6 +29,7 @@ class Loads:
         self._chunks, self._strengths, count = chunks, strengths, len(chunks.grips)
         self._sections, self._order = np.zeros(count, SECTION), np.zeros(count, np.int64)
         self._owners = chunks.members["assembly"][chunks.ends[0]]
+        self._loads = np.zeros((count, 6))  # zero between uses
         self._pulls: np.ndarray | None = None
         starts, areas = chunks.layout.graph.starts, chunks.layout.graph.bonds["area"]
         sums = np.bincount(chunks.ends.ravel(), np.tile(areas, 2), count)
@@ -51,20 +52,13 @@ class Loads:
         `pulls` are the accelerations that each body feels, if they are more than gravity.
         """
         chunks, grips = self._chunks, self._chunks.grips
-        loads, pairs = np.zeros((len(grips), 6)), chunks.stepper.broad.overlaps.rows
-        world, self._pulls = chunks.stepper.world, pulls
-        gather_loads(chunks.setup.shapes, world, pairs[pairs >= 0], chunks.members, grips, loads)
+        pairs, world = chunks.stepper.broad.overlaps.rows, chunks.stepper.world
+        tables, self._pulls = (chunks.members, grips, self._loads), pulls
+        gather_loads(chunks.setup.shapes, world, pairs[pairs >= 0], *tables)
         is_due = grips["is_changed"].copy()
-        if len(rows := np.flatnonzero(loads.any(axis=1) | grips["last_load"].any(axis=1))):
-            # An impact that was stopped in a frame's last step looks like a load, but only once.
-            last, now = grips["last_load"][rows], loads[rows]
-            is_less = lengths(now[:, :3]) < lengths(last[:, :3])
-            steady = np.where(is_less[:, None], now, last)
-            change = lengths((steady - grips["steady_load"][rows])[:, :3])
-            grips["last_load"][rows], grips["steady_load"][rows] = now, steady
-            is_due[rows] |= (change > 0.0) & (
-                lengths(steady[:, :3]) > _FAINT * self._capacities(rows)
-            )
+        if len(rows := self._order[: steady_loads(grips, self._loads, self._order)]):
+            forces = lengths(grips["steady_load"][rows, :3])
+            is_due[rows] |= forces > _FAINT * self._capacities(rows)
         if pulls is not None:
             is_due[chunks.held] = True
         return is_due
