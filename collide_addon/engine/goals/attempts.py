@@ -22,7 +22,9 @@ class Attempt:
     misses: list[Miss]  # of each goal
     paths: dict[int, Path]  # by body
     spoils: int = 0  # how many other goals it loses, and bodies it starts inside
+    distance: float | None = None  # from the user's throw, once it has been asked for
     slopes: np.ndarray | None = None  # (residuals, levers) near it, if they have been measured
+    whitening: np.ndarray | None = None  # see `shadowing.py`
 
     @property
     def is_met(self) -> bool:
@@ -57,5 +59,6 @@ class Proposal(NamedTuple):
     until: float | None = None  # the last tick that matters, if that is known
 
 
-# A line of search: it yields what it wants tried, and is sent how that went.
-Strand = Generator[list[Proposal], list[Attempt], None]
+# A line of search: it yields what it wants tried, and is sent how that went. It returns what is
+# worth keeping.
+Strand = Generator[list[Proposal], list[Attempt], list[Attempt]]

@@ -17,8 +17,10 @@ from .paths import Path
 
 # Bodies that only come near share their steps, which changes their motion a little.
 NEAR, TOUCHING = 0.05, 1.0
+_STARTING_INSIDE = 4.0
 
 _MOST_SAMPLES = 8  # in a tick
+_MOST_SWEEPS = 1000  # that are remembered
 _MOST_COMPANY = 200  # bodies; beyond that all take part
 _SPARE = 1.25  # on a tick's travel
 
@@ -42,6 +44,8 @@ class Clearance:
     def clash(self, first: Mapping[int, Path], second: Mapping[int, Path]) -> float:
         """0 if they keep apart, NEAR, or more than TOUCHING by how far their boxes cross."""
         total = 0.0
+        if len(self._sweeps) > _MOST_SWEEPS:
+            self._sweeps, self._clashes = {}, {}
         for one, path in first.items():
             for other, theirs in second.items():
                 if (key := (id(path), id(theirs))) not in self._clashes:
@@ -76,6 +80,8 @@ class Clearance:
         # Boxes may cross where the bodies do not: as the user placed them, or in kerned letters.
         given = self._given.setdefault(frozenset((one, other)), depths[0])
         depth = depths.max() - 1.05 * max(given, depths[-1], 0.0)
+        if depths[0] > 1.05 * max(given, 0.0):
+            return _STARTING_INSIDE
         return TOUCHING + depth / radii.min() if depth > 0.0 else NEAR
 
 

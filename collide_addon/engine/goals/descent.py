@@ -1,12 +1,8 @@
-"""Gauss-Newton from one attempt, on slopes that are measured by trials.
-
-Between impacts a path is smooth in its start, but a tumble has ever finer creases. So each slope is
-measured over a step that changes the outcome by about as much as is left to correct.
-"""
+"""Gauss-Newton from one attempt at a point, on slopes that are measured by trials."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,69 +10,85 @@ from ..maths.arrays import lengths
 from .attempts import Attempt, Proposal, Strand
 from .levers import Levers
 
-POLISHED = 0.4  # tolerances; the rest is left for what others in the scene change
+POLISHED = 0.5  # tolerances; the rest is left for what others in the scene change
+FARTHEST = 5.0  # from the user's throw
 
-_FIRST_PROBE, _PROBES = 1e-3, (3e-6, 2e-2)
-_PROBE_SHARE = 0.1  # of the residual, by which a probe is meant to change it
-_FIRST_REACH, _FARTHEST = 0.5, 5.0  # of one step, and from the user's throw
-_SHARES = (1.0, 0.5, 0.2)  # of the step that are tried
+_PROBE = 5e-4
+_FIRST_REACH, _MOST_REACH = 0.4, 1.0  # of one step
+_SHARES = (0.5, 0.15)  # of its length, for the damped steps that are tried beside it
 _GAIN = 0.85  # a round that leaves more than this share of the cost has stalled
-_MOST_STALLS = 3
+_MOST_STALLS, _MOST_ROUNDS, _HOMING_ROUNDS = 2, 40, 3
+# An answer is left as it is unless this share of its distance, and this much, serves no goal.
+_WORTH_HOMING, _LEAST_HOMING = 0.5, 0.2
 _DAMPINGS = np.append(0.0, np.logspace(-14.0, 2.0, 65))  # shares of the largest squared slope
 _LEAST_SLOPE = 1e-6  # likewise a share
 
 
-def descend(
-    levers: Levers,
-    best: Attempt,
-    rng: np.random.Generator,
-    is_smooth: bool,
-    cost: Callable[[Attempt], float],
+def descend(levers: Levers, start: Attempt, is_homing: bool, rng: np.random.Generator) -> Strand:
+    """If it `is_homing`, it also makes for the user's throw, as far as the goals leave room."""
+    (best,) = yield from _converge(levers, start, is_homing, rng, _MOST_ROUNDS)
+    if not (is_homing and best.is_met and best.slopes is not None):
+        return [best]
+    offset = levers.offset(best.starts)
+    idle = np.linalg.pinv(best.slopes, _LEAST_SLOPE) @ best.slopes @ offset - offset
+    if lengths(idle) < max(_WORTH_HOMING * lengths(offset), _LEAST_HOMING):
+        return [best]
+    (nearer,) = yield [Proposal(levers.moved(best.starts, idle), _until(best))]
+    (nearer,) = yield from _converge(levers, nearer, True, rng, _HOMING_ROUNDS)
+    return [best, nearer]
+
+
+def _until(attempt: Attempt) -> float | None:
+    return max(miss.tick for miss in attempt.misses) if attempt.is_sound else None
+
+
+def _converge(
+    levers: Levers, best: Attempt, is_homing: bool, rng: np.random.Generator, rounds: int
 ) -> Strand:
-    """Where trials are cheap and `is_smooth`, each step brings the probes for the next with it."""
-    sizes, reach = np.full(levers.count, _FIRST_PROBE), _FIRST_REACH
-    slopes, stalls = best.slopes, 0
-    is_fresh = slopes is not None
+    """A round costs more than its trials, so each step brings the probes for the next with it.
 
-    def propose(base: np.ndarray, steps: np.ndarray) -> list[Proposal]:
-        until = max(miss.tick for miss in best.misses) if best.is_sound else None
-        return [Proposal(levers.moved(base, step), until) for step in steps]
+    A step that overshoots a curved valley is corrected once, beside the shorter ones.
+    """
+    probes = _PROBE * rng.choice([-1.0, 1.0], levers.count)
+    reach, stalls, slopes, is_fresh = _FIRST_REACH, 0, None, False
+    corrections: list[Proposal] = []
 
-    while stalls < _MOST_STALLS and not (best.is_met and best.cost < POLISHED):
-        probes = sizes * rng.choice([-1.0, 1.0], levers.count)
-        before, probed = best, []
+    def propose(base: np.ndarray, steps: Iterable[np.ndarray]) -> list[Proposal]:
+        return [Proposal(levers.moved(base, step), _until(best)) for step in steps]
+
+    for _ in range(rounds):
+        if stalls == _MOST_STALLS or (best.is_met and best.cost < POLISHED):
+            break
         if slopes is None:
             probed = yield propose(best.starts, np.diag(probes))
-            slopes, is_fresh = _slopes(best, probed, probes), True
-            best.slopes = slopes
-        homeward = -levers.offset(best.starts) if is_smooth and not stalls else None
-        step = newton_step(slopes, best.residual, reach, homeward)
-        if not step.any() or lengths(levers.offset(best.starts) + step) > _FARTHEST:
-            return
-        steps = np.outer(_SHARES, step)
-        if homeward is not None:
-            steps[1:] = np.outer(_SHARES[:-1], newton_step(slopes, best.residual, reach))
-        proposals = propose(best.starts, steps)
-        if is_smooth:
-            proposals += propose(proposals[0].starts, np.diag(probes))
-        tried = yield proposals
-        best = min([best, *tried, *probed], key=cost)
-        sizes = _probe_sizes(slopes, best, sizes)
-        has_gained = cost(best) < _GAIN * cost(before)
-        stalls = 0 if has_gained else stalls + is_fresh
-        if best is tried[0]:
-            reach = min(max(reach, 2.0 * lengths(step)), 2.0 * _FIRST_REACH)
-        elif is_fresh and not has_gained:
-            reach = lengths(step) * _SHARES[-1]
-        if is_smooth and best in (tried[0], *tried[len(steps) :]):
-            slopes, is_fresh = _slopes(tried[0], tried[len(steps) :], probes), True
-        elif has_gained and best in tried[: len(steps)]:
-            slopes = _corrected(slopes, steps[tried.index(best)], best.residual - before.residual)
-            is_fresh = False
-        else:
-            best.slopes, slopes = slopes, None
+            slopes, is_fresh = slopes_from(best, probed, probes), True
+        offset, before = levers.offset(best.starts), best
+        step = newton_step(slopes, best.residual, reach, -offset if is_homing else None)
+        if not step.any() or lengths(offset + step) > FARTHEST:
+            break
+        shorter = [newton_step(slopes, best.residual, share * lengths(step)) for share in _SHARES]
+        proposals = propose(best.starts, [step, *shorter]) + corrections
+        tried = yield proposals + propose(proposals[0].starts, np.diag(probes))
+        full, ahead = tried[0], slopes_from(tried[0], tried[len(proposals) :], probes)
+        best = min([best, *tried[: len(proposals)]], key=lambda each: each.cost)
+        best.slopes, corrections = slopes, []
+        stalls = 0 if best.cost < _GAIN * before.cost else stalls + is_fresh
+        if best is full:
+            reach, slopes, is_fresh = min(max(reach, 2.0 * lengths(step)), _MOST_REACH), ahead, True
             continue
-        best.slopes = slopes
+        if full.is_sound:
+            correction = newton_step(ahead, full.residual, float(lengths(step)))
+            corrections = propose(full.starts, [correction])
+        if best is before and is_fresh:
+            reach = lengths(step) * _SHARES[-1] / 2.0
+        elif stalls:
+            slopes, reach = None, lengths(step) * _SHARES[0]
+        elif (step := levers.offset(best.starts) - offset).any():  # Broyden's update
+            surprise = best.residual - before.residual - slopes @ step
+            slopes, is_fresh = slopes + np.outer(surprise, step) / (step @ step), False
+        else:
+            slopes = None
+    return [best]
 
 
 def newton_step(
@@ -99,19 +111,12 @@ def newton_step(
     return step + idle * min(1.0, 0.5 * lengths(step) / max(lengths(idle), 1e-300))
 
 
-def _slopes(base: Attempt, probed: list[Attempt], probes: np.ndarray) -> np.ndarray:
+def slopes_from(base: Attempt, probed: list[Attempt], probes: np.ndarray) -> np.ndarray:
     """A probe that has jumped to another kind of outcome says nothing of the slope."""
     changes = np.array([each.residual - base.residual for each in probed])
     faults = [[miss.fault for miss in each.misses] for each in (base, *probed)]
-    has_jumped = (np.array(faults[1:]) != faults[0]).any(axis=1)
-    return (changes * ~has_jumped[:, None]).T / probes
-
-
-def _probe_sizes(slopes: np.ndarray, best: Attempt, sizes: np.ndarray) -> np.ndarray:
-    wanted = max(_PROBE_SHARE * lengths(best.residual), 1.0) / np.maximum(lengths(slopes.T), 1e-300)
-    return np.minimum(wanted, 10.0 * sizes).clip(*_PROBES)
-
-
-def _corrected(slopes: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """Broyden's update."""
-    return slopes + np.outer(change - slopes @ step, step) / (step @ step)
+    changes[(np.array(faults[1:]) != faults[0]).any(axis=1)] = 0.0
+    ends = np.cumsum([len(miss.residual) for miss in base.misses])
+    for miss, own in zip(base.misses, np.split(changes, ends[:-1], axis=1)):
+        own[:, :3] -= np.outer(own[:, :3] @ miss.heading, miss.heading)
+    return changes.T / probes

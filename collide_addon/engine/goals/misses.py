@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths import rotations
-from ..maths.arrays import lengths
+from ..maths.arrays import directions, lengths
 from ..model import Snapshot
 from .paths import Path
 from .problem import ANY, FACE, IMPACT, POINT, final_gravity, zenith_of
@@ -18,6 +18,7 @@ NO_FAULT, STILL_MOVING, TOO_FEW_BOUNCES, TOO_MANY_BOUNCES = range(4)
 
 # A body rests below this share of the speed that gravity gives it in a fall of its radius.
 RESTING = 1e-3
+_INSTANT = 1e-4  # ticks
 
 
 class Miss(NamedTuple):
@@ -28,6 +29,7 @@ class Miss(NamedTuple):
     tilt: float  # the part of the angle by which the wrong side is up
     fault: int
     tick: float  # at which it was measured
+    heading: np.ndarray = np.zeros(3)  # of the path there, if it may pass the point at any time
 
     @property
     def is_met(self) -> bool:
@@ -98,6 +100,7 @@ def _box_of(vertices: np.ndarray) -> np.ndarray:
 def _passing(goal: np.void, path: Path) -> Miss:
     """With a tick and bounces, a fourth residual is how far outside its flight that tick lies."""
     first, last, fault, outside = 0.0, path.end, NO_FAULT, 0.0
+    heading = np.zeros(3)
     if (bounces := goal["bounces"]) != ANY:
         times = np.concatenate([[0.0], path.impacts["time"], [max(path.end, goal["tick"])]])
         if bounces > len(path.impacts):
@@ -106,12 +109,14 @@ def _passing(goal: np.void, path: Path) -> Miss:
             first, last = times[bounces : bounces + 2]
     if (tick := goal["tick"]) == ANY:
         tick = path.nearest(goal["position"], first, last)
+        if first < tick - _INSTANT and tick + _INSTANT < last:
+            heading = directions(np.diff(path.centres(tick + np.array([0, _INSTANT])), axis=0)[0])
     elif bounces != ANY and not first <= tick <= last:
         fault = fault or (TOO_FEW_BOUNCES if tick < first else TOO_MANY_BOUNCES)
         ends = path.centres(np.array([tick, np.clip(tick, first, last)]))
         outside = float(lengths(ends[0] - ends[1]))
     offset = path.centres(np.array([tick]))[0] - goal["position"]
-    return _by_distance(goal, np.append(offset, outside), fault, tick)
+    return _by_distance(goal, np.append(offset, outside), fault, tick)._replace(heading=heading)
 
 
 def _striking(goal: np.void, path: Path) -> Miss:

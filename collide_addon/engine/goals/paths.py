@@ -23,6 +23,10 @@ class Path(NamedTuple):
     def end(self) -> float:
         return float(self.corners["time"][-1])
 
+    @property
+    def first_impact(self) -> float:
+        return float(self.impacts["time"][0]) if len(self.impacts) else 0.0
+
     def centres(self, ticks: np.ndarray) -> np.ndarray:
         """Of mass. After its end the body stays where it is."""
         left, right, share, span = self._around(ticks)

@@ -46,7 +46,9 @@ START = np.dtype(
         ("is_local", "?"),  # those are in the axes that it has when it is let go
         ("axes", "f8", 4),
         ("is_placed", "?"),  # an object's transform can hold its pose to the bit
+        ("is_shifted", "?"),  # by the leave of `may_shift`
         ("may_relabel", "?"),  # by a turn after which it fills the same space
+        ("may_shift", "?"),  # a little, with its whole throw, if nothing else helps
         ("may_turn", "?"),
         ("may_move", "?"),  # at right angles to gravity
         ("may_calm", "?"),  # its tumble is not the user's, and need not be kept
@@ -71,21 +73,16 @@ def with_starts(snapshot: Snapshot, starts: np.ndarray) -> Snapshot:
 
 
 def rounded(starts: np.ndarray) -> np.ndarray:
-    """With the nearest velocities and spins that settings can hold."""
-    starts, local = starts.copy(), starts["is_local"]
+    """With the nearest velocities and spins that settings can hold, as reading those gives them."""
+    starts, local = starts.copy(), np.flatnonzero(starts["is_local"])
     for name in ("velocity", "spin"):
-        own = starts[name].copy()
-        own[local] = rotations.rotate(rotations.inverse(starts["axes"][local]), own[local])
-        starts[f"stored_{name}"] = own
-    return as_stored(starts)
-
-
-def as_stored(starts: np.ndarray) -> np.ndarray:
-    """With the velocities and spins that reading the stored ones gives."""
-    starts, local = starts.copy(), starts["is_local"]
-    for name in ("velocity", "spin"):
-        starts[name] = starts[f"stored_{name}"]
-        starts[name][local] = rotations.rotate(starts["axes"][local], starts[name][local])
+        world, stored, axes = starts[name], starts[f"stored_{name}"], starts["axes"][local]
+        if len(local):
+            world[local] = rotations.rotate(rotations.inverse(axes), world[local])
+        stored[:] = world
+        world[:] = stored
+        if len(local):
+            world[local] = rotations.rotate(axes, world[local])
     return starts
 
 

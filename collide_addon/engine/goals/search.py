@@ -25,10 +25,16 @@ from .trials import Record, Trial, Trials
 # Work is bodies times ticks. A round of trials also costs its longest one's ticks, times this.
 _OVERHEAD = 8
 _BUDGETS = {FACE: 60_000, POSE: 160_000}  # for each goal
-_BUDGET = 120_000  # for any other kind
+_BUDGET = 100_000  # for any other kind
 _LEAST_TRIALS = 300  # of the whole scene's cost that a goal may take, however large that is
+_DESCENTS = 16  # at a time, shared among the teams
+# Work in which only velocity and spin are tried. Several teams have less, as all would need luck.
+_UNSHIFTED = 80_000
+_STALE = 3  # casts that bring nothing, after which a team seeks among the others
 _PATIENCE = 8  # rounds of seeking, after which what has been found is tried
-_MENDS, _VARIANTS = 3, 2  # rounds in a row that may bring nothing, and the trials in each
+_REFINING = 2  # the same, once several teams have throws and need better ones
+_RELABELLINGS = 16  # rounds
+_MENDS, _VARIANTS = 2, 2  # rounds in a row that may bring nothing, and the trials in each
 
 
 class Progress(NamedTuple):
@@ -65,18 +71,32 @@ class Search:
         while not self._is_solved() and self._work < self._budget:
             before, work = self._best.rank[:2], self._work
             self._seek()
-            if (starts := self._casting.next_cast(self._best.starts)) is not None:
-                tried = self._try_together([starts])[0]
-                self._casting.review(tried)
-                self._mend(tried)
+            if self._work > work and not self._casting.is_complete:
+                continue
+            if not self._try_cast(is_choosy=self._work > work) and self._work > work:
+                continue
             stale = 0 if self._best.rank[:2] < before else stale + 1
-            if stale > 1 and not self._best.is_met:
+            if not self._casting.is_complete:  # some may need the others' help
+                for _ in self._teams:
+                    self._seek_in_company()
+            elif stale and stale % _STALE == 0:
                 self._seek_in_company()
-            if self._work == work:
+            if self._work == work or not self._casting.is_complete:
                 break
+        if not self._best.is_met:
+            self._try_cast(is_choosy=False)
         if self._best.rank < self._answer.rank:
             self._answer = min(self._answer, self._confirm(self._best.starts), key=_rank)
         return self._answer
+
+    def _try_cast(self, is_choosy: bool) -> bool:
+        if (starts := self._casting.next_cast(self._best.starts, is_choosy)) is None:
+            return False
+        tried = self._try_together([starts])[0]
+        self._casting.review(tried)
+        if not tried.spoils:
+            self._mend(tried)
+        return True
 
     def _set_up(self, first: Attempt) -> None:
         problem, judge, teams = self._problem, self._trials.judge, self._teams
@@ -90,7 +110,9 @@ class Search:
         self._gather(first)
         for team in teams:
             obstruction = functools.partial(self._casting.obstruction, team)
-            seeker = Seeker(team, team.share_of(first), problem.last, self._fork(), obstruction)
+            breadth = int(np.clip(_DESCENTS // len(teams), 2, 5 if team.rests else 3))
+            own = team.share_of(first)
+            seeker = Seeker(team, own, problem.last, breadth, self._fork(), obstruction)
             self._casting.seekers[team] = seeker
         ticks = max(path.end for path in first.paths.values())
         self._budgets = {
@@ -126,8 +148,13 @@ class Search:
         """Until each team that needs another throw has found one."""
         casting = self._casting
         counts = {each: len(each.found) for each in casting.wanting()}
-        for _ in range(_PATIENCE):
-            seekers = [each for each, count in counts.items() if len(each.found) == count]
+        is_refining = casting.is_complete and len(counts) > 1
+        for _ in range(_REFINING if is_refining else _PATIENCE):
+            for team in self._teams if self._work * len(self._teams) > _UNSHIFTED else ():
+                team.is_shifting = team.may_shift
+            seekers = [
+                each for each, count in counts.items() if is_refining or len(each.found) == count
+            ]
             seekers = [
                 each for each in seekers if each.found or each.work < self._budgets[each.team]
             ]
@@ -149,7 +176,9 @@ class Search:
         team = missing[self._rng.integers(len(missing))]
         if len(crowd := self._casting.crowd_around(team, best)) == 1:
             return
-        seeker = Seeker(team, team.share_of(best), self._problem.last, self._fork(), lambda _: 0.0)
+        seeker = Seeker(
+            team, team.share_of(best), self._problem.last, 1, self._fork(), lambda _: 0.0
+        )
         for _ in range(2 if team.needs_no_descent else 2 * _PATIENCE):
             if not seeker.found and self._work < self._budget:
                 self._round([seeker], best.starts, crowd)
@@ -191,14 +220,23 @@ class Search:
 
     def _mend(self, attempt: Attempt) -> None:
         """Corrects all the teams that miss at once, for as long as that helps."""
+        if all(team.can_relabel for team in self._teams):
+            for _ in range(_RELABELLINGS):  # any outcome is as near as any other
+                if (tried := self._corrected(attempt)) is None:
+                    return
+                attempt = tried
+            return
         failures = 0
-        while not attempt.is_met and failures < _MENDS and self._work < self._budget:
-            mended = (self._casting.mended(attempt) for _ in range(_VARIANTS))
-            if not (variants := [starts for starts in mended if starts is not None]):
-                return
-            tried = min(self._try_together(variants), key=_rank)
+        while failures < _MENDS and (tried := self._corrected(attempt)) is not None:
             failures = 0 if tried.rank[:2] < attempt.rank[:2] else failures + 1
             attempt = min(tried, attempt, key=lambda each: each.rank[:2])
+
+    def _corrected(self, attempt: Attempt) -> Attempt | None:
+        mended = (self._casting.mended(attempt) for _ in range(_VARIANTS))
+        variants = [starts for starts in mended if starts is not None]
+        if not variants or self._work >= self._budget:
+            return None
+        return min(self._try_together(variants), key=_rank)
 
     def _try_together(self, variants: Sequence[np.ndarray]) -> list[Attempt]:
         problem = self._problem

@@ -16,6 +16,9 @@ from .paths import Path
 from .problem import POSE, posed
 
 SAME_SIDE = 0.02  # radians of tilt within which a turn about the vertical does the rest
+# How far a throw may be shifted if its body is not free to move: by its diameter, or by this share
+# of the way to its target. And by how many radians it may be turned.
+MOST_SHIFT, MOST_TURN = 0.25, np.pi / 3.0
 
 _ALIKE = 2e-5  # share of its radius within which a turned shape is the same
 _MOST_TURNS = 512  # that are checked
@@ -56,13 +59,17 @@ def _frames(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 class Shortcuts:
     """For one body with one goal of rest."""
 
-    def __init__(self, goal: np.void, turns: np.ndarray, judge: Judge) -> None:
+    def __init__(self, goal: np.void, own: np.ndarray, turns: np.ndarray, judge: Judge) -> None:
+        """`own` is the user's start."""
         self._goal, self._turns, self._zenith = goal, turns, judge.zenith
         self._centre, self._radius = judge.centres[goal["body"]], judge.radii[goal["body"]]
         self._ups = rotations.rotate(turns, judge.up_of(goal))
+        self.are_many = bool(np.ptp(self._ups, axis=0).max() > SAME_SIDE)  # sides that it can swap
+        self._own, way = own, lengths(goal["position"] - own["position"][0])
+        self._most_shift = max(2.0 * self._radius, MOST_SHIFT * way)
 
     def corrected(
-        self, starts: np.ndarray, path: Path, rng: np.random.Generator
+        self, starts: np.ndarray, path: Path, may_shift: bool, rng: np.random.Generator
     ) -> np.ndarray | None:
         """A start that should end nearer to the goal than that one did, if there is any."""
         goal, last = self._goal, path.corners[-1]
@@ -82,7 +89,20 @@ class Shortcuts:
         relabelled = self._relabelled(starts, fitting[best]) if fitting[best] else starts
         if starts["may_move"][0]:
             return self._carried(relabelled, last["position"], yaws[best] * starts["may_turn"][0])
+        if may_shift and abs(yaws[best]) <= MOST_TURN:
+            shifted = self._carried(relabelled, last["position"], yaws[best])
+            if self._is_slight(shifted):
+                shifted["is_shifted"] = True
+                return shifted
         return relabelled if fitting[best] else None
+
+    def _is_slight(self, starts: np.ndarray) -> bool:
+        """Whether it starts about where and as the user has it, however its sides are swapped."""
+        own, turn = self._own[0], starts["rotation"][0]
+        shift = starts["position"][0] + rotations.rotate(turn, self._centre)
+        shift -= own["position"] + rotations.rotate(own["rotation"], self._centre)
+        likeness = np.abs(rotations.multiply(own["rotation"], self._turns) @ turn).max()
+        return bool(lengths(shift) <= self._most_shift and likeness >= np.cos(MOST_TURN / 2.0))
 
     def _relabelled(self, starts: np.ndarray, index: int) -> np.ndarray:
         turns = rotations.multiply(starts["rotation"], self._turns[index])

@@ -7,15 +7,19 @@ import functools
 import numpy as np
 
 from ..geometry.topology import components
+from ..maths.arrays import lengths
 from ..model import NO_TRACK
+from .approaches import Aim, approaches
 from .attempts import Attempt
 from .clearance import assemblies
-from .descent import newton_step
 from .levers import Levers
 from .problem import FACE, Problem, are_at_rest
+from .shadowing import mending_step
 from .symmetry import Shortcuts, symmetries
 from .trials import Trials
 
+_APPROACHES, _SPREAD, _CALMING = 16, 0.3, 0.6
+_NUDGE = 0.02
 _MENDABLE = 60.0  # tolerances; a larger miss is another outcome, which no slope leads back from
 
 
@@ -32,15 +36,33 @@ class Team:
         self._is_single = self.rests and len(self.goals) == len(self.members) == 1
         start, row = starts[0], problem.snapshot.bodies[self.members[0]]
         is_carried = self._is_single and start["may_move"] and start["may_turn"]
-        self.needs_no_descent = bool(is_carried or (self.goals["kind"] == FACE).all())
+        self.is_of_sides = bool((self.goals["kind"] == FACE).all())
+        self.needs_no_descent = bool(is_carried or self.is_of_sides)
+        self.may_shift = self._is_single and start["may_shift"] and not self.needs_no_descent
+        self.is_shifting = False  # velocity and spin have had their chance
         joints = problem.snapshot.joints
         is_held = np.isin(self.members, [joints["first"], joints["second"]]).any()
         is_held |= row["lock_movement"].any() or row["lock_rotation"].any()
         self.may_approach = self._is_single and not is_held and row["track"] == NO_TRACK
 
-    @functools.cached_property
-    def inertia(self) -> np.ndarray:
-        return self._trials.inertia(self.members[0])
+    @property
+    def can_relabel(self) -> bool:
+        return self._is_single and self.is_of_sides and self._shortcuts.are_many
+
+    def distance(self, attempt: Attempt) -> float:
+        if attempt.distance is None:
+            attempt.distance = self.levers.distance(attempt.starts)
+        return attempt.distance
+
+    def approaches(self, own: Attempt, number: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Throws like that one which land the right way up, more gently for some numbers."""
+        start, path = own.starts, own.paths[self.members[0]]
+        ticks = [start["release"][0], path.first_impact]
+        seconds = np.diff(np.interp(ticks, path.corners["time"], path.seconds))[0]
+        vigour = _CALMING ** (number % (7 if start["may_calm"][0] else 3))
+        inertia, aim = self._trials.inertia(self.members[0]), Aim(_SPREAD, vigour, seconds)
+        throws = approaches(start, self.goals[0], inertia, self.judge, aim, rng, _APPROACHES)
+        return list(throws[lengths(throws["spin"]) >= self.levers.least_spins][:, None])
 
     def share_of(self, attempt: Attempt) -> Attempt:
         """Its own part of an attempt at all the goals."""
@@ -52,17 +74,21 @@ class Team:
         """Starts that should do better by symmetry, if there are any."""
         if not self._is_single or not attempt.is_sound:
             return None
-        return self._shortcuts.corrected(attempt.starts, attempt.paths[self.members[0]], rng)
+        path = attempt.paths[self.members[0]]
+        return self._shortcuts.corrected(attempt.starts, path, self.is_shifting, rng)
 
     def mended(
-        self, attempt: Attempt, slopes: np.ndarray | None, rng: np.random.Generator
+        self, attempt: Attempt, model: Attempt, rng: np.random.Generator
     ) -> np.ndarray | None:
-        """Likewise, or by a step along slopes that were measured near it."""
+        """Likewise, or by a step along the slopes of a `model` near it."""
         starts = self.shortcut(attempt, rng)
-        if starts is not None or slopes is None or attempt.cost > _MENDABLE:
+        if starts is None and self.can_relabel:  # it leans on something, so try a throw beside it
+            return self.levers.scattered(attempt.starts, _NUDGE, rng)
+        if starts is not None or model.slopes is None or attempt.cost > _MENDABLE:
             return starts
-        step = newton_step(slopes, attempt.residual, 1.0) * rng.uniform(0.7, 1.1)
-        return self.levers.moved(attempt.starts, step)
+        whitening = np.eye(self.levers.count) if model.whitening is None else model.whitening
+        step = mending_step(model.slopes, whitening, attempt.residual)
+        return self.levers.moved(attempt.starts, step * rng.uniform(0.9, 1.1))
 
     @functools.cached_property
     def _shortcuts(self) -> Shortcuts:
@@ -71,7 +97,7 @@ class Team:
         if self.levers.own["may_relabel"][0]:
             shape = self._snapshot.shapes[row["shape"]]
             turns = symmetries(shape, self.judge.centres[body] / row["scale"])
-        return Shortcuts(self.goals[0], turns, self.judge)
+        return Shortcuts(self.goals[0], self.levers.own, turns, self.judge)
 
 
 def teams_of(problem: Problem, trials: Trials) -> list[Team]:

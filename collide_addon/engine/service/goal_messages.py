@@ -39,7 +39,7 @@ def unpack_problem(values: dict[str, Any], arrays: Sequence[np.ndarray]) -> tupl
 def pack_attempts(attempts: Sequence[Attempt]) -> tuple[list[Any], list[np.ndarray]]:
     values, arrays = [], []
     for each in attempts:
-        values.append([[np.array(miss[1:]).tolist() for miss in each.misses], [*each.paths]])
+        values.append([[np.array(miss[1:-1]).tolist() for miss in each.misses], [*each.paths]])
         arrays += [each.starts, *(miss.residual for miss in each.misses)]
         arrays += [part for path in each.paths.values() for part in path]
     return values, arrays

@@ -67,6 +67,11 @@ class Reaching(GoalSearch):
             if not miss.is_met
         ]
 
+    def remarks(self) -> list[str]:
+        """On bodies that Shift Throw has moved."""
+        count = int(self.answers[0].starts["is_shifted"].sum())
+        return [f"Shift Throw moved the start of {count} of them"] if count else []
+
     def accept(self) -> None:
         self._shown.search = None
         self.apply(self.answers[0])
@@ -93,7 +98,7 @@ class Landing(Reaching):
     ) -> None:
         """A `height` of 0 suits their size."""
         super().__init__(scene, [Wish(obj, "POSE") for obj in objects], seed, effort)
-        self._given_freedom, self._height = Freedom(True, True, True), height
+        self._given_freedom, self._height = Freedom(turn=True, move=True), height
         self._frame = current_frame(scene) if scene.collide.preview else self._frame
 
     def _goal_table(self, result: Result) -> np.ndarray:

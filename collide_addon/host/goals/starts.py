@@ -26,6 +26,7 @@ class Freedom(NamedTuple):
     """What may change besides velocity and spin."""
 
     relabel: bool = False
+    shift: bool = False  # a little, with the whole throw, if nothing else reaches a pose
     turn: bool = False
     move: bool = False
     frames: int = 0  # by which it may be let go earlier or later
@@ -33,7 +34,9 @@ class Freedom(NamedTuple):
 
 def freedom_of(obj: bpy.types.Object) -> Freedom:
     goal = obj.collide.goal
-    return Freedom(goal.use_symmetry, goal.use_rotation, goal.use_location, goal.frame_leeway)
+    return Freedom(
+        goal.use_symmetry, goal.use_shift, goal.use_rotation, goal.use_location, goal.frame_leeway
+    )
 
 
 def is_fixed(result: Result, obj: bpy.types.Object) -> bool:
@@ -66,8 +69,9 @@ class Starts:
             if track != NO_TRACK:
                 sample = min(release * snapshot.samples_per_frame, snapshot.tracks.shape[1] - 1)
                 start["axes"] = snapshot.tracks[track, int(sample), 3:]
-            if any(freedom[:3]) and not is_fixed(result, obj):
+            if any(freedom[:4]) and not is_fixed(result, obj):
                 start["may_relabel"] = freedom.relabel or freedom.turn
+                start["may_shift"] = freedom.shift
                 start["may_turn"], start["may_move"] = freedom.turn, freedom.move
             if result.clock is EVEN and not dependencies.may_move(obj):
                 start["earliest"] = max(start["release"] - freedom.frames, 0.0)

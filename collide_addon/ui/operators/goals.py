@@ -52,7 +52,9 @@ def _accept(operator: Any, search: Any) -> set[str]:
         operator.report({"ERROR"}, str(error))
         return {"CANCELLED"}
     reached = f"Reached {count_of(len(search.names) - len(complaints), 'goal')}"
-    operator.report({"WARNING" if complaints else "INFO"}, summary_of([reached, *complaints]))
+    operator.report(
+        {"WARNING" if complaints else "INFO"}, summary_of([reached, *search.remarks(), *complaints])
+    )
     return {"FINISHED"}
 
 

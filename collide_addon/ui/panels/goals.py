@@ -33,6 +33,8 @@ def draw_goal(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         freedoms, thrown = layout.column(heading="May Change"), (goal.thrown or obj).collide.goal
         if goal.type != "POINT" and goal.thrown is None:
             freedoms.prop(thrown, "use_symmetry")
+        if goal.type == "POSE" and goal.thrown is None:
+            freedoms.prop(thrown, "use_shift")
         for name in ("use_rotation", "use_location", "frame_leeway"):
             freedoms.prop(thrown, name)
         standing = standing_of(context.scene, obj)

@@ -112,6 +112,13 @@ class GoalSettings(bpy.types.PropertyGroup):
         "its sides swapped. It then moves just as you threw it",
         default=True,
     )
+    use_shift: view_setting(
+        BoolProperty,
+        "Shift Throw",
+        "If velocity and spin alone do not reach the pose, the whole throw may be shifted along "
+        "the floor by about the body's size, and turned about the vertical by up to 60°",
+        default=True,
+    )
     use_rotation: view_setting(BoolProperty, "Rotation", "The body may start turned any way")
     use_location: view_setting(
         BoolProperty, "Place", "The body may start elsewhere, at the same height"
