@@ -10,6 +10,7 @@ BENCHMARKS = (
     "joints",
     "glue",
     "shatter",
+    "goals",
     "crowds",
     "pour",
     "characters",

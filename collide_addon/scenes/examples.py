@@ -22,6 +22,7 @@ from . import (
     rigs,
     skinned,
     slow_motion,
+    throws,
     vases,
 )
 from .stage import FACING_Y, Stage
@@ -156,6 +157,9 @@ EXAMPLES = {
     "LOGO": Example(logos.logo, 8.0),
     "POUR": Example(pours.example, 6.0),
     "WALL": Example(glued.breached_wall, 4.0),
+    "DICE": Example(throws.all_sixes, 5.0),
+    "TRICK_SHOT": Example(throws.trick_shot, 4.0),
+    "FALLING_WORD": Example(throws.falling_word, 4.0),
     "VASE": Example(vases.vase, 3.0),
     "WADING": Example(skinned.wading, 4.0),
     "RAGDOLLS": Example(ragdolls.stairs, 7.0),
