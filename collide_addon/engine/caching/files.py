@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import shutil
 import sys
@@ -20,6 +21,7 @@ SHIPPED = Path(__file__).parents[2] / "kernels"  # only a built zip has it, and 
 
 _LONGEST_WAIT = 300.0  # s; a process that has a lock for longer is taken to hang
 _UNUSED_LIFETIME = 14 * 24 * 3600.0  # s
+_LOCK_VIOLATION = 33  # Windows' error for a lock that another process has
 _FOLDERS = "*-" + "[0-9a-f]" * 16
 
 
@@ -71,15 +73,20 @@ def prune(cache: Path, is_current: Callable[[str], bool]) -> None:
 
 def _try_lock(file: IO[bytes]) -> bool:
     """The system frees the lock when the file is closed or the process ends."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        # Not `msvcrt.locking`, which under Wine gives no reason for failing.
+        system = ctypes.WinDLL("kernel32", use_last_error=True)
+        if system.LockFile(ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno())), 0, 0, 1, 0):
+            return True
+        if (code := ctypes.get_last_error()) != _LOCK_VIOLATION:
+            raise ctypes.WinError(code)
+        return False
+    import fcntl
+
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
     return True
