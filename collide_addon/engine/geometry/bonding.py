@@ -209,6 +209,7 @@ def _summed(
     values: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A bond for each pair of bodies whose facets share any area, and the mean of its values."""
+    owners = owners.astype(np.int64)
     keys, bond_of = np.unique(owners[ones] << 32 | owners[others], return_inverse=True)
     columns = (np.ones(len(areas)), *points.T, *values.T)
     sums = np.column_stack([np.bincount(bond_of, areas * each, len(keys)) for each in columns])

@@ -55,7 +55,7 @@ def set_up(snapshot: Snapshot, cache: ShapeCache, threads: int) -> Setup:
 
     visits = np.zeros((0, 2), int) if snapshot.use_boxes else _visits(bodies, prepared, prepared_of)
     copies = 1 + np.isin(np.arange(len(ids)), visits[:, 0])
-    rows = np.cumsum(copies) - copies
+    rows = np.cumsum(copies, dtype=np.int64) - copies
     row_of, solid_row = rows[np.argsort(ids)], np.repeat(np.where(copies > 1, rows, -1), copies)
     rooms, ids = (
         Rooms(solid_row, rows[visits[:, 0]] << 32 | rows[visits[:, 1]]),

@@ -143,8 +143,9 @@ class Breaking:
         self.events.append((np.zeros(0, KNOT), impacts))
 
     def _motions(self, rows: np.ndarray) -> np.ndarray:
-        motions = np.zeros(len(rows), STATE)
-        show_pieces(self._chunks.states, self._chunks.members, rows, motions, np.arange(len(rows)))
+        chunks, motions = self._chunks, np.zeros(len(rows), STATE)
+        places = np.arange(len(rows), dtype=np.int64)
+        show_pieces(chunks.states, chunks.members, rows.astype(np.int64), motions, places)
         return motions
 
     def _note_corners(

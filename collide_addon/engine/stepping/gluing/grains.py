@@ -22,7 +22,7 @@ def seam_levels(ends: np.ndarray, areas: np.ndarray, owners: np.ndarray) -> np.n
     levels, count = np.zeros(len(areas), int), int(ends.max(initial=0)) + 1
     grains = np.arange(count)
     for _ in range(_ROUNDS):
-        low, high = np.sort(grains[ends], axis=0)
+        low, high = np.sort(grains[ends], axis=0).astype(np.int64)
         seams, seam_of = np.unique((low << 32 | high)[low != high], return_inverse=True)
         shared = np.bincount(seam_of, areas[low != high])
         seams = seams[np.argsort(-shared, kind="stable")]

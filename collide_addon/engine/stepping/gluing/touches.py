@@ -110,7 +110,8 @@ class Touches:
     def _approach(self, bodies: Bodies, seconds: float) -> np.ndarray:
         """Conservative advancement of bodies 2i and 2i + 1."""
         approaches = np.zeros(len(bodies.models) // 2, APPROACH)
-        chosen, look_ahead = np.arange(len(approaches)), LookAhead(seconds, False, True)
+        chosen = np.arange(len(approaches), dtype=np.int64)
+        look_ahead = LookAhead(seconds, False, True)
         empty = World(bodies, np.zeros(0, PAIR), np.zeros(0, CONTACT))
         for _ in range(_MOST_ADVANCES):
             world, store = pair_store.with_room(
