@@ -123,7 +123,17 @@ def test_a_pebble_chips_a_wall(pieces):
     made = glued(pieces(), [iron_ball(0.02, (0.1, -1, 0.9), (0, 20, 0))], [floor()])
     _, frames = run(made, 12)
     assert len(pieces()) - 3 <= chunk_sizes(made, frames)[0] < len(pieces())
-    assert shifts(frames)[:-1].max() < 0.05 and frames[-1].states["velocity"][-1, 1] < 1
+    assert (shifts(frames)[:-1] > 0.01).sum() <= 3 and frames[-1].states["velocity"][-1, 1] < 1
+
+
+def test_a_stone_knocks_chips_out_of_a_block_that_it_cannot_go_through():
+    stone = iron_ball(0.02, (0.01, -0.6, 0.11), (0, 15, 0))
+    made = glued(block((4, 12, 4), 0.05), [stone], [floor()])
+    _, frames = run(made, 8)
+    chips = frames[-1].states["position"][:-2][shifts(frames)[:-2] > 0.1]
+    assert 0 < len(chips) < 20 and (chips[:, 1] < -0.3).all()
+    energies = np.array([totals(made, frame)[0] for frame in frames])
+    assert (np.diff(energies) < 1e-4 * energies[0]).all()
 
 
 @pytest.mark.parametrize(

@@ -102,30 +102,34 @@ class Breaking:
         for blow, bonds in smashes:
             if (sides := frozenset((blow["piece"], blow["striker"]))) in losses:
                 continue
-            if is_ahead and blow["mass"] < np.inf:
+            if blow["mass"] == np.inf:  # an animation pays
+                losses[sides] = np.inf
+            elif is_ahead:
                 work = 0.5 * (strengths.masses[bonds] * strengths.speeds[bonds] ** 2).sum()
                 impulse, losses[sides] = impulses.stop(chunks, blow, work)
                 self._note_impact(blow, impulse)
             else:
-                lost = (
-                    max(1.0 - impulses.bounce_of(chunks, blow) ** 2, 0.0)
-                    if blow["mass"] < np.inf
-                    else 1.0
-                )
+                lost = max(1.0 - impulses.bounce_of(chunks, blow) ** 2, 0.0)
                 losses[sides] = 0.5 * blow["mass"] * blow["speed"] ** 2 * lost
         self._regroup()
         for blow, bonds in smashes:
-            pieces = chunks.ends[:, bonds].ravel()
-            rows = np.unique(chunks.members["home"][pieces[~chunks.grips["is_holder"][pieces]]])
-            offsets = chunks.layout.graph.bonds["point"][bonds] - blow["point"]
-            reach = _REACH * np.sqrt(dots(offsets, offsets).mean())
-            reach = max(reach, chunks.own["radius"][blow["piece"]])
-            energy = _SCATTERING * losses[frozenset((blow["piece"], blow["striker"]))]
-            rows, mass = (
-                rows[chunks.states["motion"][rows] >= DORMANT],
-                strengths.masses[bonds].sum(),
-            )
-            impulses.scatter(chunks, blow, rows, reach, mass, energy)
+            lost = losses[frozenset((blow["piece"], blow["striker"]))]
+            self._part(blow, bonds, _SCATTERING * lost)
+
+    def _part(self, blow: np.void, bonds: np.ndarray, energy: float) -> None:
+        """Moves apart what a blow has broken, with that energy at most."""
+        chunks, piece, striker = self._chunks, blow["piece"], blow["striker"]
+        pieces, assemblies = chunks.ends[:, bonds].ravel(), chunks.members["assembly"]
+        rows = np.unique(chunks.members["home"][pieces[~chunks.grips["is_holder"][pieces]]])
+        is_free = chunks.states["motion"][rows] >= DORMANT
+        offsets = chunks.layout.graph.bonds["point"][bonds] - blow["point"]
+        reach = max(_REACH * np.sqrt(dots(offsets, offsets).mean()), chunks.own["radius"][piece])
+        is_crater = not is_free.all() and assemblies[striker] != assemblies[piece]
+        chips = rows[is_free & ~chunks.is_bonded[rows]]
+        if is_crater and energy < np.inf and impulses.spall(chunks, blow, chips, reach, energy):
+            return
+        mass = self._strengths.masses[bonds].sum()
+        impulses.scatter(chunks, blow, rows[is_free], reach, mass, energy)
 
     def _regroup(self) -> np.ndarray:
         changed = self._chunks.regroup()

@@ -19,7 +19,7 @@ from ...maths.rotations import to_matrices
 from ...maths.structs import copy_of, raw
 from ...world.bodies import ABSENT, BODY_STATE, DORMANT, DYNAMIC, STATIC
 from ..directing.kinematics import Kinematics
-from ..setup import Setup
+from ..setup import Setup, put_settings
 from ..stepper import Stepper
 from .joined import JoinedPieces
 from .layout import Layout
@@ -120,6 +120,8 @@ class Chunks:
     def note_settings(self, rows: np.ndarray) -> None:
         """Of bodies that have their rows to themselves."""
         raw(self.own)[rows] = raw(self.models)[rows]
+        # Following may have taken friction and damping from the models.
+        put_settings(self.own, rows, self.setup.given[rows], self.setup.snapshot)
         self._own_follow[rows] = self.setup.given["follow"][rows]
 
     def unweld_models(self) -> None:

@@ -70,6 +70,25 @@ def scatter(
         _throw(chunks, rows, shifts, spin, min(math.sqrt(2.0 * energy / inertia), most))
 
 
+def spall(chunks: Chunks, blow: np.void, loose: np.ndarray, reach: float, energy: float) -> bool:
+    """Throws chips back out of an anchored chunk, as many as that energy gets clear of it."""
+    normal = rotate(turn_of(chunks, blow["piece"]), blow["normal"])
+    offsets = chunks.states["position"][loose] - in_world(chunks, blow["piece"], blow["point"])
+    order = np.argsort(lengths(offsets), kind="stable")
+    loose, offsets, depths = loose[order], offsets[order], dots(offsets[order], normal)
+    shifts = _FAN * (offsets - np.outer(depths, normal)) / reach - normal
+    ways_out = np.maximum.accumulate(np.maximum(2.0 * depths, chunks.own["thickness"][loose]))
+    inertias = np.cumsum(dots(shifts, shifts) / chunks.own["inverse_mass"][loose])
+    speeds = np.minimum(np.sqrt(2.0 * energy / inertias), _SCATTER * blow["speed"])
+    # On its way out, none falls by more than a quarter of that way.
+    count = np.count_nonzero(speeds**2 > 2.0 * lengths(chunks.gravity) * ways_out)
+    if count:
+        _throw(chunks, loose[:count], shifts[:count], np.zeros(3), speeds[count - 1])
+        chunks.grips["crushed_for"][loose[:count]] = ways_out[:count] / speeds[count - 1]
+        chunks.meet_anew(loose[:count])
+    return bool(count)
+
+
 def punch(chunks: Chunks, blow: np.void, path: Path, loose: np.ndarray) -> float:
     """Drives the loose pieces around a striker's path ahead of it. Returns the impulse.
 
