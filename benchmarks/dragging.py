@@ -26,7 +26,15 @@ _ENDS = (("The end", 0, 48), ("The end", 0, 250))
 
 
 def run(options: Options) -> None:
-    header = ("Dragged", "At frame", "Grab", "Estimate", "Its error", "Simulated", "Its error")
+    header = (
+        "Dragged",
+        "At frame",
+        "First guess",
+        "Estimate",
+        "Its error",
+        "Simulated",
+        "Its error",
+    )
     _measure(*_CASES[0], moves=1)
     rows = (_measure(*case, moves=4 if options.quick else 30) for case in (*_CASES, *_ENDS))
     print_table("Dragging a ball's path: CPU time (wall time)", header, rows)
@@ -40,9 +48,12 @@ def _measure(name: str, bounce: int, frames: int, moves: int) -> tuple[str, ...]
     frame = result.impacts()["time"][bounce - 1] if bounce else frames
     spot = spots_of(stage.scene, ball)[bounce]
 
-    began, drag = _clocks(), PathDrag(stage.scene, ball, bounce)
+    began, drag = time.process_time(), PathDrag(stage.scene, ball, bounce)
+    drag.poll()
+    drag.aim(Pointer(spot))
+    assert drag.sketch() is not None
+    grab, estimates = time.process_time() - began, []
     _settle(drag)
-    grab, estimates = _clocks() - began, []
     began = _clocks()
     for number in range(1, moves + 1):
         angle = number * _MOVE / _CIRCLE
@@ -57,7 +68,7 @@ def _measure(name: str, bounce: int, frames: int, moves: int) -> tuple[str, ...]
     error = _error(ball, bounce, target)
     ball.collide.velocity = velocity
     estimate = ms(statistics.mean(estimates)), _error(ball, bounce, target)
-    return name, f"{frame:.0f}", _both(grab), *estimate, _both(simulated), error
+    return name, f"{frame:.0f}", ms(grab), *estimate, _both(simulated), error
 
 
 def _settle(drag: PathDrag) -> None:

@@ -61,6 +61,8 @@ def drag_path(window):
     yield from _ball(window)
     yield from window.picture("path_handles")
     before = _start()
+    yield from window.click(*window.pixel_of(spots()[1]))
+    assert _tool() is None and _start() == before
     yield from drag(2, (1.0, -2.0, 0.0))
     yield from window.picture("path_dragged")
     yield from window.release()

@@ -82,6 +82,17 @@ def sketch_of(velocities: np.ndarray, paths: Sequence[Path], bounce: int | None)
     return Sketch(velocities[0], spot, slopes[-1], points, slopes[:-1])
 
 
+def guessed(start: np.void, path: Path, bounce: int | None, zenith: np.ndarray) -> Sketch | None:
+    """With no probes: as if a change along the struck surface, or a level one, were never lost."""
+    if (sketch := sketch_of(start["velocity"][None], [path], bounce)) is None:
+        return None
+    normal = zenith if bounce is None else path.impacts["normal"][bounce]
+    released = np.interp(start["release"], path.corners["time"], path.seconds)
+    seconds = (path.seconds[: len(sketch.points)] - released).clip(0.0)
+    slopes = seconds[:, None, None] * (np.eye(3) - np.outer(normal, normal))
+    return sketch._replace(spot_slopes=slopes[-1], slopes=slopes)
+
+
 def spot_on(path: Path, bounce: int | None) -> np.ndarray | None:
     """The point of the impact after that many others, or for None the last centre of mass."""
     if bounce is None:

@@ -1,7 +1,7 @@
 """A worker's side of dragging a path. It lasts until Blender cancels it.
 
 Blender feeds each place of the pointer as the next frame, and allows that. After each round the
-worker replies with its best throw, and while the pointer rests, with that throw's `whole` path.
+worker replies with its best throw, and if it is fed nothing else, with that throw's `whole` path.
 """
 
 from __future__ import annotations
@@ -42,12 +42,13 @@ def follow(job: Any, values: dict[str, Any], arrays: Sequence[np.ndarray], cache
         report()
         while not steering.is_settled or job.may_reach(taken + 1):
             while taken < job.allowed:
-                point, sight, depth = job.take_feed(taken := taken + 1)[1]
-                steering.aim(Pointer(point, sight, float(depth[0])))
-            steering.improve()
-            report()
+                if pointer := job.take_feed(taken := taken + 1)[1]:
+                    steering.aim(Pointer(pointer[0], pointer[1], float(pointer[2][0])))
             if may_drop := steering.is_settled:
                 with contextlib.suppress(Abandoned):
                     job.reply({"whole": taken}, [steering.whole_path().corners["position"]])
                 may_drop = False
+            else:
+                steering.improve()
+                report()
     job.idle = True

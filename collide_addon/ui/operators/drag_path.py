@@ -88,7 +88,7 @@ class COLLIDE_OT_drag_path(ViewportTool, bpy.types.Operator):
         if self._is_released and not self._is_drag:  # a click must not cost the user a tumble
             return {"CANCELLED"}
         drag.poll()
-        if drag.simulated is None:
+        if drag.sketch() is None or drag.compiling:
             self.show_waiting(context)
             return None
         if self._is_drag and self._dragged != self._aimed:
@@ -115,7 +115,7 @@ class COLLIDE_OT_drag_path(ViewportTool, bpy.types.Operator):
     def _pixel_of_spot(self, context: bpy.types.Context) -> Vector | None:
         from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-        spot = self._drag.simulated.spot.tolist()
+        spot = self._drag.sketch().spot.tolist()
         return location_3d_to_region_2d(context.region, context.region_data, spot)
 
     def _aim(self, context: bpy.types.Context) -> None:
@@ -130,10 +130,9 @@ class COLLIDE_OT_drag_path(ViewportTool, bpy.types.Operator):
         sight = Sight(context.region, context.region_data, self._grabbed + self._aimed)
         eye, way = (np.array(each) for each in sight.ray())
         way /= np.linalg.norm(way)
-        depth = float((self._drag.simulated.spot - eye) @ way)
+        depth = float((self._drag.sketch().spot - eye) @ way)
         shrinks = context.region_data.is_perspective and depth > 0.0
         self._drag.aim(Pointer(eye + depth * way, way, depth if shrinks else math.inf))
-        self._drag.poll()
 
     def _help(self, context: bpy.types.Context) -> str:
         if self._is_released:

@@ -1,6 +1,7 @@
 """Dragging a path, picking a face and choosing a variation, without a window."""
 
 import math
+import time
 
 import bpy
 import numpy as np
@@ -9,7 +10,7 @@ from mathutils import Vector
 
 from collide_addon.engine.goals.sketches import Pointer
 from collide_addon.host.errors import CollideError
-from collide_addon.host.goals import choosing
+from collide_addon.host.goals import choosing, dragging
 from collide_addon.host.goals.dragging import PathDrag, spots_of
 from collide_addon.host.goals.faces import Sides
 from collide_addon.host.goals.tasks import Variations
@@ -105,6 +106,32 @@ def test_the_sketch_follows_before_anything_is_simulated_and_cancelling_changes_
     assert math.dist(spots(ball)[2], target) < 5e-3
     assert math.dist(sketch.points[-1], target + np.array([0.0, 0.0, RADIUS])) < 5e-3
     assert sketch.points[:, 2].min() == pytest.approx(RADIUS, abs=2e-3)
+
+
+def test_the_first_guess_is_exact_for_a_level_change_of_the_first_flight(scene, monkeypatch):
+    monkeypatch.setattr(dragging, "_GUESS_SECONDS", math.inf)
+    ball = thrown_ball(staged(), use_start_frame=True, start_frame=9)
+    target = spots(ball)[1] + (0.0, 1.0, 0.0)
+    drag = PathDrag(scene, ball, 1)
+    drag.poll()
+    drag.aim(Pointer(target))
+    drag.cancel()
+    assert drag.simulated is None
+    ball.collide.velocity = drag.sketch().velocity
+    assert math.dist(spots(ball)[1], target) < 1e-3
+
+
+def test_a_pause_shows_the_rest_of_the_path(scene):
+    ball = thrown_ball(staged())
+    drag = PathDrag(scene, ball, 1)
+    for shift in (0.5, 1.0):
+        drag.aim(Pointer(np.array([shift, 0.0, 0.0])))
+        deadline = time.monotonic() + 120.0
+        while drag.whole_path is None and time.monotonic() < deadline:
+            drag.poll()
+            time.sleep(0.01)
+    drag.accept()
+    assert drag.whole_path[-1] == pytest.approx(spots(ball)[0], abs=1e-6)
 
 
 def test_a_crate_at_rest_is_shoved_along_the_floor():
