@@ -99,7 +99,7 @@ def all_sixes(stage: Stage) -> Callable[[], None]:
     for own, die in zip(pips, thrown):
         own.parent = die
     paint(pips, INK)
-    shoot(stage, (0.6, 0.0, 0.0), (-4.0, 0.0, 7.5))
+    shoot(stage, (0.8, 0.0, 0.0), (-3.4, 0.0, 6.4))
     return _then(stage, thrown, "reach_goals")
 
 
@@ -107,13 +107,14 @@ def trick_shot(stage: Stage) -> Callable[[], None]:
     """Off the floor and a board, and through the hoop."""
     paint([stage.floor(200.0)], PAPER)
     paint([stage.collider(meshes.box(0.1, 1.8, 2.2), (4.0, 0.0, 2.1))], INK)
-    paint([stage.collider(meshes.torus(0.26, 0.015), (3.3, 0.0, 1.3))], (0.8, 0.02, 0.02))
-    ball = stage.body(meshes.ball(0.12), (-2.0, -1.0, 1.8), velocity=(4.0, 1.0, -5.0), bounce=0.85)
+    hoop = stage.collider(meshes.torus(0.3, 0.02), (3.2, 0.0, 1.4))
+    paint([hoop, stage.prop(meshes.box(0.45, 0.04, 0.04), (3.725, 0.0, 1.4))], (0.8, 0.02, 0.02))
+    ball = stage.body(meshes.ball(0.12), (-2.0, -1.0, 1.8), velocity=(5.5, 0.9, -7.0), bounce=0.85)
     ball.collide.rolling_resistance = 0.05
     paint([ball], (0.9, 0.25, 0.02))
-    aim_at(stage, ball, "POINT", (3.3, 0.0, 1.3))
+    aim_at(stage, ball, "POINT", (3.2, 0.0, 1.4))
     ball.collide.goal.bounces = 2
-    shoot(stage, (1.0, 0.0, 1.3), (-2.0, -12.0, 3.0))
+    shoot(stage, (1.0, 0.0, 1.4), (-2.0, -10.5, 2.5))
     return _then(stage, [ball], "reach_goals")
 
 

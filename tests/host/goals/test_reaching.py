@@ -12,7 +12,7 @@ from collide_addon import api
 from collide_addon.host import preferences
 from collide_addon.host.goals import reaching, standing, wishes
 from collide_addon.host.live import sessions
-from collide_addon.scenes import meshes, skinned, throws
+from collide_addon.scenes import glued, meshes, skinned, throws
 from collide_addon.scenes.stage import FACING_Y, Stage
 from tests.host.support import at, reopen, select_only
 
@@ -318,3 +318,29 @@ def test_bad_goals_are_named(stage, path, value, message):
     select_only(ball)
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.collide.reach_goals()
+
+
+@pytest.mark.parametrize("company", ["glue", "pour"])
+def test_a_shot_off_bodies_that_are_glued_or_poured(stage, company):
+    stage.scene.frame_end = 12
+    ball = shot(stage, frame=12, velocity=(4, 0, 0), bounce=0.6)
+    if company == "glue":
+        glued.glue(stage, [stage.body(meshes.cube(1), (2, 0, z), mass=9) for z in (0.5, 1.5)])
+    else:
+        sweet, nozzle = stage.body(meshes.ball(0.05), (0, 9, 1)), stage.prop(None, (1, 0.3, 1.2))
+        select_only(nozzle, sweet)
+        bpy.ops.collide.add_emitter()
+    point = ball.collide.goal.target.location = at(12, ball).translation
+    ball.collide.velocity = (4.1, 0.08, 0.1)
+    assert miss_at(12, ball, point) > 0.02
+    reach(ball)
+    assert miss_at(12, ball, point) < 1e-3
+
+
+def test_the_trick_shot_drops_through_its_hoop_off_the_floor_and_the_board(stage):
+    throws.trick_shot(stage)()
+    floor, board, hoop, _, ball, _ = stage.objects
+    first, second, third, *_ = api.events()
+    assert [each.objects[1] for each in (first, second, third)] == [floor, board, floor]
+    frames = np.linspace(second.frame, third.frame, 60)
+    assert min(miss_at(frame, ball, hoop.location) for frame in frames) < 0.03
