@@ -1,7 +1,7 @@
 """Where each section stands, and for which objects.
 
 The sidebar has the active object's sections, the tools and the scene's settings. Properties >
-Physics has the object's. With the default sections open, a body's fit a screen 900 pixels high.
+Physics has the object's. With the default sections open, all fit a screen 900 pixels high.
 """
 
 from __future__ import annotations
@@ -32,29 +32,23 @@ MAIN = Section("Collide", draw_main, is_open=True)
 CONVERSION = Section(
     "Built-in Rigid Bodies", conversion.draw_conversion, conversion.has_rigid_bodies, is_open=True
 )
+_SHAPE_PARTS = [Section("Spheres", shape.draw_details, header=spheres.draw_warning)]
+# A pour and a ragdoll lead with their own settings, and have their shape's closed among those.
+_THEIR_SHAPE = Section("Shape", shape.draw_shape, subjects.has_own_section, _SHAPE_PARTS)
+_POUR_PARTS = (
+    Section("Launch", emitters.draw_launch),
+    Section("Copies", emitters.draw_copies),
+    _THEIR_SHAPE,
+)
+_RAGDOLL_PARTS = (
+    Section("Bone", ragdolls.draw_bone, ragdolls.has_bone, is_open=True),
+    _THEIR_SHAPE,
+)
 OF_OBJECT = (
     Section("Joint", joint_settings.draw_joint, subjects.is_joint, joints.PARTS, is_open=True),
-    Section(
-        "Pour",
-        emitters.draw_pour,
-        emitters.has_pour,
-        [Section("Copies", emitters.draw_copies), Section("Launch and End", emitters.draw_lives)],
-        is_open=True,
-    ),
-    Section(
-        "Ragdoll",
-        ragdolls.draw_ragdoll,
-        ragdolls.has_armature,
-        [Section("Bone", ragdolls.draw_bone, ragdolls.has_ragdoll, is_open=True)],
-        is_open=True,
-    ),
-    Section(
-        "Shape",
-        shape.draw_shape,
-        subjects.may_be_fitted,
-        [Section("Spheres", shape.draw_details, header=spheres.draw_warning)],
-        is_open=True,
-    ),
+    Section("Pour", emitters.draw_pour, emitters.has_pour, _POUR_PARTS, is_open=True),
+    Section("Ragdoll", ragdolls.draw_ragdoll, ragdolls.has_armature, _RAGDOLL_PARTS, is_open=True),
+    Section("Shape", shape.draw_shape, subjects.leads_with_shape, _SHAPE_PARTS, is_open=True),
     Section("Crowd", crowds.draw_crowd, crowds.may_be_crowd),
     Section(
         "Start",
@@ -68,11 +62,11 @@ OF_OBJECT = (
         subjects.has_role,
         [Section("Conveyor", surface.draw_conveyor), Section("Groups and Locks", body.draw_groups)],
     ),
-    Section("Goal", goals.draw_goal, subjects.has_start),
+    Section("Goal", goals.draw_goal, subjects.is_one_body),
     Section("Glue", glue.draw_glue, glue.may_be_glued),
 )
 TOOLS = (
-    Section("Shatter", shatter.draw_shatter, subjects.may_be_fitted),
+    Section("Shatter", shatter.draw_shatter, subjects.leads_with_shape),
     Section("Add Joints", joints.draw_adding),
     Section(
         "Set Up",

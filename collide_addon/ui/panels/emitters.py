@@ -30,15 +30,21 @@ def draw_pour(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     settings = _pour_of(context).collide.emitter
     _draw_count(layout, context)
     column = layout.column()
-    for name in ("object", "mode"):
-        column.prop(settings, name)
-    column = layout.column(align=True)
+    column.prop(settings, "object")
+    frames = column.column(align=True)
     for name in ("frame_start", "frame_end"):
-        column.prop(settings, name)
-    column = layout.column()
+        frames.prop(settings, name)
     column.prop(settings, "rate", text="Per Second")
-    for name in ("direction", "speed", "spread", "spin", "seed"):
+    column.prop(settings, "speed")
+
+
+def draw_launch(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    settings, column = _pour_of(context).collide.emitter, layout.column()
+    for name in ("mode", "direction", "spread", "spin"):
         column.prop(settings, name)
+    column.prop(settings, "speed_variation", text="Vary Speed")
+    column.prop(settings, "inherit", text="Inherit")
+    column.prop(settings, "seed")
 
 
 def draw_copies(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
@@ -57,13 +63,6 @@ def draw_copies(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     column.prop(settings, "size")
     column.prop(settings, "size_variation", text="Variation")
     column.prop(settings, "use_random_rotation", text="Random Turn")
-
-
-def draw_lives(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    settings = _pour_of(context).collide.emitter
-    column = layout.column()
-    column.prop(settings, "speed_variation", text="Vary Speed")
-    column.prop(settings, "inherit", text="Inherit")
     column = layout.column()
     column.prop(settings, "lifetime")
     column.prop(settings, "kill_zone")

@@ -40,8 +40,8 @@ def draw_ragdoll(layout: bpy.types.UILayout, context: bpy.types.Context) -> None
     row.operator("collide.remove_ragdoll", text="Remove")
 
 
-def has_ragdoll(context: bpy.types.Context) -> bool:
-    return active_ragdoll(context) is not None
+def has_bone(context: bpy.types.Context) -> bool:
+    return context.mode == "POSE" and active_ragdoll(context) is not None
 
 
 def draw_bone(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
@@ -49,7 +49,7 @@ def draw_bone(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
 
     bone = context.active_pose_bone
     if bone is None:
-        draw_message(layout, context, "Select a bone in Pose Mode to edit its joint.")
+        draw_message(layout, context, "Select a bone to edit its joint.")
         return
     settings, place = bone.collide, ragdolls.place_of(context.scene, bone)
     layout.label(text=bone.name, icon="BONE_DATA")

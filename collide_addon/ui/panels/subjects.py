@@ -39,6 +39,18 @@ def is_one_shape(context: bpy.types.Context) -> bool:
     return has_role(context) and not (obj.collide.use_instances or is_ragdoll(obj))
 
 
+def is_one_body(context: bpy.types.Context) -> bool:
+    return is_dynamic(context) and is_one_shape(context)
+
+
+def has_own_section(context: bpy.types.Context) -> bool:
+    """It is a pour or a ragdoll."""
+    from ...host.ragdolls.rigs import is_ragdoll
+    from ...host.reading.pours import is_pour
+
+    return has_role(context) and (is_pour(context.object) or is_ragdoll(context.object))
+
+
 def is_joint(context: bpy.types.Context) -> bool:
     from ...host.reading import changes
 
@@ -60,6 +72,10 @@ def may_have_role(context: bpy.types.Context) -> bool:
 
 def may_be_fitted(context: bpy.types.Context) -> bool:
     return may_have_role(context) and can_be_body(context.object)
+
+
+def leads_with_shape(context: bpy.types.Context) -> bool:
+    return may_be_fitted(context) and not has_own_section(context)
 
 
 def may_take_part(context: bpy.types.Context) -> bool:
