@@ -11,6 +11,8 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
 PAUSE = 0.02
+_DIGITS = ("ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
+_KEYS = {" ": "SPACE", "-": "MINUS", "\n": "RET", **dict(zip("0123456789", _DIGITS))}
 
 
 class Window:
@@ -18,7 +20,7 @@ class Window:
         self.output = Path(output)
         self.longest_stall = 0.0
         self.pointer = (0, 0)
-        self._heights = {}
+        self._heights = {}  # where each was last found
 
     @property
     def window(self):
@@ -88,6 +90,39 @@ class Window:
         self.event(key, "RELEASE", **modifiers)
         yield
 
+    def type(self, text):
+        for character in text:
+            key = _KEYS.get(character, character.upper())
+            self.event(key, "PRESS", **({} if key == "RET" else {"unicode": character}))
+            self.event(key, "RELEASE")
+        yield
+        yield
+
+    def command(self, keys):
+        """Types in the viewport, as in "gz4"."""
+        region = self.region()
+        yield from self.move(region.x + 200, region.y + 200)
+        yield from self.type(keys + "\n")
+
+    def run_from_search(self, name):
+        region = self.region()
+        yield from self.move(region.x + 200, region.y + 200)
+        yield from self.press("F3")
+        yield from self.type(name)
+        yield from self.press("RET")
+
+    def scroll(self, key):
+        """Pages the sidebar. True if it moved."""
+        region = self.region("UI")
+        before = region.view2d.region_to_view(0, 0)[1]
+        yield from self.move(region.x + 4, region.y + region.height / 2)
+        yield from self.press(key)
+        yield from self.redraw()
+        return region.view2d.region_to_view(0, 0)[1] != before
+
+    def assert_all_in_view(self):
+        assert not (yield from self.scroll("PAGE_DOWN")), "the sidebar is higher than the window"
+
     def hold(self, x, y):
         yield from self.move(x - 1, y)
         yield from self.move(x, y)
@@ -117,8 +152,9 @@ class Window:
     def search(self, name, across):
         """Runs the pointer down the sidebar, at a share of its width, until it is on `name`."""
         region, step = self.region("UI"), round(14 * bpy.context.preferences.system.ui_scale)
-        known = [self._heights[name]] if name in self._heights else []
-        for y in [*known, *range(region.y + region.height - step, region.y, -step)]:
+        heights = range(region.y + region.height - step, region.y, -step)
+        known = self._heights.get(name, heights[0])
+        for y in sorted(heights, key=lambda y: abs(y - known)):
             yield from self.move(region.x + across * region.width, y)
             yield from self.move(self.pointer[0] + 1, y)
             if name in self.hovered():

@@ -5,7 +5,7 @@ import math
 import bpy
 from mathutils import Vector
 
-from .scenery import addon, go_to, is_ready, layer, new_file, open_panels
+from .scenery import addon, go_to, is_ready, layer, new_file, open_panels, select
 
 
 def _stage(window, frames):
@@ -15,12 +15,6 @@ def _stage(window, frames):
     return addon("scenes.stage").Stage(), addon("scenes.meshes")
 
 
-def _select(*objects):
-    bpy.context.view_layer.objects.active = objects[0]
-    for obj in bpy.context.view_layer.objects:
-        obj.select_set(obj in objects)
-
-
 def hinge_a_door(window):
     """Presses Hinge, turns its limits on, deletes the post, and undoes that."""
     open_panels(lambda name: "joint" in name)
@@ -28,8 +22,8 @@ def hinge_a_door(window):
     post = stage.collider(meshes.box(0.1, 0.1, 2.2))
     door = stage.body(meshes.box(0.9, 0.05, 2.0), (0.51, 0, 0), spin=(0, 0, 4), mass=20)
     post.name, door.name = "Post", "Door"
-    _select(post, door)
-    bpy.context.view_layer.objects.active = None  # so that the Body panel makes room
+    select(post, door)
+    bpy.context.view_layer.objects.active = None  # so that the body's sections make room
     yield from window.look((0.9, 0, 0), 4.5, (1.0, 0, 0.3))
     yield from window.push("type='HINGE'", 0.8)
     hinge = bpy.data.objects["Hinge Joint"]
@@ -86,10 +80,8 @@ def every_joint(window):
     joints.append(stage.joint("GEAR", *wheels, (2.2, 0, 1.2), level))
     yield from window.look((3.2, 0, -0.8), 9.5, (1.35, 0, 0.15))
     yield from go_to(window, 6)
-    region = window.region("UI")
-    yield from window.click(region.x + 60, region.y + region.height - 14)  # closes the top panel
     for place, joint in enumerate(joints):
-        _select(joint)
+        select(joint)
         yield from window.picture(f"joint_{place}_{joint.collide.joint.type.lower()}")
     assert layer("joints").count == len(joints) + 2
 

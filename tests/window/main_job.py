@@ -16,7 +16,7 @@ from .scenery import (
     monkey,
     monkey_over_floor,
     new_file,
-    push_and_cancel,
+    push_until_busy,
 )
 
 LONGEST_STALL = 5.0  # s. Far more than a redraw in software, far less than a compile.
@@ -27,20 +27,33 @@ def first_steps(window):
     yield from new_file(window)
     yield from window.picture("first_steps")
     window.longest_stall = 0.0
-    yield from window.push("collide.fit")
+    yield from push_until_busy(window, "collide.fit", 0.5)
+    assert bpy.data.objects["Cube"].collide.role == "DYNAMIC"
     yield from window.picture("fitting")
-    yield from window.until(is_ready)
+    yield from window.until(lambda: is_ready() and not is_busy())
     print(f"Longest stall until the first simulation: {window.longest_stall:.2f} s")
     assert window.longest_stall < LONGEST_STALL
-    assert bpy.data.objects["Cube"].collide.role == "DYNAMIC"
     yield from window.picture("cube")
+    assert layer("bodies").volumes is None and len(layer("bodies").surfaces.tints) == 1
+    yield from window.assert_all_in_view()
 
 
 def cancel_fit(window):
+    """Esc stops playback first. Then it cancels, as the button beside the bar does."""
     yield from monkey_over_floor(window)
     monkey().modifiers.new("Smooth", "SUBSURF").levels = 4
-    monkey().collide.max_spheres, monkey().collide.tolerance = 4096, 0.0
-    yield from push_and_cancel(window, "collide.fit", 0.5)
+    monkey().collide.max_spheres, monkey().collide.tolerance = 16384, 0.0
+    yield from push_until_busy(window, "collide.fit", 0.5)
+    yield from window.move(*window.pixel_of((0, 0, 5)))
+    yield from window.press("SPACE")
+    assert window.window.screen.is_animation_playing
+    yield from window.press("ESC")
+    assert is_busy() and not window.window.screen.is_animation_playing
+    yield from window.press("ESC")
+    assert not is_busy() and monkey().collide.role == "NONE"
+    yield from push_until_busy(window, "collide.fit", 0.5)
+    yield from window.push("collide.cancel", 0.84)
+    yield from window.until(lambda: not is_busy())
     assert monkey().collide.role == "NONE"
 
 
@@ -116,8 +129,10 @@ def bake(window):
     is_baked = addon("host.overrides.bake_record").is_baked
     yield from fitted_monkey(window)
     bpy.context.scene.frame_end = 100_000
-    yield from push_and_cancel(window, "collide.bake", 0.25)
-    assert not is_baked(monkey())
+    yield from push_until_busy(window, "collide.bake", 0.25)
+    yield from window.picture("baking")
+    yield from window.press("ESC")
+    assert not is_busy() and not is_baked(monkey())
 
     bpy.context.scene.frame_end = 72
     yield from window.push("collide.bake", 0.25)
@@ -127,7 +142,7 @@ def bake(window):
     yield from window.press("Z", ctrl=True)
     assert not is_baked(monkey())
     yield from window.press("Z", ctrl=True, shift=True)
-    yield from window.push("collide.clear_bake", 0.7)
+    yield from window.push("collide.clear_bake", 0.6)
     assert not is_baked(monkey()) and monkey().location[:] == (-4, 0, 3)
 
 

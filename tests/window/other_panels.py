@@ -22,33 +22,23 @@ def every_panel(window):
     """With all panels open: a picture of each page of the tab, then the Set Up buttons."""
     open_panels(lambda name: True)
     yield from fitted_monkey(window)
-    settings, region = monkey().collide, window.region("UI")
+    settings = monkey().collide
     settings.use_density = settings.use_custom_centre = settings.include_children = True
-    bpy.context.scene.collide.use_custom_range = True
+    settings.goal.type, bpy.context.scene.collide.use_custom_range = "FACE", True
     yield from window.until(is_ready)
-
-    def scroll(key):
-        yield from window.move(region.x + 4, region.y + region.height / 2)
-        yield from window.press(key)
-        yield from window.redraw()
-
-    def top():
-        return region.view2d.region_to_view(0, 0)[1]
-
-    tops = []
-    while top() not in tops:
-        tops.append(top())
-        yield from window.picture(f"panels_{len(tops)}")
-        yield from scroll("PAGE_DOWN")
+    page = 1
+    yield from window.picture("panels_1")
+    while (yield from window.scroll("PAGE_DOWN")):
+        page += 1
+        yield from window.picture(f"panels_{page}")
 
     def push_anywhere(name):
-        for _ in tops:
-            yield from scroll("PAGE_UP")
-        for _ in tops:
-            if (yield from window.search(name, 0.5)):
-                return (yield from window.click(*window.pointer))
-            yield from scroll("PAGE_DOWN")
-        raise AssertionError(f"{name} is not in the sidebar")
+        """Searches upwards from the last page, where the tools are."""
+        while (yield from window.scroll("PAGE_DOWN")):
+            pass
+        while not (yield from window.search(name, 0.5)):
+            assert (yield from window.scroll("PAGE_UP")), f"{name} is not in the sidebar"
+        yield from window.click(*window.pointer)
 
     yield from push_anywhere("collide.randomise")
     assert any(monkey().collide.spin)

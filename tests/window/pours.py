@@ -2,12 +2,11 @@
 
 import bpy
 
-from .scenery import addon, go_to, layer, new_file, open_panels
+from .scenery import addon, go_to, layer, new_file
 
 
 def pour(window):
     """Into the default cube, which is a room for it. Then undo."""
-    open_panels(lambda name: "pour" in name)
     yield from new_file(window)
     room = bpy.data.objects["Cube"]
     room.display_type, room.collide.role, bpy.context.scene.frame_end = "WIRE", "COLLIDER", 16
@@ -21,11 +20,13 @@ def pour(window):
     yield from window.look((0, 0.6, 0), 6, (1.3, 0, 0.6))
     yield from go_to(window, 10)
     yield from window.picture("pour")
+    yield from window.assert_all_in_view()
     count = addon("host.inspection.pour_counts").count_of(bpy.context.scene, bpy.context.object)
     assert layer("bodies").volumes.count == count.appeared > 10
     bpy.context.view_layer.objects.active = bpy.data.objects["Plane"]
     yield from window.redraw()
     yield from window.find("emitter.rate", 0.65)
+    yield from window.picture("emitter")
     yield from window.move(*window.pixel_of((0, 0, 2)))
     yield from window.press("Z", ctrl=True)
     assert "Pour" not in bpy.data.objects and not bpy.data.objects["Plane"].hide_render

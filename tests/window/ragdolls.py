@@ -2,11 +2,10 @@
 
 import bpy
 
-from .scenery import addon, go_to, layer, new_file, open_panels
+from .scenery import addon, go_to, layer, new_file
 
 
 def ragdoll(window):
-    open_panels(lambda name: "ragdoll" in name)
     yield from new_file(window)
     bpy.data.objects.remove(bpy.data.objects["Cube"])
     bpy.context.scene.frame_end = 3
@@ -19,6 +18,7 @@ def ragdoll(window):
     yield from window.push("add_ragdoll")
     yield from go_to(window, 3)
     yield from window.picture("ragdoll")
+    yield from window.assert_all_in_view()
     assert layer("joints").count == 15 and layer("bodies").volumes.count > 16
     with window.context():
         bpy.ops.object.mode_set(mode="POSE")

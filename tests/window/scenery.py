@@ -31,17 +31,31 @@ def monkey():
     return bpy.data.objects["Suzanne"]
 
 
-def open_panels(is_chosen):
-    """Those that are closed by default are open from the next new file on."""
-    names = [name for name in dir(bpy.types) if name.startswith("COLLIDE_PT_")]
-    panels = [getattr(bpy.types, name) for name in names]
-    panels.sort(key=lambda panel: hasattr(panel, "bl_parent_id"))
+_OPTIONS = {}
+
+
+def open_panels(is_chosen=None):
+    """From the next new file on, just those are open, with the top one. By default, the usual."""
+    panels = addon("ui.panels.arrangement").CLASSES
     for panel in reversed(panels):
         bpy.utils.unregister_class(panel)
     for panel in panels:
-        if is_chosen(panel.__name__):
-            panel.bl_options = set()
+        panel.bl_options = _OPTIONS.setdefault(panel.__name__, panel.bl_options)
+        if is_chosen and panel.bl_label != "Collide":
+            panel.bl_options = set() if is_chosen(panel.__name__) else {"DEFAULT_CLOSED"}
         bpy.utils.register_class(panel)
+
+
+def select(*objects):
+    """The first becomes active."""
+    bpy.context.view_layer.update()
+    bpy.context.view_layer.objects.active = objects[0]
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+
+
+def is_outdated():
+    return addon("host.live.sessions").bakes(bpy.context.scene).is_outdated
 
 
 def new_file(window):
@@ -65,7 +79,7 @@ def monkey_over_floor(window):
 def fitted_monkey(window):
     yield from monkey_over_floor(window)
     yield from window.push("collide.fit")
-    yield from window.until(is_ready)
+    yield from window.until(lambda: is_ready() and not is_busy())
 
 
 def go_to(window, frame):
@@ -74,10 +88,8 @@ def go_to(window, frame):
     yield from window.until(is_ready)
 
 
-def push_and_cancel(window, name, across):
+def push_until_busy(window, name, across):
     yield from window.find(name, across)
     window.event("LEFTMOUSE", "PRESS")
     window.event("LEFTMOUSE", "RELEASE")
     yield from window.until(is_busy, 20)
-    yield from window.press("ESC")
-    assert not is_busy()

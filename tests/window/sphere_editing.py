@@ -18,18 +18,13 @@ def drag_spheres(window):
         for share in (0.5, 1.0):
             yield from window.move(*Vector(start).lerp(end, share))
 
-    panel = bpy.types.COLLIDE_PT_spheres
-    bpy.utils.unregister_class(panel)
-    panel.bl_options = set()
-    bpy.utils.register_class(panel)
+    scenery.open_panels(lambda name: "shape" in name)
     yield from scenery.fitted_monkey(window)
     display = bpy.context.scene.collide.display
     display.show_paths = display.show_gizmo = False
     scenery.monkey().collide.spheres.use_viewport = True
     yield from window.look((-3.2, 0, 3), 6.5, (math.pi / 2, 0, 0))
-    region = window.region("UI")
-    yield from window.move(region.x + 4, region.y + region.height / 2)
-    yield from window.press("PAGE_DOWN")
+    yield from window.scroll("PAGE_DOWN")
 
     fitted = spheres()
     ear = int(fitted[:, 0].argmax())
