@@ -7,6 +7,7 @@ import importlib.util
 import io
 import os
 import sys
+import traceback
 import zipfile
 from pathlib import Path
 
@@ -18,6 +19,7 @@ sys.path.insert(0, str(ROOT))
 from devtools.environments import this_platform  # noqa: E402
 from tests.window import (  # noqa: E402
     aiming,
+    arrangement,
     characters,
     glue,
     joints,
@@ -30,6 +32,7 @@ from tests.window import (  # noqa: E402
     tutorial,
 )
 from tests.window.driver import Window  # noqa: E402
+from tests.window.scenery import open_panels  # noqa: E402
 
 
 def borrow_numba():
@@ -56,6 +59,7 @@ def steps(window, only):
     parts = (
         main_job,
         tutorial,
+        arrangement,
         sphere_editing,
         later_frames,
         aiming,
@@ -66,11 +70,20 @@ def steps(window, only):
         glue,
         other_panels,
     )
+    failed = []
     for chapter in (chapter for part in parts for chapter in part.CHAPTERS):
         if not only or chapter.__name__ in only:
             print(f"Window test: {chapter.__name__}", flush=True)
-            yield from chapter(window)
-            assert not errors, errors[0]
+            errors.clear()
+            try:
+                open_panels()
+                yield from chapter(window)
+                assert not errors, errors[0]
+            except Exception:  # the others still run, as a whole run takes minutes
+                traceback.print_exc()
+                window.screenshot(f"failed_{chapter.__name__}")
+                failed.append(chapter.__name__)
+    assert not failed, f"Failed: {', '.join(failed)}"
 
 
 def main():
@@ -79,6 +92,7 @@ def main():
     preferences.use_preferences_save = False
     preferences.view.show_splash = preferences.view.show_tooltips = False
     preferences.view.use_save_prompt = False
+    preferences.system.viewport_aa = "FXAA"  # one pass, as the window may be drawn in software
     output, *chapters = sys.argv[sys.argv.index("--") + 1 :]
     window = Window(output)
     window.run(steps(window, chapters))
