@@ -151,11 +151,12 @@ class Window:
 
     def search(self, name, across):
         """Runs the pointer down the sidebar, at a share of its width, until it is on `name`."""
-        region, step = self.region("UI"), round(14 * bpy.context.preferences.system.ui_scale)
+        region, step = self.region("UI"), round(18 * bpy.context.preferences.system.ui_scale)
         heights = range(region.y + region.height - step, region.y, -step)
         known = self._heights.get(name, heights[0])
         for y in sorted(heights, key=lambda y: abs(y - known)):
-            yield from self.move(region.x + across * region.width, y)
+            self.pointer = (round(region.x + across * region.width), y)
+            self.event("MOUSEMOVE", "NOTHING")
             yield from self.move(self.pointer[0] + 1, y)
             if name in self.hovered():
                 self._heights[name] = y

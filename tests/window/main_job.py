@@ -55,6 +55,7 @@ def cancel_fit(window):
     yield from window.push("collide.cancel", 0.84)
     yield from window.until(lambda: not is_busy())
     assert monkey().collide.role == "NONE"
+    addon("host.workers.processes").stop_all()  # a worker finishes the mesh that it has begun
 
 
 def aim_and_play(window):

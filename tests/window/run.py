@@ -70,19 +70,19 @@ def steps(window, only):
         glue,
         other_panels,
     )
+    chapters = {chapter.__name__: chapter for part in parts for chapter in part.CHAPTERS}
     failed = []
-    for chapter in (chapter for part in parts for chapter in part.CHAPTERS):
-        if not only or chapter.__name__ in only:
-            print(f"Window test: {chapter.__name__}", flush=True)
-            errors.clear()
-            try:
-                open_panels()
-                yield from chapter(window)
-                assert not errors, errors[0]
-            except Exception:  # the others still run, as a whole run takes minutes
-                traceback.print_exc()
-                window.screenshot(f"failed_{chapter.__name__}")
-                failed.append(chapter.__name__)
+    for name in only or chapters:
+        print(f"Window test: {name}", flush=True)
+        errors.clear()
+        try:
+            open_panels()
+            yield from chapters[name](window)
+            assert not errors, errors[0]
+        except Exception:  # the others still run, as a whole run takes minutes
+            traceback.print_exc()
+            window.screenshot(f"failed_{name}")
+            failed.append(name)
     assert not failed, f"Failed: {', '.join(failed)}"
 
 

@@ -38,6 +38,15 @@ def pictures(view):
     yield "unselected", picture()
     stage.clear()
 
+    cube = stage.body(meshes.cube(2), (1, 0, 1))
+    stage.fit()
+    cube.select_set(True)
+    display.colour = "ROLE"
+    yield "cube", picture()
+    display.colour = "OVERSHOOT"
+    yield "inspected_cube", picture()
+    stage.clear()
+
     ball = stage.body(meshes.ball(0.5), (-2, 0, 2.5), velocity=(4, 0, -4))
     stage.floor()
     ball.select_set(True)

@@ -54,6 +54,12 @@ def test_nothing_is_drawn_for_an_unselected_body(drawn):
     assert not drawn["unselected"].any()
 
 
+def test_a_fitted_cube_is_drawn_as_the_mesh_that_touches_until_it_is_inspected(drawn):
+    inside = (np.abs(X - 1) < 1) & (np.abs(Z - 1) < 1)
+    assert (drawn["cube"].any(axis=2) == inside).all()
+    assert drawn["inspected_cube"].any(axis=2)[~inside].any()
+
+
 def test_aabb_draws_the_box(drawn):
     lit = drawn["box"].any(axis=2)
     edges = [X[lit].min(), X[lit].max(), Z[lit].min(), Z[lit].max()]
