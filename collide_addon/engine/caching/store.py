@@ -34,8 +34,10 @@ def refuse_second_signatures() -> None:
 
 
 def attach(kernel: Any) -> None:
-    kernel._cache = Store(kernel)
-    stores.append(kernel._cache)
+    """A kernel outside the engine, such as a test's, is compiled each time."""
+    if keys.ENGINE in Path(kernel.py_func.__code__.co_filename).parents:
+        kernel._cache = Store(kernel)
+        stores.append(kernel._cache)
 
 
 class Store(NullCache):
