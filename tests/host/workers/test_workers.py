@@ -145,6 +145,7 @@ def test_no_temporary_folder(scene, monkeypatch):
     assert_flies(cube)
 
 
+@posix_only
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_a_full_disk(scene):
     cube = drifter()
