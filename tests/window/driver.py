@@ -158,6 +158,9 @@ class Window:
             self.pointer = (round(region.x + across * region.width), y)
             self.event("MOUSEMOVE", "NOTHING")
             yield from self.move(self.pointer[0] + 1, y)
+            for _ in range(2):  # the button that was pressed last stays active for a moment
+                if name in self.hovered():
+                    yield from self.move(self.pointer[0] + 1, y)
             if name in self.hovered():
                 self._heights[name] = y
                 return True

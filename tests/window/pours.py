@@ -27,6 +27,7 @@ def pour(window):
     yield from window.redraw()
     yield from window.find("emitter.rate", 0.65)
     yield from window.picture("emitter")
+    yield from window.assert_all_in_view()
     yield from window.move(*window.pixel_of((0, 0, 2)))
     yield from window.press("Z", ctrl=True)
     assert "Pour" not in bpy.data.objects and not bpy.data.objects["Plane"].hide_render

@@ -6,6 +6,7 @@ import bpy
 
 from ...host.blender import glues
 from ..operators.set_up import can_be_body
+from .emitters import has_pour
 
 _SHAPELESS = ("CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER", "LATTICE")
 
@@ -75,7 +76,8 @@ def may_be_fitted(context: bpy.types.Context) -> bool:
 
 
 def leads_with_shape(context: bpy.types.Context) -> bool:
-    return may_be_fitted(context) and not has_own_section(context)
+    is_only_emitter = not has_role(context) and has_pour(context)
+    return may_be_fitted(context) and not (has_own_section(context) or is_only_emitter)
 
 
 def may_take_part(context: bpy.types.Context) -> bool:
