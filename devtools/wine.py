@@ -54,7 +54,8 @@ def _write_script(script: Path) -> None:
     variables = {
         "WINEPREFIX": cache_folder() / "wine",
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=",  # or Wine offers to download them
+        # Wine would offer to download the first two, and its C runtime lacks complex functions.
+        "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",
         "WINEPATH": windows_path(folder / "Library" / "bin"),
         "PYTHONUTF8": "1",
     }
