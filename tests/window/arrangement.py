@@ -7,7 +7,7 @@ from .scenery import addon, fitted_monkey, is_ready, monkey, new_file, open_pane
 
 def physics_tab(window):
     """With all sections open, for a body and a joint, in the narrow editor and a wide one."""
-    open_panels(lambda name: "_tab_" in name)
+    open_panels(lambda name: "_tab_" in name or name == "COLLIDE_PT_shape")
     yield from fitted_monkey(window)
     hinge = addon("scenes.stage").Stage().joint("HINGE", None, monkey(), (-4, 0, 4.5))
     narrow = next(area for area in window.window.screen.areas if area.type == "PROPERTIES")

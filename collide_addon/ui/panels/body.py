@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-from .base import draw_message, draw_switched
+from .base import draw_message, draw_switched, is_narrow
 
 
 def draw_material(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
@@ -79,7 +79,9 @@ def draw_groups(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         column = layout.column()
         column.use_property_decorate = False
         for name, label in (("lock_location", "Lock Move"), ("lock_rotation", "Lock Turn")):
-            row = column.row(heading=label, align=True)
+            if is_narrow(context):
+                column.label(text=label)
+            row = column.row(heading="" if is_narrow(context) else label, align=True)
             for index, axis in enumerate("XYZ"):
                 row.prop(settings, name, index=index, text=axis, toggle=True)
 
