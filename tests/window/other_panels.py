@@ -117,7 +117,7 @@ def convert(window):
     yield from window.press("RET")
     assert bpy.data.objects["Cube"].collide.role == "DYNAMIC"
     yield from window.picture("converted")
-    yield from window.move(*window.pixel_of((0, 0, 3)))
+    yield from window.move(150, 200)  # far enough to close the report
     yield from window.press("Z", ctrl=True)
     assert bpy.data.objects["Cube"].rigid_body is not None
 
