@@ -3,6 +3,7 @@
 import atexit
 import os
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,18 @@ import collide_addon
 ENGINE_TESTS = Path(__file__).parent / "engine"
 # A worker that gives a kernel a second set of types fails, since that one would not be shipped.
 os.environ.setdefault("COLLIDE_ONE_SIGNATURE", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--half", type=int, choices=(1, 2), help="run only that half of the tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    """By a test's name, so that it stays in its half when others are added."""
+    if half := config.getoption("half"):
+        others = {item for item in items if zlib.adler32(item.nodeid.encode()) % 2 + 1 != half}
+        config.hook.pytest_deselected(items=list(others))
+        items[:] = [item for item in items if item not in others]
 
 
 def pytest_sessionstart(session):
