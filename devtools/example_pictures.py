@@ -18,16 +18,14 @@ from collide_addon.scenes.stage import Stage
 
 from . import ROOT, pictures
 
-TILE = (272, 176)
-LENGTH, FPS = 60, 12.5  # a GIF counts time in hundredths of a second
+TILE = (384, 240)
+LENGTH, FPS = 50, 12.5  # a GIF counts time in hundredths of a second
 # Each example's first second, and how much faster than life it is shown.
 CLIPS = {
-    "RESPONSES": (0.0, 1.0),
-    "BILLIARDS": (0.0, 0.6),
-    "CRADLE": (0.0, 1.04),
-    "DOMINOES": (0.8, 1.25),
-    "CHAIN": (0.0, 0.9),
-    "BOWL": (0.0, 0.6),
+    "WRECKING_BALL": (0.0, 0.9),
+    "VASE": (0.0, 0.5),
+    "RAGDOLLS": (0.0, 1.0),
+    "DICE": (0.0, 0.6),
 }
 
 
@@ -43,7 +41,7 @@ def _clip(example: str, start: float, speed: float) -> list[Image.Image]:
 
 def examples(path: str) -> None:
     clips = [_clip(example, *timing) for example, timing in CLIPS.items()]
-    frames = [pictures.tiled(tiles, columns=3) for tiles in zip(*clips)]
+    frames = [pictures.tiled(tiles, columns=2) for tiles in zip(*clips)]
     # One palette and no dithering, so that what stands still is stored once.
     palette = pictures.tiled(frames[::12], columns=1).quantize(255, kmeans=3)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
