@@ -1,13 +1,16 @@
 """An edit is simulated from the last checkpoint before it, and gives the bits of a fresh run."""
 
+import time
+from contextlib import closing
+
 import bpy
 import numpy as np
 import pytest
 
 from collide_addon.engine.service.edits import last_shared_frame
-from collide_addon.engine.stepping.simulation import Simulation
 from collide_addon.host import preferences
 from collide_addon.host.live import sessions
+from collide_addon.host.simulation.run import Run
 from collide_addon.scenes import meshes
 from collide_addon.scenes.stage import Stage
 
@@ -41,6 +44,17 @@ def bits(frame):
     return frame.states.tobytes(), frame.knots.tobytes(), frame.impacts.tobytes()
 
 
+def assert_same_as_fresh(run, ticks):
+    """The fresh run is a worker's too, since this process's NumPy may round differently."""
+    with closing(Run(run.snapshot)) as fresh:
+        while fresh.last < ticks:
+            fresh.poll(ticks)
+            time.sleep(0.005)
+        assert fresh.resumed_at == 0
+        for tick in range(1, ticks + 1):
+            assert bits(run.frame(tick)) == bits(fresh.frame(tick)), tick
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_random_edits_give_the_bits_of_a_fresh_run(seed):
     random, (stage, floor, paddle, late) = np.random.default_rng(seed), stirred()
@@ -60,11 +74,7 @@ def test_random_edits_give_the_bits_of_a_fresh_run(seed):
     for _ in range(6):
         sessions.wait(stage.scene, int(random.choice([1, 30, FRAMES, FRAMES])))
         random.choice(edits)(int(random.integers(10, FRAMES)))
-        result = sessions.wait(stage.scene, FRAMES + 1)
-        fresh = Simulation(result.snapshot)
-        assert [bits(result.run.frame(i + 1)) for i in range(FRAMES)] == [
-            bits(fresh.advance()) for _ in range(FRAMES)
-        ]
+        assert_same_as_fresh(sessions.wait(stage.scene, FRAMES + 1).run, FRAMES)
 
 
 @pytest.mark.parametrize(("memory", "resumed_at"), [(64, 48), (0, 0)])
@@ -110,9 +120,7 @@ def test_random_keys_on_settings_give_the_bits_of_a_fresh_run(seed):
         setattr(owner, name, draw())
         owner.keyframe_insert(name, frame=frame)
         run = sessions.wait(stage.scene).run
-        fresh = Simulation(run.snapshot)
-        for tick in range(run.last):
-            assert bits(run.frame(tick + 1)) == bits(fresh.advance()), (name, tick)
+        assert_same_as_fresh(run, run.last)
 
 
 @pytest.mark.parametrize("name", ["mass", "gravity", "time_scale"])
