@@ -10,7 +10,7 @@ from .reports import count_of, summary_of
 from .waiting import Task, Waiting
 
 
-class _Searching(Waiting):
+class Searching(Waiting):
     activity = "Searching"
 
     seed: IntProperty(name="Seed", description="Another seed finds another throw", min=0)
@@ -58,7 +58,7 @@ def _accept(operator: Any, search: Any) -> set[str]:
     return {"FINISHED"}
 
 
-class COLLIDE_OT_reach_goals(_Searching, bpy.types.Operator):
+class COLLIDE_OT_reach_goals(Searching, bpy.types.Operator):
     """Change the selected bodies' starts so that plain simulation reaches their goals"""
 
     bl_idname = "collide.reach_goals"
@@ -75,7 +75,7 @@ class COLLIDE_OT_reach_goals(_Searching, bpy.types.Operator):
         return Reaching(context.scene, goals, self.seed, self.effort)
 
 
-class COLLIDE_OT_land_as_arranged(_Searching, bpy.types.Operator):
+class COLLIDE_OT_land_as_arranged(Searching, bpy.types.Operator):
     """Lift the selected bodies, and find a fall that ends with them as they are now"""
 
     bl_idname = "collide.land_as_arranged"

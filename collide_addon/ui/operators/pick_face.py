@@ -6,7 +6,7 @@ import bpy
 from bpy.props import FloatVectorProperty, StringProperty
 
 from ...host.errors import CollideError
-from .goals import _Searching
+from .goals import Searching
 from .viewport_tool import ViewportTool, is_click, sight_of
 from .waiting import Task
 
@@ -25,7 +25,7 @@ def thrown_bodies(context: bpy.types.Context) -> list[bpy.types.Object]:
     return bodies
 
 
-class COLLIDE_OT_turn_up(_Searching, bpy.types.Operator):
+class COLLIDE_OT_turn_up(Searching, bpy.types.Operator):
     """Give a body the goal of resting with a side up, and find the throw"""
 
     bl_idname = "collide.turn_up"
