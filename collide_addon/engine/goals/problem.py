@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -56,6 +57,9 @@ START = np.dtype(
         ("latest", "f8"),
     ]
 )
+
+
+Skins = Sequence[Mapping[int, np.ndarray]]  # of the deforming colliders, for each tick
 
 
 class Problem(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -16,9 +16,7 @@ from . import ensemble
 from .endings import Endings, Stirring
 from .misses import Judge
 from .paths import Path, Recorder
-from .problem import Problem, with_starts
-
-Skins = Sequence[Mapping[int, np.ndarray]]  # of the deforming colliders, for each tick
+from .problem import Problem, Skins, with_starts
 
 _BODIES_PER_THREAD = 8  # fewer cost less than the Python of a world of their own
 _BALLS_PER_BODY = 8  # that cost as much to simulate as one of any other shape

@@ -6,7 +6,7 @@ feeds each lot of placed starts as the next frame, and then allows that.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,9 @@ import numpy as np
 from ..goals.attempts import Attempt
 from ..goals.misses import Miss
 from ..goals.paths import Path
-from ..goals.problem import Problem
+from ..goals.problem import Problem, Skins
 from . import messages
 from .messages import Message
-
-Skins = Sequence[Mapping[int, np.ndarray]]  # of the deforming colliders, for each tick
 
 
 def pack_problem(problem: Problem, skins: Skins, **options: Any) -> Message:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ...engine.geometry.clean import area_vectors
+from ...engine.geometry.topology import sides_of
 from ...engine.goals.attempts import Attempt
 from ...engine.maths import rotations
 from ...engine.maths.arrays import directions, dots, lengths
@@ -46,12 +47,10 @@ def outlines_of(result: Result, bodies: Sequence[int]) -> dict[int, np.ndarray]:
         vertices = result.snapshot.shapes[row["shape"]].vertices * row["scale"]
         hull = hull_of(vertices - result.run.centres[body])
         normals = directions(area_vectors(hull.vertices.astype(float), hull.triangles))
-        edges = np.sort(np.stack([hull.triangles, np.roll(hull.triangles, 1, axis=1)], axis=2))
-        edges = edges.reshape(-1, 2)
-        order = np.lexsort(edges.T)  # the two uses of each edge are then neighbours
-        is_pair = (edges[order[1:]] == edges[order[:-1]]).all(axis=1)
-        is_crease = dots(normals[order[1:] // 3], normals[order[:-1] // 3]) < _FLAT
-        outlines[body] = hull.vertices[edges[order[1:][is_pair & is_crease]]]
+        sides = sides_of(hull.triangles)
+        one, other = sides.pairs.T
+        creases = one[dots(normals[one // 3], normals[other // 3]) < _FLAT]
+        outlines[body] = hull.vertices[np.column_stack([sides.start, sides.end])[creases]]
     return outlines
 
 

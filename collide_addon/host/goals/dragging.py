@@ -123,9 +123,7 @@ class PathDrag(GoalSearch):
         return self.is_settled
 
     def wait(self) -> None:
-        began = time.monotonic()
-        while not self.poll() and not self._is_over:
-            processes.pause(began)
+        processes.wait_until(lambda: self.poll() or self._is_over)
 
     def accept(self) -> None:
         """Gives the object the simulated throw, and ends the drag."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,7 +52,7 @@ class _Task:
 
     @property
     def compiling(self) -> bool:
-        return any(worker.compiling for worker in processes.running())
+        return processes.is_compiling()
 
     def poll(self) -> bool:
         """True once it is finished. Raises CollideError if it fails."""
@@ -70,10 +69,8 @@ class _Task:
         return self._is_over
 
     def wait(self) -> None:
-        began = time.monotonic()
         try:
-            while not self.poll():
-                processes.pause(began)
+            processes.wait_until(self.poll)
         finally:
             self.cancel()
 

@@ -79,8 +79,7 @@ def _activity(session: Session) -> tuple[str, str, int, int]:
 
 
 def _compiling() -> tuple[str, str, int, int]:
-    percent = processes.compiled_percent()
-    return "COMPILING", f"Compiling, only once: {percent}%", percent, 100
+    return "COMPILING", processes.compiling_text(), processes.compiled_percent(), 100
 
 
 def _scene_notes(session: Session) -> list[Note]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import time
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -109,10 +108,8 @@ class FitTask:
         return self._finished
 
     def wait(self) -> None:
-        began = time.monotonic()
         try:
-            while not self.poll():
-                processes.pause(began)
+            processes.wait_until(self.poll)
         finally:
             self._batch.close()
 
@@ -216,9 +213,7 @@ def require_fit(obj: bpy.types.Object) -> ObjectFit:
         return found
     request = Request(reading.form, obj.collide.max_spheres, obj.collide.tolerance)
     with contextlib.closing(FitBatch({request.key: request})) as batch:
-        began = time.monotonic()
-        while not batch.poll():
-            processes.pause(began)
+        processes.wait_until(batch.poll)
     outcome = batch.outcomes[request.key]
     if isinstance(outcome, str):
         raise CollideError(f"{obj.name} {outcome}")

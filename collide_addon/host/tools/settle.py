@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import time
 from collections.abc import Sequence
 
 import bpy
@@ -59,7 +58,7 @@ class SettleTask:
 
     @property
     def compiling(self) -> bool:
-        return any(worker.compiling for worker in processes.running())
+        return processes.is_compiling()
 
     def poll(self) -> bool:
         """True once it is finished. Raises CollideError if the simulation fails."""
@@ -73,9 +72,7 @@ class SettleTask:
         return finished
 
     def wait(self) -> None:
-        began = time.monotonic()
-        while not self.poll():
-            processes.pause(began)
+        processes.wait_until(self.poll)
 
     def cancel(self) -> None:
         self._wanted = set()

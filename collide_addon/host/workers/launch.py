@@ -12,11 +12,11 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ...engine.caching.files import CACHE_VARIABLE
 from ...engine.held_files import retry
 from ...engine.service import isolated, messages
 from . import folders
 
-_CACHE_VARIABLE = "COLLIDE_KERNEL_CACHE"
 _LIBRARIES = ("numpy", "numba", "llvmlite")
 _FOREIGN_VARIABLES = ("PYTHON", "NUMBA_", "LLVMLITE_", "NPY_")  # prefixes; for the user's own work
 _FIRST_WINDOWS_CRASH = 0x80000000  # there a crash gives its NTSTATUS as the exit code
@@ -37,8 +37,8 @@ def launch(kind: str, folder: Path, commands: int) -> subprocess.Popen[bytes]:
     setup = json.dumps({"packages": _package_folders(), "cpp_runtime": str(cpp_runtime)})
     command = [_python(), "-S", "-P", "-X", "utf8", isolated.__file__, setup, kind, str(folder)]
     environment = _environment()
-    if not environment.get(_CACHE_VARIABLE):
-        environment[_CACHE_VARIABLE] = str(folders.kernel_folder() or folder)
+    if not environment.get(CACHE_VARIABLE):
+        environment[CACHE_VARIABLE] = str(folders.kernel_folder() or folder)
         command.append("prune")
     with retry(lambda: (folder / messages.LOG_FILE).open("wb")) as log:
         return subprocess.Popen(

@@ -218,14 +218,28 @@ def running() -> list[Worker]:
     return list(ADD_ON.get(_Pool).by_name.values())
 
 
+def is_compiling() -> bool:
+    return any(worker.compiling for worker in running())
+
+
 def compiled_percent() -> int:
     """Of the compiling that is waited for. A simulation waits for its fits first."""
     busy = sorted(running(), key=lambda each: (not each.compiling, each.kind != messages.FITTING))
     return int(100 * busy[0].compiled_share) if busy else 0
 
 
+def compiling_text() -> str:
+    return f"Compiling, only once: {compiled_percent()}%"
+
+
 def stop_all() -> None:
     ADD_ON.get(_Pool).close()
+
+
+def wait_until(poll: Callable[[], bool]) -> None:
+    began = time.monotonic()
+    while not poll():
+        pause(began)
 
 
 def pause(since: float) -> None:

@@ -107,8 +107,8 @@ class ViewportTool:
         from ...host.workers import processes
 
         hint = "Simulating.  Esc: cancel"
-        if any(worker.compiling for worker in processes.running()):
-            hint = f"Compiling, only once: {processes.compiled_percent()}%.  Esc: cancel"
+        if processes.is_compiling():
+            hint = f"{processes.compiling_text()}.  Esc: cancel"
         if hint != self._hint:
             self.show(context, hint)
 

@@ -129,8 +129,7 @@ def _progress_of(task: Task, activity: str) -> Progress:
     from ...host.workers import processes
 
     if task.compiling:
-        percent = processes.compiled_percent()
-        text = f"Compiling, only once: {percent}%"
+        text, percent = processes.compiling_text(), processes.compiled_percent()
         return Progress(text, percent / 100) if percent else _uncounted(text)
     if not task.done:
         return _uncounted(activity)

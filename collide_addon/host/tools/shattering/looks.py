@@ -9,7 +9,7 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ....engine.geometry.clean import area_vectors
-from ....engine.maths.arrays import lengths
+from ....engine.maths.arrays import directions, lengths
 from ..splitting.faces import Cutter, Faces, attributes_of, faces_of, values_of
 from . import solids
 from .booleans import Outcome
@@ -79,7 +79,7 @@ def cutter_for(
     normals[kinds[faces.corner_faces] == solids.BACK] *= -1.0
     is_flat = kinds[faces.corner_faces] == solids.PATCH
     normals[is_flat] = _face_normals(shards, faces.positions)[faces.corner_faces[is_flat]]
-    normals = _unit(normals).astype("f4")
+    normals = directions(normals).astype("f4")
     if not _FREE_NORMALS:
         return Cutter(whole, faces, attributes, normals)
     return Cutter(whole, faces, attributes | {("custom_normal", "FLOAT_VECTOR", "CORNER"): normals})
@@ -133,17 +133,14 @@ def _laid_flat(shards: Outcome, stretch: np.ndarray) -> np.ndarray:
     normals = _face_normals(shards, positions)[faces.corner_faces[is_cut]]
     # Any direction serves that a modelled face is unlikely to lie along or across.
     slant = np.array([0.113, 0.071, 0.991])
-    across = _unit(np.cross(slant, normals * np.sign(normals @ slant)[:, None]))
-    up = _unit(slant - normals * (normals @ slant)[:, None])
+    across = directions(np.cross(slant, normals * np.sign(normals @ slant)[:, None]))
+    up = directions(slant - normals * (normals @ slant)[:, None])
     points = positions[faces.corner_vertices[is_cut]]
     return np.column_stack([(points * across).sum(axis=1), (points * up).sum(axis=1)])
 
 
 def _face_normals(shards: Outcome, positions: np.ndarray) -> np.ndarray:
     vectors = area_vectors(positions, shards.faces.corner_vertices[shards.triangles])
-    return _unit(np.column_stack([np.bincount(shards.triangle_faces, each) for each in vectors.T]))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    sizes = lengths(vectors)[:, None]
-    return vectors / np.where(sizes > 0.0, sizes, 1.0)
+    return directions(
+        np.column_stack([np.bincount(shards.triangle_faces, each) for each in vectors.T])
+    )
