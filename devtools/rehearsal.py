@@ -18,6 +18,7 @@ from collide_addon import engine
 from collide_addon.engine import jit
 from collide_addon.engine.caching import files, processor, store
 from collide_addon.engine.geometry.simplify import simplify
+from collide_addon.engine.goals.box_sweeps import MEETING, MOMENT, SWEEP, find_meetings
 from collide_addon.engine.model import BOND, Shape, Snapshot, new_bodies
 from collide_addon.engine.service import jobs
 from collide_addon.engine.stepping.simulation import Simulation
@@ -66,6 +67,10 @@ def dense_mesh() -> None:
     simplify(_TETRAHEDRON.vertices, _TETRAHEDRON.triangles, 0.01)
 
 
+def throws_in_each_others_way() -> None:
+    find_meetings(*(np.zeros(1, each) for each in (MOMENT, SWEEP, SWEEP, MEETING)))
+
+
 ACTS = (
     jobs.warm_up_fitting,
     jobs.warm_up_dynamics,
@@ -73,6 +78,7 @@ ACTS = (
     changing_colliders,
     glued_beams,
     dense_mesh,
+    throws_in_each_others_way,
 )
 
 

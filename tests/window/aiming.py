@@ -1,11 +1,11 @@
-"""The window test's chapters on dragging a path, picking a face and choosing a variation."""
+"""The window test's chapters on goals, dragging a path, picking a face and variations."""
 
 import math
 
 import bpy
 from mathutils import Vector
 
-from .scenery import addon, go_to, is_busy, is_ready, new_file, open_panels
+from .scenery import addon, go_to, is_busy, is_ready, new_file, open_panels, select
 
 
 def _stage(window, frames):
@@ -128,4 +128,71 @@ def variations(window):
     assert _start() == before
 
 
-CHAPTERS = (drag_path, pick_face, variations)
+def _search():
+    return addon("host.goals.reaching").shown_search(bpy.context.scene)
+
+
+def _standing(obj):
+    return addon("host.goals.standing").standing_of(bpy.context.scene, obj).state
+
+
+def _mark(window):
+    with window.context():
+        bpy.ops.ed.undo_push(message="Goal")
+    yield from window.until(is_ready)
+
+
+def reach_goals(window):
+    yield from _ball(window)
+    stage = addon("scenes.stage").Stage()
+    addon("scenes.throws").aim_at(stage, _thrown(), "POINT", (1.5, -1.0, -1.0))
+    yield from _mark(window)
+    before = _start()
+    with window.context():
+        bpy.ops.collide.reach_goals("INVOKE_DEFAULT", True, effort=1000)
+    yield from window.until(lambda: _search().best is not None, 120)
+    yield from window.picture("goal_searching")
+    assert is_busy()
+    yield from window.press("ESC")
+    assert not is_busy() and _search() is None and _start() == before
+
+    with window.context():
+        bpy.ops.collide.reach_goals("INVOKE_DEFAULT", True, effort=0.1)
+    yield from window.until(lambda: not is_busy(), 120)
+    assert _search().complaints() and _start() == before
+    yield from window.picture("goal_missed")
+    yield from window.move(window.region().x + 20, window.region().y + 20)  # closes the report
+    yield from window.press("ESC")
+
+    _thrown().collide.goal.target.location.z, _thrown().collide.goal.bounces = 0.6, 2
+    yield from _mark(window)
+    yield from window.push("collide.reach_goals")
+    yield from window.until(lambda: is_ready() and _standing(_thrown()) == "REACHED", 120)
+    yield from window.picture("goal_reached")
+    yield from window.press("Z", ctrl=True)
+    assert _start() == before and _thrown().collide.goal.bounces == 2
+
+
+def land_as_arranged(window):
+    stage = yield from _stage(window, 96)
+    letters = addon("scenes.throws").word(stage, "Hey")
+    names, places = [each.name for each in letters], [each.location.copy() for each in letters]
+    select(*letters)
+    yield from _mark(window)
+    yield from window.look((0, 0, 0.8), 6, (1.1, 0, 0.2))
+    yield from window.push("collide.land_as_arranged")
+    yield from window.until(lambda: not is_busy() or _search().best is not None, 120)
+    yield from window.picture("landing_searching")
+    yield from window.until(lambda: not is_busy() and is_ready(), 300)
+    yield from window.picture("landing_lifted")
+    assert all(each.location.z > 1.0 for each in letters)
+    yield from go_to(window, 96)
+    yield from window.picture("landing_landed")
+    for letter, place in zip(letters, places):
+        assert math.dist(letter.matrix_world.translation, place) < 2e-3
+    yield from window.press("Z", ctrl=True)
+    assert [bpy.data.objects[name].location for name in names] == places
+    assert "Collide Targets" not in bpy.data.collections
+
+
+CHAPTERS = (reach_goals, land_as_arranged, drag_path, pick_face, variations)

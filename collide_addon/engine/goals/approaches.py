@@ -14,17 +14,20 @@ from ..maths import rotations
 from ..maths.arrays import directions, dots, lengths
 from .misses import Judge
 from .problem import POSE, posed, rounded
+from .symmetry import MOST_TURN
 
 _LEAST_FALL = 2.0  # radii
-_TUMBLE_STEP, _MOST_STEPS = 0.4, 48  # radians
-_ITERATIONS, _LONGEST_CORRECTION = 6, 1.5  # radians over the flight
+_TUMBLE_STEP, _FINE_STEP, _MOST_STEPS = 0.4, 0.05, 48  # radians
+_ITERATIONS, _LONGEST_CORRECTION = 4, 1.5  # radians over the flight
 _ASKEW = 0.15  # share of what it turns in a fall of its radius, by which it lands askew
+_USED_LEEWAY = 0.8  # at most; the rest is left for what its bounces add
 
 
 class Aim(NamedTuple):
     spread: float  # of the throws, as a share of each part
-    vigour: float  # the share of the user's spin that they start from
+    vigours: np.ndarray  # for each, the share of the user's spin that it starts from
     seconds: float  # that the user's throw flies for
+    leeway: float  # how far from its target it may end, to be shifted there
 
 
 def approaches(
@@ -34,22 +37,25 @@ def approaches(
     judge: Judge,
     aim: Aim,
     rng: np.random.Generator,
-    count: int,
 ) -> np.ndarray:
-    """That many starts for one body."""
-    starts, body = np.repeat(start, count), goal["body"]
+    """Starts for one body."""
+    count, body, vigours = len(aim.vigours), goal["body"], aim.vigours[:, None]
+    starts = np.repeat(start, count)
     centre, natural = judge.centres[body], np.sqrt(judge.radii[body] / judge.gravity)
     seconds = np.full(count, max(aim.seconds, natural))
     if goal["kind"] == POSE:
         seconds = _put_velocities(starts, goal, judge, aim, rng)
-    size = lengths(start["spin"]) * aim.vigour
-    spins = start["spin"] * aim.vigour + rng.normal(size=(count, 3)) * aim.spread * size
+    spins = start["spin"] + rng.normal(size=(count, 3)) * aim.spread * lengths(start["spin"])
+    spins *= vigours
     arrivals = _flown(starts["rotation"], spins, inertia, seconds)
+    up = rotations.rotate(arrivals, judge.up_of(goal))
+    wanted = rotations.multiply(_between(up, judge.zenith), arrivals)
     if goal["kind"] == POSE and not (start["may_move"] & start["may_turn"]):
-        wanted = np.tile(goal["rotation"], (count, 1))
-    else:
-        up = rotations.rotate(arrivals, judge.up_of(goal))
-        wanted = rotations.multiply(_between(up, judge.zenith), arrivals)
+        twists = rotations.multiply(wanted, rotations.inverse(goal["rotation"]))
+        most = _USED_LEEWAY * MOST_TURN * (aim.leeway > 0.0) * rng.random(count)
+        yaws = dots(rotations.to_vectors(twists), judge.zenith).clip(-most, most)
+        twists = rotations.from_vectors(yaws[:, None] * judge.zenith)
+        wanted = rotations.multiply(twists, goal["rotation"])
     askew = rng.normal(size=(count, 3)) * _ASKEW * natural * lengths(spins)[:, None]
     wanted = rotations.multiply(rotations.from_vectors(askew * rng.random((count, 1))), wanted)
     if start["may_turn"]:
@@ -62,6 +68,30 @@ def approaches(
         return posed(starts, starts["position"] + shifts, turned)
     starts["spin"] = _spins_to(starts["rotation"], wanted, spins, inertia, seconds)
     return rounded(starts)
+
+
+def twirls(
+    start: np.ndarray, goal: np.void, inertia: np.ndarray, judge: Judge, yaws: np.ndarray
+) -> np.ndarray:
+    """Straight falls that turn by those angles, and arrive spinning about the vertical.
+
+    All that the body will stand on then lands at once, so it bounces straight up and stays upright.
+    """
+    starts, centre = np.repeat(start, len(yaws)), judge.centres[goal["body"]]
+    end = goal["position"] + rotations.rotate(goal["rotation"], centre)
+    height = (start["position"] + rotations.rotate(start["rotation"], centre) - end) @ judge.zenith
+    seconds = np.full(len(yaws), np.sqrt(2.0 * height[0] / judge.gravity))
+    arrivals, spins = (
+        np.tile(goal["rotation"], (len(yaws), 1)),
+        np.outer(yaws / seconds, judge.zenith),
+    )
+    turns = _flown(arrivals, -spins, inertia, seconds, _FINE_STEP)
+    momenta = rotations.rotate(
+        arrivals, rotations.rotate(rotations.inverse(arrivals), spins) @ inertia
+    )
+    own = rotations.rotate(rotations.inverse(turns), momenta) @ np.linalg.inv(inertia)
+    starts["velocity"], starts["spin"] = 0.0, rotations.rotate(turns, own)
+    return posed(starts, end + height * judge.zenith - rotations.rotate(turns, centre), turns)
 
 
 def _put_velocities(
@@ -79,9 +109,12 @@ def _put_velocities(
     rises = np.where(lacking > 0.0, np.maximum(rises, np.sqrt(2 * gravity * abs(lacking))), rises)
     seconds = (rises + np.sqrt(rises**2 + 2.0 * gravity * heights)) / gravity
     if starts["may_move"][0]:
-        level = level * aim.vigour
-    else:  # its bounces take it the rest of the way
-        level = ways * rng.uniform(0.45, 1.0, (count, 1)) / seconds[:, None]
+        level = level * aim.vigours[:, None]
+    else:
+        spans = seconds[:, None] / rng.uniform(0.45, 1.0, (count, 1))  # its bounces do the rest
+        astray = level * spans - ways
+        most = _USED_LEEWAY * aim.leeway * rng.random(count)
+        level = (ways + directions(astray) * np.minimum(lengths(astray), most)[:, None]) / spans
     starts["velocity"] = level + rises[:, None] * zenith
     return seconds
 
@@ -94,10 +127,14 @@ def _between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _flown(
-    turns: np.ndarray, spins: np.ndarray, inertia: np.ndarray, seconds: np.ndarray
+    turns: np.ndarray,
+    spins: np.ndarray,
+    inertia: np.ndarray,
+    seconds: np.ndarray,
+    angle: float = _TUMBLE_STEP,
 ) -> np.ndarray:
     """The rotations after free flights, by Euler's equations and the midpoint rule."""
-    steps = int(np.clip((lengths(spins) * seconds).max() / _TUMBLE_STEP, 2, _MOST_STEPS))
+    steps = int(np.clip((lengths(spins) * seconds).max() / angle, 2, _MOST_STEPS))
     inverse, spans = np.linalg.inv(inertia), seconds[:, None] / steps
     momenta = rotations.rotate(rotations.inverse(turns), spins) @ inertia
     for _ in range(steps):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .levers import Levers
 from .misses import NO_FAULT, Miss
 from .paths import Path
 
@@ -22,11 +23,12 @@ class Attempt:
     misses: list[Miss]  # of each goal
     paths: dict[int, Path]  # by body
     spoils: int = 0  # how many other goals it loses, and bodies it starts inside
-    distance: float | None = None  # from the user's throw, once it has been asked for
+    distance: float = 0.0  # from the user's throw
     slopes: np.ndarray | None = None  # (residuals, levers) near it, if they have been measured
+    levers: Levers | None = None  # that those are by
     whitening: np.ndarray | None = None  # see `shadowing.py`
 
-    @property
+    @functools.cached_property
     def is_met(self) -> bool:
         return not self.spoils and all(miss.is_met for miss in self.misses)
 
@@ -42,7 +44,9 @@ class Attempt:
     @functools.cached_property
     def cost(self) -> float:
         """In tolerances."""
-        size = float(np.nan_to_num(np.linalg.norm(self.residual), nan=math.inf))
+        size = math.sqrt(self.residual @ self.residual)
+        if not math.isfinite(size):
+            return math.inf
         faults = self.spoils + sum(miss.fault != NO_FAULT for miss in self.misses)
         return size + faults * (size + _FAULT)
 

@@ -10,7 +10,7 @@ from ..maths.arrays import lengths
 from .attempts import Attempt, Proposal, Strand
 from .levers import Levers
 
-POLISHED = 0.5  # tolerances; the rest is left for what others in the scene change
+POLISHED = 0.8  # tolerances; the rest is left for what others in the scene change
 FARTHEST = 5.0  # from the user's throw
 
 _PROBE = 5e-4
@@ -54,7 +54,7 @@ def _converge(
     corrections: list[Proposal] = []
 
     def propose(base: np.ndarray, steps: Iterable[np.ndarray]) -> list[Proposal]:
-        return [Proposal(levers.moved(base, step), _until(best)) for step in steps]
+        return [Proposal(each, _until(best)) for each in levers.moved(base, np.array([*steps]))]
 
     for _ in range(rounds):
         if stalls == _MOST_STALLS or (best.is_met and best.cost < POLISHED):
@@ -71,7 +71,7 @@ def _converge(
         tried = yield proposals + propose(proposals[0].starts, np.diag(probes))
         full, ahead = tried[0], slopes_from(tried[0], tried[len(proposals) :], probes)
         best = min([best, *tried[: len(proposals)]], key=lambda each: each.cost)
-        best.slopes, corrections = slopes, []
+        best.slopes, best.levers, corrections = slopes, levers, []
         stalls = 0 if best.cost < _GAIN * before.cost else stalls + is_fresh
         if best is full:
             reach, slopes, is_fresh = min(max(reach, 2.0 * lengths(step)), _MOST_REACH), ahead, True

@@ -9,7 +9,7 @@ import numpy as np
 from ..maths.arrays import lengths
 from ..model import NO_TRACK, Frame, Snapshot
 from .misses import Judge
-from .problem import ANY, are_at_rest
+from .problem import ANY, are_at_rest, joined
 
 
 class Stirring:
@@ -28,9 +28,15 @@ class Stirring:
         self._lows, self._highs = places.min(axis=1) - reach, places.max(axis=1) + reach
         self._lasts = _last_changes(snapshot.tracks)[bodies["track"][tracked]] / pieces
 
+    def leaves_alone(self, places: np.ndarray, radii: np.ndarray) -> bool:
+        """Whether nothing ever changes around those spheres."""
+        return not (self.anywhere or self.may_reach(1, places, radii).any())
+
     def may_reach(self, tick: int, places: np.ndarray, radii: np.ndarray) -> np.ndarray:
         """For each of those spheres, whether an animated body may come by after that tick."""
-        moving, places, radii = self._lasts >= tick, places[:, None], radii[:, None, None]
+        if not (moving := self._lasts >= tick).any():
+            return np.zeros(len(places), bool)
+        places, radii = places[:, None], radii[:, None, None]
         is_within = (places > self._lows[moving] - radii) & (places < self._highs[moving] + radii)
         return is_within.all(axis=2).any(axis=1)
 
@@ -52,8 +58,12 @@ class Endings:
         judge: Judge,
         stirring: Stirring,
         is_strict: bool,
+        impacts: np.ndarray,
     ) -> None:
-        """`needs` has each trial's goals and last tick. Strictly, only a body that sleeps rests."""
+        """`needs` has each trial's goals and last tick. Strictly, only a body that sleeps rests.
+
+        `impacts` counts those that each body has had already.
+        """
         self._stirring, self._count = stirring, len(needs)
         self.ticks = np.array([until for _, until in needs])
         dynamic = np.append(snapshot.bodies["dynamic"], [False, False])
@@ -65,20 +75,22 @@ class Endings:
             self._releases[:] = np.inf
         self._was_calm = np.zeros(len(needs), bool)
 
-        goals = np.concatenate([goals for goals, _ in needs])
+        goals = joined([goals for goals, _ in needs])
         self._goal_trials = np.repeat(np.arange(len(needs)), [len(each) for each, _ in needs])
         self._goal_rows = rows[self._goal_trials, goals["body"]]
         is_open = are_at_rest(goals) | ((goals["tick"] == ANY) & (goals["bounces"] == ANY))
         self._goal_ticks = np.where(is_open, np.inf, goals["tick"])
         self._goal_impacts = np.where(goals["tick"] == ANY, goals["bounces"] + 1, 0)
         self._has_goals = np.bincount(self._goal_trials, minlength=len(needs)) > 0
-        self._impacts = np.zeros(len(snapshot.bodies), int)
+        self._impacts, self._is_counting = impacts, self._goal_impacts.any()
 
     def are_all_over(self, tick: int, frame: Frame) -> bool:
         """Call it for each frame in turn."""
-        for side in ("first", "second") if len(frame.impacts) else ():
-            np.add.at(self._impacts, frame.impacts[side], 1)
-        waits = (tick < self._goal_ticks) | (self._impacts[self._goal_rows] < self._goal_impacts)
+        waits = tick < self._goal_ticks
+        if self._is_counting:
+            for side in ("first", "second") if len(frame.impacts) else ():
+                self._impacts += np.bincount(frame.impacts[side], minlength=len(self._impacts))
+            waits |= self._impacts[self._goal_rows] < self._goal_impacts
         is_decided = self._none_of(self._goal_trials[waits]) & self._has_goals
         states = frame.states.take(self._rows)
         speeds = lengths(states["velocity"]) + lengths(states["spin"]) * self._radii

@@ -1,7 +1,8 @@
 """Puts several trials into one snapshot, in which they pass through each other.
 
 A body's motion depends only on what comes near it, so each trial runs to the bit as it would alone,
-and they share what a frame costs in Python. Each has one of the 32 collision groups.
+and they share what a frame costs in Python. Each has one of the 32 collision groups, and those that
+share a group are kept apart pair by pair.
 """
 
 from __future__ import annotations
@@ -13,9 +14,11 @@ import numpy as np
 
 from .. import changes
 from ..model import BODIES, BODY, JOINTS, NO_EMITTER, NO_FIGURE, SCENE, WORLD, Snapshot
-from .problem import OF_THE_BODY
+from ..solver.tuning import FEW_BODIES
+from .problem import OF_THE_BODY, joined
 
-MOST_TRIALS = 32
+_GROUP_COUNT = 32
+_MOST_IN_GROUP = 8  # trials; more would cost more in the broad phase than they save
 _GROUPS = (BODY.names or ()).index("groups")
 _LEFT_OUT = -2
 
@@ -36,6 +39,16 @@ def can_share(snapshot: Snapshot, bodies: np.ndarray) -> bool:
     return bool((own[:, None] & own).all() and (meets == meets[0]).all())
 
 
+def room(snapshot: Snapshot, largest: int) -> int:
+    """How many trials of up to that many bodies fit into a world.
+
+    A group is one region, which takes other steps if it has many bodies. Glue heeds only groups.
+    """
+    if len(snapshot.bonds):
+        return _GROUP_COUNT
+    return _GROUP_COUNT * int(np.clip(FEW_BODIES // largest, 1, _MOST_IN_GROUP))
+
+
 def side_by_side(
     snapshot: Snapshot, trials: Sequence[tuple[np.ndarray, np.ndarray]]
 ) -> tuple[Snapshot, np.ndarray]:
@@ -46,22 +59,24 @@ def side_by_side(
     given = snapshot.bodies
     colliders = np.flatnonzero(~given["dynamic"])
     sources = np.concatenate([colliders, *(bodies for bodies, _ in trials)])
-    table, count = given[sources], len(colliders)
+    table, count, numbers = given.take(sources), len(colliders), np.arange(len(trials))
+    trial_of = np.repeat(numbers, [len(bodies) for bodies, _ in trials])
     rows = np.full((len(trials), len(given) + 1), _LEFT_OUT)
     rows[:, colliders], rows[:, WORLD] = np.arange(count), WORLD
-    groups = np.zeros(len(sources), np.uint32)
-    for number, (bodies, starts) in enumerate(trials):
-        rows[number, bodies] = own = np.arange(count, count + len(bodies))
-        count += len(bodies)
-        starts = starts[rows[number, starts["body"]] >= 0]
-        for name in OF_THE_BODY:
-            table[name][rows[number, starts["body"]]] = starts[name]
-        figures = own[table["figure"][own] != NO_FIGURE]
-        table["figure"][figures] += number * (given["figure"].max() + 1)
-        met = np.flatnonzero(given["groups"][colliders] & given["groups"][bodies[0]])
-        groups[np.append(own, met)] |= np.uint32(1 << number)
+    rows[trial_of, sources[count:]] = np.arange(count, len(sources))
+    starts = joined([starts for _, starts in trials])
+    thrown = rows[np.repeat(numbers, [len(starts) for _, starts in trials]), starts["body"]]
+    for name in OF_THE_BODY:
+        table[name][thrown[thrown >= 0]] = starts[name][thrown >= 0]
+    figures = table["figure"][count:]
+    figures += (figures != NO_FIGURE) * trial_of * (given["figure"].max() + 1)
+    strangers = np.zeros((0, 2), int)
     if len(trials) > 1:
-        table["groups"] = groups
+        groups, bits = table["groups"], np.left_shift(1, trial_of % _GROUP_COUNT).astype(np.uint32)
+        meets = (groups[:count, None] & groups[count:]) != 0
+        groups[:count], groups[count:] = np.bitwise_or.reduce(meets * bits, axis=1), bits
+    if len(trials) > _GROUP_COUNT:
+        strangers = count + np.argwhere((bits[:, None] == bits) & (trial_of[:, None] < trial_of))
     joints, joint_sources = _copied(snapshot.joints, rows, table)
     apart = rows[:, snapshot.apart].reshape(-1, 2)
     keys = [snapshot.changes[snapshot.changes["table"] == SCENE]]
@@ -71,7 +86,7 @@ def side_by_side(
         bodies=table,
         joints=joints,
         bonds=_copied(snapshot.bonds, rows, table)[0],
-        apart=apart[(apart != _LEFT_OUT).all(axis=1)],
+        apart=np.concatenate([apart[(apart != _LEFT_OUT).all(axis=1)], strangers]),
         changes=changes.joined(keys),
         emitters=snapshot.emitters[:0],
     ), rows[:, :WORLD]

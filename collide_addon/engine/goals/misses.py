@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,10 @@ from ..maths import rotations
 from ..maths.arrays import directions, lengths
 from ..model import Snapshot
 from .paths import Path
-from .problem import ANY, FACE, IMPACT, POINT, final_gravity, zenith_of
+from .problem import ANY, FACE, IMPACT, POINT, are_at_rest, final_gravity, joined, zenith_of
 
 # What is wrong besides the distance and the angle.
-NO_FAULT, STILL_MOVING, TOO_FEW_BOUNCES, TOO_MANY_BOUNCES = range(4)
+NO_FAULT, STILL_MOVING, TOO_FEW_BOUNCES, TOO_MANY_BOUNCES, UNSUPPORTED = range(5)
 
 # A body rests below this share of the speed that gravity gives it in a fall of its radius.
 RESTING = 1e-3
@@ -54,32 +54,41 @@ class Judge:
         return RESTING * np.sqrt(self.gravity * self.radii[bodies])
 
     def miss(self, goal: np.void, path: Path) -> Miss:
-        if goal["kind"] == POINT:
-            return _passing(goal, path)
-        if goal["kind"] == IMPACT:
-            return _striking(goal, path)
-        last, body = path.corners[-1], goal["body"]
-        speed = lengths(last["velocity"]) + lengths(last["spin"]) * self.radii[body]
-        fault = NO_FAULT if speed <= self.resting_speeds(body) else STILL_MOVING
-        turn = rotations.normalized(last["rotation"].astype(float))
-        is_face = goal["kind"] == FACE
-        up = rotations.rotate(turn, self.up_of(goal))
-        tilt = 2.0 * math.asin(min(lengths(up - self.zenith) / 2.0, 1.0))
-        if is_face:
-            residual = (up - self.zenith) / goal["angle"]
-            return Miss(residual, tilt / goal["angle"], 0.0, tilt, tilt, fault, path.end)
-        offset = last["position"] - rotations.rotate(turn, self.centres[body]) - goal["position"]
-        twist = rotations.to_vectors(rotations.multiply(turn, rotations.inverse(goal["rotation"])))
-        distance, angle = float(lengths(offset)), float(lengths(twist))
-        residual = np.concatenate([offset / goal["distance"], twist / goal["angle"]])
-        size = max(distance / goal["distance"], angle / goal["angle"])
-        return Miss(residual, size, distance, angle, tilt, fault, path.end)
+        return self.misses(np.array([goal]), [path])[0]
 
-    def up_of(self, goal: np.void) -> np.ndarray:
+    def misses(self, goals: np.ndarray, paths: Sequence[Path]) -> list[Miss]:
+        """Of each goal by its path."""
+        rows = np.flatnonzero(are_at_rest(goals)).tolist()
+        resting = iter(self._resting(goals[rows], [paths[row] for row in rows]) if rows else ())
+        ways = {POINT: _passing, IMPACT: _striking}
+        return [
+            ways[kind](goals[row], paths[row]) if kind in ways else next(resting)
+            for row, kind in enumerate(goals["kind"].tolist())
+        ]
+
+    def up_of(self, goals: np.ndarray | np.void) -> np.ndarray:
         """The direction in the body's frame that is to end up pointing against gravity."""
-        if goal["kind"] == FACE:
-            return goal["up"]
-        return rotations.rotate(rotations.inverse(goal["rotation"]), self.zenith)
+        of_pose = rotations.rotate(rotations.inverse(goals["rotation"]), self.zenith)
+        return np.where((goals["kind"] == FACE)[..., None], goals["up"], of_pose)
+
+    def _resting(self, goals: np.ndarray, paths: Sequence[Path]) -> list[Miss]:
+        last, bodies = joined([path.corners[-1:] for path in paths]), goals["body"]
+        speeds = lengths(last["velocity"]) + lengths(last["spin"]) * self.radii[bodies]
+        faults = np.where(speeds <= self.resting_speeds(bodies), NO_FAULT, STILL_MOVING)
+        turns, is_pose = rotations.normalized(last["rotation"].astype(float)), goals["kind"] != FACE
+        leans = rotations.rotate(turns, self.up_of(goals)) - self.zenith
+        tilts = 2.0 * np.arcsin(np.minimum(lengths(leans) / 2.0, 1.0))
+        origins = last["position"] - rotations.rotate(turns, self.centres[bodies])
+        offsets = (origins - goals["position"]) * is_pose[:, None]
+        twists = rotations.multiply(turns, rotations.inverse(goals["rotation"]))
+        twists = np.where(is_pose[:, None], rotations.to_vectors(twists), leans)
+        distances, angles = lengths(offsets), np.where(is_pose, lengths(twists), tilts)
+        residuals = np.hstack(
+            [offsets / goals["distance"][:, None], twists / goals["angle"][:, None]]
+        )
+        sizes = np.maximum(distances / goals["distance"], angles / goals["angle"])
+        numbers = sizes, distances, angles, tilts, faults, last["time"]
+        return [*map(Miss, residuals, *(each.tolist() for each in numbers))]
 
     def _radii(self) -> np.ndarray:
         """Of spheres about the centres of mass that hold the bodies."""
@@ -100,7 +109,6 @@ def _box_of(vertices: np.ndarray) -> np.ndarray:
 def _passing(goal: np.void, path: Path) -> Miss:
     """With a tick and bounces, a fourth residual is how far outside its flight that tick lies."""
     first, last, fault, outside = 0.0, path.end, NO_FAULT, 0.0
-    heading = np.zeros(3)
     if (bounces := goal["bounces"]) != ANY:
         times = np.concatenate([[0.0], path.impacts["time"], [max(path.end, goal["tick"])]])
         if bounces > len(path.impacts):
@@ -108,15 +116,16 @@ def _passing(goal: np.void, path: Path) -> Miss:
         else:
             first, last = times[bounces : bounces + 2]
     if (tick := goal["tick"]) == ANY:
-        tick = path.nearest(goal["position"], first, last)
-        if first < tick - _INSTANT and tick + _INSTANT < last:
-            heading = directions(np.diff(path.centres(tick + np.array([0, _INSTANT])), axis=0)[0])
-    elif bounces != ANY and not first <= tick <= last:
+        tick, offset, way = path.nearest(goal["position"], first, last)
+        miss = _by_distance(goal, np.append(offset, 0.0), fault, tick)
+        is_passing = first < tick - _INSTANT and tick + _INSTANT < last
+        return miss._replace(heading=directions(way)) if is_passing else miss
+    if bounces != ANY and not first <= tick <= last:
         fault = fault or (TOO_FEW_BOUNCES if tick < first else TOO_MANY_BOUNCES)
         ends = path.centres(np.array([tick, np.clip(tick, first, last)]))
         outside = float(lengths(ends[0] - ends[1]))
     offset = path.centres(np.array([tick]))[0] - goal["position"]
-    return _by_distance(goal, np.append(offset, outside), fault, tick)._replace(heading=heading)
+    return _by_distance(goal, np.append(offset, outside), fault, tick)
 
 
 def _striking(goal: np.void, path: Path) -> Miss:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..maths import rotations
 from ..maths.arrays import dots, lengths
-from ..model import IMPACT, KNOT, STATE, Frame, Snapshot
+from ..model import KNOT, STATE, Frame, Snapshot
+from .problem import joined
 
-_PIECES = 8  # of a stretch of path, in each round of the search for its nearest point
-_ROUNDS = 3
+_PIECES = (6, 24)  # of a stretch of path, in each round of the search for its nearest point
 
 
 class Path(NamedTuple):
@@ -29,98 +30,120 @@ class Path(NamedTuple):
 
     def centres(self, ticks: np.ndarray) -> np.ndarray:
         """Of mass. After its end the body stays where it is."""
-        left, right, share, span = self._around(ticks)
-        first, rest = left["position"].astype(float), 1.0 - share
-        bend = span * share * rest * (rest * left["velocity"] - share * right["velocity_before"])
-        return first + share * share * (3.0 - 2.0 * share) * (right["position"] - first) + bend
+        (left, right, share, span), corners = self._around(ticks), self.corners
+        first, last = corners["position"][left].astype(float), corners["position"][right]
+        rest = 1.0 - share
+        bend = rest * corners["velocity"][left] - share * corners["velocity_before"][right]
+        return first + share * (share * (3.0 - 2.0 * share) * (last - first) + span * rest * bend)
 
     def turns(self, ticks: np.ndarray) -> np.ndarray:
         """Exact at the corners, and rough between them."""
         left, _, share, span = self._around(ticks)
-        spun = rotations.from_vectors(left["spin"] * share * span)
-        return rotations.normalized(rotations.multiply(spun, left["rotation"].astype(float)))
+        spun = rotations.from_vectors(self.corners["spin"][left] * share * span)
+        return rotations.normalized(rotations.multiply(spun, self.corners["rotation"][left]))
 
     def segments(self) -> np.ndarray:
         """(n, 2, 3), for drawing."""
         points = self.corners["position"]
         return np.stack([points[:-1], points[1:]], axis=1)
 
-    def nearest(self, point: np.ndarray, first: float, last: float) -> float:
-        """The tick between those two at which it is nearest to the point."""
+    def nearest(
+        self, point: np.ndarray, first: float, last: float
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """The tick between those two at which it is nearest to the point, its offset and way."""
         times = self.corners["time"]
         marks = np.concatenate([[first], times[(times > first) & (times < last)], [last]])
-        for _ in range(_ROUNDS):
-            numbers = np.arange((len(marks) - 1) * _PIECES + 1) / _PIECES
+        for pieces in _PIECES:
+            numbers = np.arange((len(marks) - 1) * pieces + 1) / pieces
             ticks = np.interp(numbers, np.arange(len(marks)), marks)
             offsets = self.centres(ticks) - point
-            chords = np.diff(offsets, axis=0)
+            chords = offsets[1:] - offsets[:-1]
             shares = -dots(offsets[:-1], chords) / np.maximum(dots(chords, chords), 1e-300)
-            shares = shares.clip(0.0, 1.0)
-            best = int(lengths(offsets[:-1] + shares[:, None] * chords).argmin())
+            shares = np.minimum(np.maximum(shares, 0.0), 1.0)
+            offsets = offsets[:-1] + shares[:, None] * chords
+            best = int(lengths(offsets).argmin())
             marks = ticks[max(best - 1, 0) : best + 3]
-        return float(ticks[best] + shares[best] * (ticks[best + 1] - ticks[best]))
+        tick = ticks[best] + shares[best] * (ticks[best + 1] - ticks[best])
+        return float(tick), offsets[best], chords[best]
+
+    def after(self, earlier: Path) -> Path:
+        """That one ends with the corner that this one begins with."""
+        corners = joined([earlier.corners[:-1], self.corners])
+        seconds = np.append(earlier.seconds[:-1], self.seconds)
+        return Path(corners, seconds, joined([earlier.impacts, self.impacts]))
 
     def _around(self, ticks: np.ndarray) -> tuple[np.ndarray, ...]:
         times = self.corners["time"]
         before = np.maximum(times.searchsorted(ticks, "right") - 1, 0)
         after = np.minimum(before + 1, len(times) - 1)
         length = times[after] - times[before]
-        share = (ticks - times[before]) / np.where(length > 0.0, length, np.inf)
+        share = np.maximum(ticks - times[before], 0.0) / np.where(length > 0.0, length, np.inf)
         span = self.seconds[after] - self.seconds[before]
-        return self.corners[before], self.corners[after], share[:, None], span[:, None]
+        return before, after, share[:, None], span[:, None]
 
 
 class Recorder:
-    """Keeps what the frames of a simulation say of some of its bodies."""
+    """Keeps what the frames of a simulation say of some of its bodies, from a `first` tick on."""
 
-    def __init__(self, snapshot: Snapshot, bodies: np.ndarray) -> None:
-        self._snapshot, self._bodies = snapshot, bodies
-        self._is_kept = np.zeros(len(snapshot.bodies), bool)
-        self._is_kept[bodies] = True
-        self._states: list[bytes] = []
-        self._knots: list[bytes] = []
-        self._impacts: list[bytes] = []
+    def __init__(self, snapshot: Snapshot, bodies: np.ndarray, first: int = 0) -> None:
+        self._snapshot, self._bodies, self._first = snapshot, bodies, first
+        self._columns = np.full(len(snapshot.bodies), -1)
+        self._columns[bodies] = np.arange(len(bodies))
+        self._states: list[np.ndarray] = []
+        self._knots: list[np.ndarray] = []
+        self._impacts: list[np.ndarray] = []
 
     def add(self, frame: Frame) -> None:
-        """As bytes, which NumPy need not compare the fields of to join."""
-        kept, knots, impacts = self._is_kept, frame.knots, frame.impacts
-        self._states.append(frame.states.take(self._bodies).tobytes())
-        self._knots.append(knots[kept[knots["body"]]].tobytes() if len(knots) else b"")
+        columns, knots, impacts = self._columns, frame.knots, frame.impacts
+        if len(knots):
+            knots = knots.compress(columns[knots["body"]] >= 0)
         if len(impacts):
-            impacts = impacts[kept[impacts["first"]] | kept[impacts["second"]]]
-        self._impacts.append(impacts.tobytes())
+            impacts = impacts.compress(columns[impacts["first"]] + columns[impacts["second"]] > -2)
+        self._states.append(frame.states.take(self._bodies))
+        self._knots.append(knots)
+        self._impacts.append(impacts)
 
     def paths(self, ends: np.ndarray | None = None) -> list[Path]:
         """Each up to its own tick, or as far as there are frames."""
-        count = len(self._states)
-        states = np.frombuffer(b"".join(self._states), STATE).reshape(count, -1)
-        knots, knot_ticks = _joined(self._knots, KNOT)
-        impacts, impact_ticks = _joined(self._impacts, IMPACT)
-        seconds = np.cumsum([0.0, *map(self._snapshot.duration_of, range(count))])
-        paths = []
-        for column, body in enumerate(self._bodies.tolist()):
-            end = count - 1 if ends is None else ends[column]
-            is_own = (knots["body"] == body) & (knot_ticks <= end)
-            corners = _corners(states[: end + 1, column], knots[is_own], knot_ticks[is_own])
-            is_hit = (impacts["first"] == body) | (impacts["second"] == body)
-            elapsed = np.interp(corners["time"], np.arange(count + 1), seconds)
-            paths.append(Path(corners, elapsed, impacts[is_hit & (impact_ticks <= end)]))
-        return paths
+        ticks, count = self._first + np.arange(len(self._states)), len(self._bodies)
+        ends = np.full(count, ticks[-1]) if ends is None else ends
+        corners, corner_bounds = self._corners(ticks, ends)
+        seconds = np.cumsum([0.0, *map(self._snapshot.duration_of, range(ticks[-1]))])
+        seconds = np.interp(corners["time"], np.arange(len(seconds)), seconds)
+        impacts, came = joined(self._impacts), np.repeat(ticks, [*map(len, self._impacts)])
+        columns = self._columns[np.column_stack([impacts["first"], impacts["second"]]).ravel()]
+        order, impact_bounds = _by_column(columns, np.repeat(came, 2), ends)
+        impacts = impacts.take(order // 2)
+        return [
+            Path(corners[a:b], seconds[a:b], impacts[c:d])
+            for (a, b), (c, d) in zip(pairwise(corner_bounds), pairwise(impact_bounds))
+        ]
+
+    def _corners(self, ticks: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, list[int]]:
+        states, knots, count = joined(self._states), joined(self._knots), len(self._bodies)
+        wholes, came = np.zeros(len(states), KNOT), np.repeat(ticks, [*map(len, self._knots)])
+        for name in STATE.names or ():
+            wholes[name] = states[name]
+        wholes["velocity_before"], wholes["spin_before"] = states["velocity"], states["spin"]
+        wholes["time"], knots["time"] = np.repeat(ticks, count), knots["time"].clip(came - 1, came)
+        columns = np.append(np.tile(np.arange(count), len(ticks)), self._columns[knots["body"]])
+        order, bounds = _by_column(columns, np.append(wholes["time"], came - 0.5), ends)
+        knots["body"] = 0
+        return joined([wholes, knots]).take(order), bounds
 
 
-def _joined(parts: list[bytes], data_type: np.dtype) -> tuple[np.ndarray, np.ndarray]:
-    """With the frame that each row came in."""
-    counts = [len(part) // data_type.itemsize for part in parts]
-    return np.frombuffer(b"".join(parts), data_type), np.repeat(np.arange(len(parts)), counts)
+def places_in(frame: Frame) -> np.ndarray:
+    """The centres of mass, and NaN for bodies that are not there."""
+    places = frame.states["position"].copy()
+    if len(frame.absent):
+        places[frame.absent] = np.nan
+    return places
 
 
-def _corners(states: np.ndarray, knots: np.ndarray, ticks: np.ndarray) -> np.ndarray:
-    corners = np.zeros(len(states) + len(knots), KNOT)
-    wholes = corners[: len(states)]
-    for name in STATE.names or ():
-        wholes[name] = states[name]
-    wholes["velocity_before"], wholes["spin_before"] = states["velocity"], states["spin"]
-    wholes["time"], corners[len(states) :] = np.arange(len(states)), knots
-    corners["time"][len(states) :] = knots["time"].clip(ticks - 1, ticks)
-    corners["body"] = 0
-    return corners[np.argsort(np.append(wholes["time"], ticks - 0.5), kind="stable")]
+def _by_column(
+    columns: np.ndarray, ticks: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, list[int]]:
+    """The rows of each column up to its end, in order of ticks; and where each column begins."""
+    rows = np.flatnonzero((columns >= 0) & (ticks <= ends[columns]))
+    rows = rows[np.lexsort((ticks[rows], columns[rows]))]
+    return rows, columns[rows].searchsorted(np.arange(len(ends) + 1)).tolist()

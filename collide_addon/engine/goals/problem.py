@@ -48,6 +48,7 @@ START = np.dtype(
         ("axes", "f8", 4),
         ("is_placed", "?"),  # an object's transform can hold its pose to the bit
         ("is_shifted", "?"),  # by the leave of `may_shift`
+        ("is_frozen", "?"),  # it has reached its goal, and is only there to keep that
         ("may_relabel", "?"),  # by a turn after which it fills the same space
         ("may_shift", "?"),  # a little, with its whole throw, if nothing else helps
         ("may_turn", "?"),
@@ -78,16 +79,23 @@ def with_starts(snapshot: Snapshot, starts: np.ndarray) -> Snapshot:
 
 def rounded(starts: np.ndarray) -> np.ndarray:
     """With the nearest velocities and spins that settings can hold, as reading those gives them."""
-    starts, local = starts.copy(), np.flatnonzero(starts["is_local"])
+    starts, is_local = starts.copy(), starts["is_local"]
+    axes = starts["axes"][is_local]
     for name in ("velocity", "spin"):
-        world, stored, axes = starts[name], starts[f"stored_{name}"], starts["axes"][local]
-        if len(local):
-            world[local] = rotations.rotate(rotations.inverse(axes), world[local])
+        world, stored = starts[name], starts[f"stored_{name}"]
+        if len(axes):
+            world[is_local] = rotations.rotate(rotations.inverse(axes), world[is_local])
         stored[:] = world
         world[:] = stored
-        if len(local):
-            world[local] = rotations.rotate(axes, world[local])
+        if len(axes):
+            world[is_local] = rotations.rotate(axes, world[is_local])
     return starts
+
+
+def joined(tables: Sequence[np.ndarray]) -> np.ndarray:
+    """As bytes, since NumPy would compare the fields of each."""
+    data = bytearray().join([each.tobytes() for each in tables])
+    return np.frombuffer(data, tables[0].dtype)
 
 
 def posed(starts: np.ndarray, positions: np.ndarray, turns: np.ndarray) -> np.ndarray:

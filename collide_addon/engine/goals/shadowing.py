@@ -8,7 +8,7 @@ What a step changes all the same is put right from the early part of its path, w
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from ..maths import rotations
 from ..maths.arrays import lengths
 from .attempts import Attempt, Proposal, Strand
-from .descent import FARTHEST, POLISHED, newton_step, slopes_from
+from .descent import POLISHED, newton_step, slopes_from
 from .levers import Levers
 
 _MOMENTS = 24  # at which the lean is compared
@@ -40,7 +40,14 @@ class _Model(NamedTuple):
     whitening: np.ndarray  # from steps whose length is their change of lean, to steps of the levers
 
 
-def shadow(levers: Levers, best: Attempt, zenith: np.ndarray, rng: np.random.Generator) -> Strand:
+def shadow(
+    levers: Levers,
+    best: Attempt,
+    zenith: np.ndarray,
+    allows: Callable[[np.ndarray], np.ndarray],
+    rng: np.random.Generator,
+) -> Strand:
+    """It gives up at a step to starts that are not allowed."""
     reach, stalls = _REACH, 0
     while stalls < _MOST_STALLS and not best.is_met:
         model, before = (yield from _measure(levers, best, zenith, rng)), best
@@ -48,7 +55,7 @@ def shadow(levers: Levers, best: Attempt, zenith: np.ndarray, rng: np.random.Gen
         while kept > 0.5 and best.cost > _CLOSE:
             step = mending_step(model.slopes, model.whitening, best.residual, reach)
             promised = lengths(best.residual + model.slopes @ step) / lengths(best.residual)
-            if not promised < _PROMISE or lengths(levers.offset(best.starts) + step) > FARTHEST:
+            if not promised < _PROMISE or not allows(levers.moved(best.starts, step)):
                 stalls += best is before
                 break
             tried = yield from _take(levers, best, step, model, zenith)
@@ -92,9 +99,9 @@ def _close_in(
             idle = whitening @ rng.normal(size=levers.count) * _IDLE
             new.append(middle + idle + mending_step(slopes, whitening, slopes @ idle))
         steps += new
-        tried += yield [_proposal(levers, base, step) for step in new]
+        tried += yield _proposals(levers, base, np.array(new))
         for each in tried:
-            each.slopes, each.whitening = slopes, whitening
+            each.slopes, each.levers, each.whitening = slopes, levers, whitening
         if _is_done(best := min(tried, key=_cost)) or (number and best.is_met):
             break
     return best
@@ -112,7 +119,7 @@ def _measure(
     levers: Levers, base: Attempt, zenith: np.ndarray, rng: np.random.Generator
 ) -> Generator[list[Proposal], list[Attempt], _Model]:
     probes = _PROBE * rng.choice([-1.0, 1.0], levers.count)
-    probed = yield [_proposal(levers, base, step) for step in np.diag(probes)]
+    probed = yield _proposals(levers, base, np.diag(probes))
     span = max(path.end - path.first_impact for path in base.paths.values())
     moments = np.linspace(0.0, span, _MOMENTS)
     leans = np.stack([_leans(each, moments, zenith) for each in probed], axis=-1)
@@ -130,7 +137,7 @@ def _take(
     promised, tried = lengths(base.residual + model.slopes @ step), list[Attempt]()
     for _ in range(1 + _CORRECTIONS):
         shares = (1.0,) if tried else (_SHORT, 1.0)
-        tried += yield [_proposal(levers, base, share * step) for share in shares]
+        tried += yield _proposals(levers, base, np.outer(shares, step))
         if tried[-1].cost < (promised + base.cost) / 2.0:
             break
         errors = _leans(tried[-1], model.moments, zenith) - wanted
@@ -141,8 +148,9 @@ def _take(
     return min(tried, key=_cost)
 
 
-def _proposal(levers: Levers, base: Attempt, step: np.ndarray) -> Proposal:
-    return Proposal(levers.moved(base.starts, step), max(miss.tick for miss in base.misses))
+def _proposals(levers: Levers, base: Attempt, steps: np.ndarray) -> list[Proposal]:
+    until = max(miss.tick for miss in base.misses)
+    return [Proposal(starts, until) for starts in levers.moved(base.starts, steps)]
 
 
 def _leans(attempt: Attempt, moments: np.ndarray, zenith: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths.arrays import directions, lengths
-from .clearance import Neighbours
+from .neighbours import Neighbours
 from .paths import Path
 from .problem import IMPACT, Problem, rounded
 from .sketches import Pointer, Sketch, extent_of, sketch_of

@@ -12,7 +12,6 @@ from ..maths import rotations
 from ..maths.arrays import directions, dots, lengths
 from ..model import Shape
 from .misses import Judge
-from .paths import Path
 from .problem import POSE, posed
 
 SAME_SIDE = 0.02  # radians of tilt within which a turn about the vertical does the rest
@@ -48,6 +47,7 @@ def symmetries(shape: Shape, centre: np.ndarray) -> np.ndarray:
         for turn in turns
         if np.abs(np.sort(points @ (_ASKEW @ turn).T, axis=0) - shadows).max() < 4.0 * _ALIKE
     ]
+    kept = [turn for turn in kept if np.abs(turn - np.eye(3)).max() > 10.0 * _ALIKE]
     return rotations.from_matrices(np.array([np.eye(3), *kept]))
 
 
@@ -57,66 +57,90 @@ def _frames(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 class Shortcuts:
-    """For one body with one goal of rest."""
+    """For one body with one goal of rest. Starts have a row for each of many throws."""
 
-    def __init__(self, goal: np.void, own: np.ndarray, turns: np.ndarray, judge: Judge) -> None:
-        """`own` is the user's start."""
-        self._goal, self._turns, self._zenith = goal, turns, judge.zenith
+    def __init__(
+        self,
+        goal: np.void,
+        own: np.void,
+        turns: np.ndarray,
+        judge: Judge,
+        ground: np.ndarray,
+        slack: float,
+    ) -> None:
+        """`own` is the user's start. A body may end `slack` radians from a pose's tilt."""
+        self._goal, self._turns, self._ground = goal, turns, ground
+        self._is_level = bool((ground == judge.zenith).all())  # or no turn leaves a throw as it is
         self._centre, self._radius = judge.centres[goal["body"]], judge.radii[goal["body"]]
-        self._ups = rotations.rotate(turns, judge.up_of(goal))
+        up = rotations.rotate(rotations.inverse(goal["rotation"]), ground)
+        self._ups = rotations.rotate(turns, up if goal["kind"] == POSE else goal["up"])
         self.are_many = bool(np.ptp(self._ups, axis=0).max() > SAME_SIDE)  # sides that it can swap
-        self._own, way = own, lengths(goal["position"] - own["position"][0])
-        self._most_shift = max(2.0 * self._radius, MOST_SHIFT * way)
+        self._slack = slack if goal["kind"] == POSE else goal["angle"]
+        self._own, way = own, lengths(goal["position"] - own["position"])
+        self._alike = rotations.multiply(own["rotation"], turns)
+        self.most_shift = max(2.0 * self._radius, MOST_SHIFT * way)
 
     def corrected(
-        self, starts: np.ndarray, path: Path, may_shift: bool, rng: np.random.Generator
-    ) -> np.ndarray | None:
-        """A start that should end nearer to the goal than that one did, if there is any."""
-        goal, last = self._goal, path.corners[-1]
-        end = rotations.normalized(last["rotation"].astype(float))
-        tilts = lengths(rotations.rotate(end, self._ups) - self._zenith)
-        fitting = np.flatnonzero(tilts < (SAME_SIDE if goal["kind"] == POSE else goal["angle"]))
-        if not len(fitting):
-            return None
-        if goal["kind"] != POSE:
-            return None if fitting[0] == 0 else self._relabelled(starts, rng.choice(fitting))
-        ends = rotations.multiply(end, self._turns[fitting])
-        yaws = dots(
-            rotations.to_vectors(rotations.multiply(goal["rotation"], rotations.inverse(ends))),
-            self._zenith,
+        self, starts: np.ndarray, ends: np.ndarray, is_shifting: bool, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Starts that should end nearer to the goal than those did, and which of them differ.
+
+        `ends` are the last corners of their paths.
+        """
+        goal, own, turns = (
+            self._goal,
+            self._own,
+            rotations.normalized(ends["rotation"].astype(float)),
         )
-        best = int(np.abs(yaws).round(4).argmin())
-        relabelled = self._relabelled(starts, fitting[best]) if fitting[best] else starts
-        if starts["may_move"][0]:
-            return self._carried(relabelled, last["position"], yaws[best] * starts["may_turn"][0])
-        if may_shift and abs(yaws[best]) <= MOST_TURN:
-            shifted = self._carried(relabelled, last["position"], yaws[best])
-            if self._is_slight(shifted):
-                shifted["is_shifted"] = True
-                return shifted
-        return relabelled if fitting[best] else None
+        tilts = lengths(rotations.rotate(turns[:, None], self._ups) - self._ground)
+        fits = tilts < self._slack
+        can_fit = fits.any(axis=1)
+        if goal["kind"] != POSE:
+            sides = np.where(fits[:, 0] | ~can_fit, 0, (fits * rng.random(fits.shape)).argmax(1))
+            return self._relabelled(starts, sides), sides > 0
+        back = rotations.inverse(rotations.multiply(turns[:, None], self._turns))
+        yaws = dots(rotations.to_vectors(rotations.multiply(goal["rotation"], back)), self._ground)
+        sides = np.where(fits, np.abs(yaws).round(4), np.inf).argmin(axis=1)
+        starts, yaws = self._relabelled(starts, sides), yaws[np.arange(len(sides)), sides]
+        may_shift = is_shifting and own["may_shift"]
+        if not (may_shift or own["may_move"]):
+            return starts, sides > 0
+        may_yaw = (may_shift or own["may_turn"]) and self._is_level
+        carried = self._carried(starts, ends["position"], yaws * may_yaw)
+        carried["is_shifted"] |= may_shift and not (own["may_move"] and own["may_turn"])
+        is_carried = can_fit & (self.strains(carried) <= 1.0)
+        starts[is_carried] = carried[is_carried]
+        return starts, is_carried | (sides > 0)
 
-    def _is_slight(self, starts: np.ndarray) -> bool:
-        """Whether it starts about where and as the user has it, however its sides are swapped."""
-        own, turn = self._own[0], starts["rotation"][0]
-        shift = starts["position"][0] + rotations.rotate(turn, self._centre)
-        shift -= own["position"] + rotations.rotate(own["rotation"], self._centre)
-        likeness = np.abs(rotations.multiply(own["rotation"], self._turns) @ turn).max()
-        return bool(lengths(shift) <= self._most_shift and likeness >= np.cos(MOST_TURN / 2.0))
+    def strains(self, starts: np.ndarray) -> np.ndarray:
+        """The share that they use of the allowed shift or turn, however sides are swapped."""
+        own, turns = self._own, starts["rotation"]
+        shifts = starts["position"] + rotations.rotate(turns, self._centre)
+        shifts -= own["position"] + rotations.rotate(own["rotation"], self._centre)
+        angles = 2.0 * np.arccos(np.minimum(np.abs(turns @ self._alike.T).max(axis=-1), 1.0))
+        return np.maximum(
+            lengths(shifts) / self.most_shift * ~own["may_move"],
+            angles / MOST_TURN * ~own["may_turn"],
+        )
 
-    def _relabelled(self, starts: np.ndarray, index: int) -> np.ndarray:
-        turns = rotations.multiply(starts["rotation"], self._turns[index])
-        shifts = rotations.rotate(starts["rotation"], self._centre)
+    def _relabelled(self, starts: np.ndarray, sides: np.ndarray) -> np.ndarray:
+        starts, own = starts.copy(), starts[sides > 0]
+        if not len(own):
+            return starts
+        turns = rotations.multiply(own["rotation"], self._turns[sides[sides > 0]])
+        shifts = rotations.rotate(own["rotation"], self._centre)
         shifts -= rotations.rotate(turns, self._centre)
         is_centred = lengths(self._centre) < _ALIKE * self._radius
-        return posed(starts, starts["position"] + (0.0 if is_centred else shifts), turns)
+        starts[sides > 0] = posed(own, own["position"] + (0.0 if is_centred else shifts), turns)
+        return starts
 
-    def _carried(self, starts: np.ndarray, end: np.ndarray, yaw: float) -> np.ndarray:
-        """The whole throw, turned about the vertical and shifted so that it ends on the target."""
-        goal, turn, starts = self._goal, rotations.from_vectors(yaw * self._zenith), starts.copy()
-        shift = goal["position"] + rotations.rotate(goal["rotation"], self._centre) - end
-        shift -= dots(shift, self._zenith) * self._zenith
+    def _carried(self, starts: np.ndarray, ends: np.ndarray, yaws: np.ndarray) -> np.ndarray:
+        """The whole throws, turned about the vertical and shifted to end on the target."""
+        goal, starts = self._goal, starts.copy()
+        turns = rotations.from_vectors(yaws[:, None] * self._ground)
+        shifts = goal["position"] + rotations.rotate(goal["rotation"], self._centre) - ends
+        shifts -= dots(shifts, self._ground)[:, None] * self._ground
         for name in ("velocity", "spin"):
-            starts[name] = rotations.rotate(turn, starts[name])
-        positions = end + shift + rotations.rotate(turn, starts["position"] - end)
-        return posed(starts, positions, rotations.multiply(turn, starts["rotation"]))
+            starts[name] = rotations.rotate(turns, starts[name])
+        positions = ends + shifts + rotations.rotate(turns, starts["position"] - ends)
+        return posed(starts, positions, rotations.multiply(turns, starts["rotation"]))

@@ -1,108 +1,195 @@
-"""Goals that are sought together, because they share a start or their bodies are joined."""
+"""Goals that are sought together: they share a start, or their bodies are joined or lean."""
 
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..geometry.topology import components
 from ..maths.arrays import lengths
 from ..model import NO_TRACK
-from .approaches import Aim, approaches
+from .approaches import Aim, approaches, twirls
 from .attempts import Attempt
-from .clearance import assemblies
-from .levers import Levers
-from .problem import FACE, Problem, are_at_rest
+from .descent import FARTHEST
+from .footing import Footing
+from .levers import SHIFT_UNIT, Levers, spread_between
+from .neighbours import assemblies
+from .problem import FACE, POSE, Problem, are_at_rest, joined
 from .shadowing import mending_step
 from .symmetry import Shortcuts, symmetries
 from .trials import Trials
 
-_APPROACHES, _SPREAD, _CALMING = 16, 0.3, 0.6
+_APPROACHES, _SPREAD = 192, 0.3
+_LEAST_VIGOUR, _LEAST_VIGOUR_IF_CALMED = 0.4, 0.2
+_TWIRLS = (0.3, 3.0)  # radians in a fall
+_STRAIN = 0.25  # the distance that all the shift that is allowed counts as
+_LOOSE = 10.0  # on the tolerances
 _NUDGE = 0.02
 _MENDABLE = 60.0  # tolerances; a larger miss is another outcome, which no slope leads back from
 
 
 class Team:
-    def __init__(self, problem: Problem, goal_rows: np.ndarray, trials: Trials) -> None:
+    def __init__(
+        self, problem: Problem, goal_rows: np.ndarray, trials: Trials, footing: Footing
+    ) -> None:
         self._snapshot, self._trials, self.judge = problem.snapshot, trials, trials.judge
+        goal_rows = goal_rows[np.argsort(problem.goals["start"][goal_rows], kind="stable")]
         self.goal_rows, self.goals = goal_rows, problem.goals[goal_rows]
-        self.start_rows = np.unique(self.goals["start"])
-        starts = problem.starts[self.start_rows]
-        self.members = np.union1d(self.goals["body"], starts["body"])
+        self.start_rows, firsts = np.unique(self.goals["start"], return_index=True)
+        self._grounds, self._slacks = footing.grounds[goal_rows[firsts]], footing.slacks[goal_rows]
+        self._settled = footing.settled[goal_rows]
+        self.own = own = problem.starts[self.start_rows]
+        self.members = np.union1d(self.goals["body"], own["body"])
         self.bodies = self.members  # with those that come near them
-        self.levers = Levers(problem.snapshot, starts, self.goals, self.judge)
+        self.levers = Levers(problem.snapshot, own, self.goals, self.judge, self._grounds)
         self.rests = bool(are_at_rest(self.goals).any())
-        self._is_single = self.rests and len(self.goals) == len(self.members) == 1
-        start, row = starts[0], problem.snapshot.bodies[self.members[0]]
-        is_carried = self._is_single and start["may_move"] and start["may_turn"]
         self.is_of_sides = bool((self.goals["kind"] == FACE).all())
-        self.needs_no_descent = bool(is_carried or self.is_of_sides)
-        self.may_shift = self._is_single and start["may_shift"] and not self.needs_no_descent
-        self.is_shifting = False  # velocity and spin have had their chance
-        joints = problem.snapshot.joints
+        self.is_frozen = bool(own["is_frozen"].all())
+        self.leans = np.isin(own["body"], footing.props[:, 0])  # for each start
+        # Each body is thrown for a goal of its own, at which it rests.
+        self._is_plain = np.array_equal(self.goals["body"], own["body"])
+        self._is_plain &= bool(are_at_rest(self.goals).all() and not own["is_frozen"].any())
+        is_pose = self._is_plain and (self.goals["kind"] == POSE).any()
+        self.may_shift = bool(is_pose and (own["may_shift"] | own["may_move"]).any())
+        # Until then velocity and spin have their chance.
+        self.is_shifting = bool(self.may_shift and (own["may_move"] & own["may_turn"]).all())
+        joints, rows = problem.snapshot.joints, problem.snapshot.bodies[self.members]
         is_held = np.isin(self.members, [joints["first"], joints["second"]]).any()
-        is_held |= row["lock_movement"].any() or row["lock_rotation"].any()
-        self.may_approach = self._is_single and not is_held and row["track"] == NO_TRACK
+        is_held |= rows["lock_movement"].any() or rows["lock_rotation"].any()
+        self.may_approach = self._is_plain and not is_held and (rows["track"] == NO_TRACK).all()
+        self.may_twirl = self.may_approach and self.is_shifting and own["may_calm"].all()
+        is_carried = (own["may_shift"] | own["may_move"]).all() and self.may_shift
+        self.is_stack = bool(self.leans.any() and is_carried and (self.goals["kind"] == POSE).all())
 
     @property
     def can_relabel(self) -> bool:
-        return self._is_single and self.is_of_sides and self._shortcuts.are_many
+        return self._is_plain and self.is_of_sides and all(s.are_many for s in self._shortcuts)
 
-    def distance(self, attempt: Attempt) -> float:
-        if attempt.distance is None:
-            attempt.distance = self.levers.distance(attempt.starts)
-        return attempt.distance
+    @property
+    def steering_levers(self) -> Levers:
+        """Those that a descent may use."""
+        return self._shifting_levers if self.is_shifting else self.levers
 
-    def approaches(self, own: Attempt, number: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Throws like that one which land the right way up, more gently for some numbers."""
-        start, path = own.starts, own.paths[self.members[0]]
-        ticks = [start["release"][0], path.first_impact]
+    @functools.cached_property
+    def carrying_levers(self) -> Levers:
+        return Levers(self._snapshot, self.own, self.goals, self.judge, self._grounds, True, True)
+
+    @property
+    def plain_slope(self) -> float:
+        """By how many tolerances one of those moves a body that meets nothing."""
+        shifts = SHIFT_UNIT * self.judge.radii[self.goals["body"]] / self.goals["distance"]
+        return float(np.hypot(shifts, 1.0 / self.goals["angle"]).max())
+
+    def distances(self, starts: np.ndarray) -> np.ndarray:
+        """Of (throws, starts) from the user's; infinite beyond what is allowed."""
+        distances = self.levers.distance(starts) / np.sqrt(len(self.own))
+        if starts["is_shifted"].any():
+            strains = np.max([s.strains(own) for s, own in zip(self._shortcuts, starts.T)], axis=0)
+            distances = np.where(strains > 1.0, np.inf, np.hypot(distances, _STRAIN * strains))
+        return distances
+
+    def allows(self, starts: np.ndarray) -> np.ndarray:
+        return self.distances(starts[None])[0] <= FARTHEST
+
+    def approaches(self, own: Attempt, index: int, rng: np.random.Generator) -> np.ndarray:
+        """Starts like that attempt's of that number, which land the right way up."""
+        start = own.starts[[index]]
+        body = int(start["body"][0])
+        ticks, path = [start["release"][0], own.paths[body].first_impact], own.paths[body]
         seconds = np.diff(np.interp(ticks, path.corners["time"], path.seconds))[0]
-        vigour = _CALMING ** (number % (7 if start["may_calm"][0] else 3))
-        inertia, aim = self._trials.inertia(self.members[0]), Aim(_SPREAD, vigour, seconds)
-        throws = approaches(start, self.goals[0], inertia, self.judge, aim, rng, _APPROACHES)
-        return list(throws[lengths(throws["spin"]) >= self.levers.least_spins][:, None])
+        least = _LEAST_VIGOUR_IF_CALMED if start["may_calm"][0] else _LEAST_VIGOUR
+        leeway = self._shortcuts[index].most_shift * (self.is_shifting and start["may_shift"][0])
+        aim = Aim(_SPREAD, least ** rng.random(_APPROACHES), seconds, leeway)
+        inertia = self._trials.inertia(body)
+        throws = approaches(start, self.goals[index], inertia, self.judge, aim, rng)
+        return throws[lengths(throws["spin"]) >= self.levers.least_spins[index]]
+
+    def twirls(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """(count, starts) falls that need no luck, but that are hardly tumbles."""
+        columns = []
+        for index, goal in enumerate(self._settled):
+            yaws = spread_between(_TWIRLS, count, rng) * rng.choice([-1.0, 1.0], count)
+            inertia = self._trials.inertia(goal["body"])
+            columns.append(twirls(self.own[[index]], goal, inertia, self.judge, yaws))
+        return np.stack(columns, axis=1)
 
     def share_of(self, attempt: Attempt) -> Attempt:
         """Its own part of an attempt at all the goals."""
         misses = [attempt.misses[row] for row in self.goal_rows]
         paths = {body: attempt.paths[body] for body in self.members.tolist()}
-        return Attempt(attempt.starts[self.start_rows], misses, paths)
+        return Attempt(attempt.starts.take(self.start_rows), misses, paths)
 
-    def shortcut(self, attempt: Attempt, rng: np.random.Generator) -> np.ndarray | None:
-        """Starts that should do better by symmetry, if there are any."""
-        if not self._is_single or not attempt.is_sound:
-            return None
-        path = attempt.paths[self.members[0]]
-        return self._shortcuts.corrected(attempt.starts, path, self.is_shifting, rng)
+    def is_met_in(self, attempt: Attempt) -> bool:
+        return all(attempt.misses[row].is_met for row in self.goal_rows)
+
+    def shortcuts(
+        self, attempts: Sequence[Attempt], rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(attempts, starts) that should do better by symmetry, and which of those differ."""
+        starts = joined([each.starts for each in attempts]).reshape(len(attempts), -1)
+        differ = np.zeros(starts.shape, bool)
+        for index, shortcuts in enumerate(self._shortcuts if self._is_plain else ()):
+            body = int(self.own["body"][index])
+            ends = joined([each.paths[body].corners[-1:] for each in attempts])
+            new, helps = shortcuts.corrected(starts[:, index], ends, self.is_shifting, rng)
+            helps &= [each.is_sound and not each.misses[index].is_met for each in attempts]
+            starts[helps, index], differ[:, index] = new[helps], helps
+        return starts, differ
 
     def mended(
-        self, attempt: Attempt, model: Attempt, rng: np.random.Generator
+        self, attempt: Attempt, model: Attempt, count: int, rng: np.random.Generator
     ) -> np.ndarray | None:
-        """Likewise, or by a step along the slopes of a `model` near it."""
-        starts = self.shortcut(attempt, rng)
-        if starts is None and self.can_relabel:  # it leans on something, so try a throw beside it
-            return self.levers.scattered(attempt.starts, _NUDGE, rng)
-        if starts is not None or model.slopes is None or attempt.cost > _MENDABLE:
+        """That many corrections, by symmetry or by a step along the slopes of a `model` near it."""
+        if model.slopes is not None and model.levers is not None and attempt.cost <= _MENDABLE:
+            whitening = np.eye(model.levers.count) if model.whitening is None else model.whitening
+            step = mending_step(model.slopes, whitening, attempt.residual)
+            starts = model.levers.moved(
+                attempt.starts, np.outer(rng.uniform(0.9, 1.1, count), step)
+            )
+            return starts if np.isfinite(self.distances(starts)).all() else None
+        starts, differ = self.shortcuts([attempt] * count, rng)
+        if differ.any():
             return starts
-        whitening = np.eye(self.levers.count) if model.whitening is None else model.whitening
-        step = mending_step(model.slopes, whitening, attempt.residual)
-        return self.levers.moved(attempt.starts, step * rng.uniform(0.9, 1.1))
+        if self.can_relabel:  # it leans on something, so try throws beside it
+            return self.levers.scattered(attempt.starts, np.full(count, _NUDGE), rng)
+        return None
 
     @functools.cached_property
-    def _shortcuts(self) -> Shortcuts:
-        body = self.members[0]
-        row, turns = self._snapshot.bodies[body], np.array([[1.0, 0.0, 0.0, 0.0]])
-        if self.levers.own["may_relabel"][0]:
-            shape = self._snapshot.shapes[row["shape"]]
-            turns = symmetries(shape, self.judge.centres[body] / row["scale"])
-        return Shortcuts(self.goals[0], self.levers.own, turns, self.judge)
+    def _shifting_levers(self) -> Levers:
+        return Levers(self._snapshot, self.own, self.goals, self.judge, self._grounds, True)
+
+    @functools.cached_property
+    def _shortcuts(self) -> list[Shortcuts]:
+        shortcuts = []
+        for goal, own, ground, slack in zip(self.goals, self.own, self._grounds, self._slacks):
+            row, turns = self._snapshot.bodies[own["body"]], np.array([[1.0, 0.0, 0.0, 0.0]])
+            if own["may_relabel"]:
+                shape = self._snapshot.shapes[row["shape"]]
+                turns = symmetries(shape, self.judge.centres[own["body"]] / row["scale"])
+            shortcuts.append(Shortcuts(goal, own, turns, self.judge, ground, slack))
+        return shortcuts
 
 
-def teams_of(problem: Problem, trials: Trials) -> list[Team]:
+def parts_of(team: Team, problem: Problem, trials: Trials, footing: Footing) -> list[Team]:
+    """Of a stack. What leans need not be exact, since it is not to end there."""
+    if not team.is_stack:
+        return []
+    goals = footing.alone.copy()
+    for name in ("distance", "angle"):
+        goals[name][team.goal_rows[team.leans]] *= _LOOSE
+    alone = problem._replace(goals=goals), footing._replace(props=footing.props[:0])
+    parts = [Team(alone[0], team.goal_rows[[at]], trials, alone[1]) for at in range(len(team.own))]
+    for part in parts:
+        part.is_shifting = True
+    return parts
+
+
+def teams_of(problem: Problem, trials: Trials, footing: Footing) -> list[Team]:
     goals, assembly_of = problem.goals, assemblies(problem.snapshot)
-    aimed, thrown = assembly_of[goals["body"]], assembly_of[problem.starts["body"][goals["start"]]]
-    team_of = components(len(assembly_of), aimed, thrown)[aimed]
+    links = np.column_stack([goals["body"], problem.starts["body"][goals["start"]]])
+    first, second = assembly_of[np.concatenate([links, footing.props])].T
+    team_of = components(len(assembly_of), first, second)[first[: len(goals)]]
     numbers = dict.fromkeys(team_of.tolist())
-    return [Team(problem, np.flatnonzero(team_of == number), trials) for number in numbers]
+    return [Team(problem, np.flatnonzero(team_of == each), trials, footing) for each in numbers]

@@ -15,10 +15,13 @@ from ..stepping.simulation import Simulation
 from . import ensemble
 from .endings import Endings, Stirring
 from .misses import Judge
-from .paths import Path, Recorder
-from .problem import Problem, Skins, with_starts
+from .paths import Path, Recorder, places_in
+from .preludes import Preludes
+from .problem import Problem, Skins, joined, with_starts
 
 _BODIES_PER_THREAD = 8  # fewer cost less than the Python of a world of their own
+# A tick costs more the more of a fall by its radius a body has time for. This much counts as 1.
+_USUAL_PACE, _WEIGHTS = 0.24, (0.5, 8.0)
 _BALLS_PER_BODY = 8  # that cost as much to simulate as one of any other shape
 
 
@@ -35,8 +38,9 @@ class Trial(NamedTuple):
 
 class Record(NamedTuple):
     paths: dict[int, Path]  # of the bodies that have a start or a goal
-    overlaps: frozenset[tuple[int, int]]  # bodies that start inside each other
-    work: int  # bodies times ticks
+    overlaps: int  # pairs of bodies that start inside each other, and do not for the user
+    work: float  # bodies times ticks, where small bodies count for more
+    ticks: int  # that were simulated
     places: np.ndarray | None  # (ticks, bodies, 3) the centres of mass, in a whole scene
 
 
@@ -71,11 +75,16 @@ class Trials:
         self._snapshot = snapshot = problem.snapshot
         self._skins, self._threads, self._is_wanted = skins, threads, is_wanted
         self._cache = _KeptShapes(cache)
-        self.judge = Judge(snapshot, Simulation(snapshot, 1, self._cache).start.centres)
+        start = Simulation(with_starts(snapshot, problem.starts), 1, self._cache).start
+        self.judge, self._overlaps = Judge(snapshot, start.centres), start.overlaps.tolist()
         self.stirring = Stirring(snapshot, self.judge)
         is_ball = np.array([len(each.leaves) == 1 for each in snapshot.shapes])
         self.is_ball = is_ball[snapshot.bodies["shape"]]
+        paces = snapshot.frame_duration * np.sqrt(self.judge.gravity / self.judge.radii)
+        self._weights = np.where(self.is_ball, 1.0, (paces / _USUAL_PACE).clip(*_WEIGHTS))
+        self._weights *= snapshot.bodies["dynamic"]
         self._shares: dict[bytes, bool] = {}
+        self._preludes = Preludes(problem, self._cache, self._advance)
 
     def inertia(self, body: int) -> np.ndarray:
         """In its own frame, and of any size."""
@@ -85,6 +94,7 @@ class Trials:
         return self._cache.prepare(self._snapshot.shapes[row["shape"]], use).inertia
 
     def run(self, trials: Sequence[Trial]) -> list[Record]:
+        """A trial with a goal ends at once if its starts put bodies inside each other."""
         batches = self._batches(trials)
         threads = max(self._threads // max(len(batches), 1), 1)
 
@@ -102,10 +112,12 @@ class Trials:
         if not shared:
             return alone
         shared.sort(key=lambda index: -trials[index].until)
-        is_ball = self.is_ball[np.concatenate([trials[index].bodies for index in shared])]
+        bodies = [own for index in shared if (own := trials[index].bodies) is not None]
+        is_ball = self.is_ball[np.concatenate(bodies)]
         cost = np.where(is_ball, 1.0 / _BALLS_PER_BODY, 1.0).sum()
         threads = int(np.clip(cost // _BODIES_PER_THREAD, 1, min(self._threads, len(shared))))
-        count = threads * math.ceil(len(shared) / ensemble.MOST_TRIALS / threads)
+        room = ensemble.room(self._snapshot, max(map(len, bodies)))
+        count = threads * math.ceil(len(shared) / room / threads)
         return alone + [part.tolist() for part in np.array_split(shared, count)]
 
     def _can_share(self, bodies: np.ndarray | None) -> bool:
@@ -126,47 +138,60 @@ class Trials:
 
     def _simulate(self, trials: Sequence[Trial], threads: int) -> list[Record]:
         snapshot, rows = self._world(trials)
-        watched = [np.union1d(each.starts["body"], each.goals["body"]) for each in trials]
-        watched = [bodies[own[bodies] >= 0] for bodies, own in zip(watched, rows)]
-        recorder = Recorder(snapshot, np.concatenate([*map(np.take, rows, watched)]))
-        is_whole = trials[0].bodies is None
-        needs = [(each.goals, each.until) for each in trials]
-        endings = Endings(snapshot, rows, needs, self.judge, self.stirring, is_whole)
+        is_watched, is_whole = np.zeros(rows.shape, bool), trials[0].bodies is None
+        for tables in ([each.starts for each in trials], [each.goals for each in trials]):
+            owners = np.repeat(np.arange(len(trials)), [*map(len, tables)])
+            is_watched[owners, joined(tables)["body"]] = True
+        owners, watched = np.nonzero(is_watched & (rows >= 0))
         simulation = Simulation(snapshot, threads, self._cache)
-        frame, tick, places = simulation.start.frame, 0, []
+        overlaps = self._new_overlaps(rows, simulation.start.overlaps)
+        is_void = np.array(
+            [count > 0 and len(each.goals) > 0 for each, count in zip(trials, overlaps)]
+        )
+        if is_void.any() and not is_void.all():  # prising bodies apart costs more than all the rest
+            parts = ([each for each, void in zip(trials, is_void) if void == v] for v in (0, 1))
+            records = [iter(self._simulate(part, threads)) for part in parts]
+            return [next(records[void]) for void in is_void.tolist()]
+        opening = self._preludes.skip(simulation, snapshot, rows, is_whole)
+        recorder = Recorder(snapshot, rows[owners, watched], opening.tick)
+        needs = [
+            (each.goals, max(0 if is_void[0] else each.until, opening.tick)) for each in trials
+        ]
+        endings = Endings(
+            snapshot, rows, needs, self.judge, self.stirring, is_whole, opening.impacts
+        )
+        frame, tick, places = opening.frame, opening.tick, opening.places
         while True:
             recorder.add(frame)
             if is_whole:
-                places.append(_places_in(frame))
+                places.append(places_in(frame))
             if endings.are_all_over(tick, frame):
                 break
-            if not self._is_wanted():
-                raise Abandoned
-            skins = self._skins[tick].items() if self._skins else ()
-            frame = simulation.advance({int(rows[0, body]): each for body, each in skins})
-            tick += 1
-        paths = iter(recorder.paths(np.repeat(endings.ticks, [*map(len, watched)])))
+            frame, tick = self._advance(simulation, rows[0], tick), tick + 1
+        paths: list[dict[int, Path]] = [{} for _ in trials]
+        found = recorder.paths(endings.ticks[owners])
+        for owner, body, path in zip(owners.tolist(), watched.tolist(), found):
+            earlier = opening.paths.get(rows[owner, body])
+            paths[owner][body] = path.after(earlier) if earlier else path
+        ticks, whole = endings.ticks - opening.tick, np.stack(places) if is_whole else None
+        works = ticks * ((rows >= 0) * self._weights).sum(axis=1)
         return [
-            Record(
-                {body: next(paths) for body in bodies.tolist()},
-                _overlaps_among(own, simulation.start.overlaps),
-                int(end) * int(self._snapshot.bodies["dynamic"][own >= 0].sum()),
-                np.stack(places) if is_whole else None,
-            )
-            for bodies, own, end in zip(watched, rows, endings.ticks)
+            Record(*each, whole) for each in zip(paths, overlaps, works.tolist(), ticks.tolist())
         ]
 
+    def _new_overlaps(self, rows: np.ndarray, overlaps: np.ndarray) -> list[int]:
+        """How many of a world's each trial has."""
+        if not len(overlaps):
+            return [0] * len(rows)
+        found = set(map(tuple, overlaps.tolist()))
+        known = np.sort(rows[:, np.array(self._overlaps, int).reshape(-1, 2)], axis=2)
+        new = np.array([*found - set(map(tuple, known.reshape(-1, 2).tolist()))], int).reshape(
+            -1, 2
+        )
+        return [int(np.isin(new, own).all(axis=1).sum()) for own in rows]
 
-def _places_in(frame: Frame) -> np.ndarray:
-    places = frame.states["position"].copy()
-    if len(frame.absent):
-        places[frame.absent] = np.nan
-    return places
-
-
-def _overlaps_among(rows: np.ndarray, overlaps: np.ndarray) -> frozenset[tuple[int, int]]:
-    if not len(overlaps):
-        return frozenset()
-    body_of = {row: body for body, row in enumerate(rows.tolist())}
-    pairs = [(body_of[a], body_of[b]) for a, b in overlaps.tolist() if {a, b} <= body_of.keys()]
-    return frozenset((min(pair), max(pair)) for pair in pairs)
+    def _advance(self, simulation: Simulation, rows: np.ndarray, tick: int) -> Frame:
+        if not self._is_wanted():
+            raise Abandoned
+        skins = self._skins[tick].items() if self._skins else ()
+        return simulation.advance({int(rows[body]): each for body, each in skins})

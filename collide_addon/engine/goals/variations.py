@@ -16,7 +16,7 @@ def variations(
     """Each start changes by about `spread` of itself. They should allow no more than that."""
     snapshot, goals, own, last = problem
     rng, levers = np.random.default_rng(seed), Levers(snapshot, own, goals[:0], trials.judge)
-    throws = [levers.scattered(own, spread * np.sqrt(len(own)), rng) for _ in range(count)]
+    throws = levers.scattered(own, np.full(count, spread * np.sqrt(len(own))), rng)
     bodies = np.flatnonzero(snapshot.bodies["dynamic"])
     records = trials.run([Trial(starts, bodies, goals[:0], last) for starts in throws])
     return [

@@ -20,6 +20,7 @@ from ..threads import Threads
 from ..world.bodies import BOUNDS, DORMANT, Bodies
 
 _SPARE_TRAVEL, _SPARE_RADII = 1.5, 0.1  # of a region's bounds, so that few bodies stray
+_GROUPS = 32
 
 
 class Schedule:
@@ -66,7 +67,7 @@ class Schedule:
             self._is_free |= held[rows] > 0.0
             self._hulls = np.maximum(self._hulls, held[rows])
         steps = self._choices[0] * self._is_free
-        if self._is_free.sum() > tuning.FEW_BODIES:
+        if self._may_have_crowds():
             speeds, pulls = (
                 lengths(states["velocity"][rows]),
                 lengths(states["applied_acceleration"][rows]),
@@ -101,6 +102,17 @@ class Schedule:
         np.maximum.at(most, region_of, steps[self._rows])
         steps[self._rows] = most[region_of]
         return None if np.array_equal(steps, self._bounds["steps"]) else steps
+
+    def _may_have_crowds(self) -> bool:
+        """A region of bodies that are each in one collision group lies within that group."""
+        if (count := self._is_free.sum()) <= tuning.FEW_BODIES:
+            return False
+        if count > _GROUPS * tuning.FEW_BODIES or len(self._links):
+            return True
+        groups = self._bounds["groups"][self._rows[self._is_free]]
+        if not groups.all() or (groups & (groups - 1)).any():
+            return True
+        return bool(np.bincount(np.frexp(groups)[1]).max() > tuning.FEW_BODIES)
 
     def _bound_regions(self, speeds: np.ndarray, pulls: np.ndarray) -> None:
         rows, regions, seconds = self._rows, self._regions, self._seconds

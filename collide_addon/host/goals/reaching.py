@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import bpy
@@ -11,13 +12,13 @@ from mathutils import Matrix
 from ...engine.goals.lifting import lifted
 from ...engine.goals.misses import Judge
 from ..blender import matrices
-from ..blender.timeline import current_frame
+from ..blender.timeline import current_frame, timeline_of
 from ..errors import CollideError
 from ..live import sessions
 from ..simulation.result import Result
 from . import standing, wishes
 from .starts import Freedom, is_fixed
-from .tasks import GoalSearch
+from .tasks import MOST_GOALS, GoalSearch
 from .wishes import Wish
 
 _TARGETS = "Collide Targets"  # the collection
@@ -43,13 +44,23 @@ def shown_search(scene: bpy.types.Scene) -> Reaching | None:
 
 
 class Reaching(GoalSearch):
-    """Once it is finished, `accept` makes its answer the scene's, met or not."""
+    """Once it is finished, `accept` makes its answer the scene's, met or not.
+
+    It keeps the goals that other bodies have reached, and names those that it cannot keep.
+    """
 
     def __init__(
         self, scene: bpy.types.Scene, goals: Sequence[Wish], seed: int, effort: float
     ) -> None:
         super().__init__(scene, goals, seed, effort)
         self._goal_uids = [wish.obj.session_uid for wish in goals]
+        self._other_uids = {
+            obj.session_uid
+            for obj in scene.objects
+            if wishes.has_goal(obj) and obj.collide.goal.was_reached
+        }.difference(self._goal_uids)
+        if self._other_uids:
+            self._frame = timeline_of(scene).end
         self._shown = sessions.session_of(scene).lifetime.get(Shown)
         self._shown.search = self
 
@@ -58,6 +69,11 @@ class Reaching(GoalSearch):
         if not self._is_over:
             return False
         return not self.answers or (plan is not None and plan.digest != self._digest)
+
+    @property
+    def reached(self) -> int:
+        """How many of the goals that it was given."""
+        return sum(miss.is_met for miss in self.answers[0].misses[: len(self._goal_uids)])
 
     def complaints(self) -> list[str]:
         """A sentence for each goal that the answer misses."""
@@ -81,6 +97,14 @@ class Reaching(GoalSearch):
         for obj, miss in zip(objects, self.answers[0].misses):
             obj.collide.goal.was_reached = bool(miss.is_met)
 
+    def _kept_wishes(self, result: Result) -> list[Wish]:
+        scene = self._scene()
+        others = (obj for obj in scene.objects if obj.session_uid in self._other_uids)
+        kept = [*filter(None, (standing.reached_wish(scene, result, obj) for obj in others))]
+        kept = kept[: MOST_GOALS - len(self._goal_uids)]
+        self.names += [f"{wish.obj.name}, which had reached its goal," for wish in kept]
+        return kept
+
     def _state_goals(self, objects: Sequence[bpy.types.Object]) -> None:
         """They are the objects' own already."""
 
@@ -99,7 +123,8 @@ class Landing(Reaching):
         """A `height` of 0 suits their size."""
         super().__init__(scene, [Wish(obj, "POSE") for obj in objects], seed, effort)
         self._given_freedom, self._height = Freedom(turn=True, move=True), height
-        self._frame = current_frame(scene) if scene.collide.preview else self._frame
+        self._shown_frame = current_frame(scene) if scene.collide.preview else -math.inf
+        self._frame = max(self._frame, self._shown_frame)
 
     def _goal_table(self, result: Result) -> np.ndarray:
         goals = super()._goal_table(result)
@@ -110,15 +135,17 @@ class Landing(Reaching):
                 )
         bodies = result.snapshot.bodies[goals["body"]]
         goals["position"], goals["rotation"] = bodies["position"], bodies["rotation"]
-        if self._frame > result.frame_start:
-            goals["position"], goals["rotation"] = result.poses(self._frame, goals["body"])
+        if self._shown_frame > result.frame_start:
+            goals["position"], goals["rotation"] = result.poses(self._shown_frame, goals["body"])
         return goals
 
     def _first_starts(self, result: Result, goals: np.ndarray) -> np.ndarray:
         run, rng = result.run, np.random.default_rng(self._options["seed"])
         judge = Judge(run.snapshot, run.centres)
         self._sizes = judge.radii[goals["body"]]
-        return lifted(self._starts.table, goals, judge, self._height, rng)
+        starts, count = self._starts.table.copy(), len(self._goal_uids)
+        starts[:count] = lifted(starts[:count], goals[:count], judge, self._height, rng)
+        return starts
 
     def _state_goals(self, objects: Sequence[bpy.types.Object]) -> None:
         scene, goals = self._scene(), self.goals

@@ -16,11 +16,13 @@ from ..errors import CollideError
 from ..live import sessions
 from ..simulation.result import Result
 from . import wishes
+from .wishes import Wish
 
 _FAULTS = {
     misses.STILL_MOVING: "does not come to rest",
     misses.TOO_FEW_BOUNCES: "has too few bounces",
     misses.TOO_MANY_BOUNCES: "has too many bounces",
+    misses.UNSUPPORTED: "cannot rest at its target",
 }
 
 
@@ -51,13 +53,25 @@ def standing_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Standing:
         goal = wishes.goal_table(result, [wish])[0]
     except CollideError as error:
         return Standing("INVALID", str(error))
-    miss = _miss_in(scene, result, goal)
+    miss = miss_in(scene, result, goal)
     if miss.is_met:
         return Standing("REACHED", "Reached")
     how = describe(scene, goal, miss)
     if obj.collide.goal.was_reached:
         return Standing("SPOILED", f"An edit has spoiled this goal: {obj.name} {how}")
     return Standing("MISSED", f"Not reached: {obj.name} {how}")
+
+
+def reached_wish(scene: bpy.types.Scene, result: Result, obj: bpy.types.Object) -> Wish | None:
+    """Its goal, if a result that is simulated to the end reaches it."""
+    try:
+        wishes.check_body(obj, is_thrown=False)
+        wish = wishes.wish_of(scene, obj)
+        assert wish is not None
+        wishes.body_of(result, wish.thrown or obj)
+        return wish if miss_in(scene, result, wishes.goal_table(result, [wish])[0]).is_met else None
+    except CollideError:
+        return None  # its panel says what is wrong with it
 
 
 def describe(scene: bpy.types.Scene, goal: np.void, miss: Miss) -> str:
@@ -73,7 +87,7 @@ def describe(scene: bpy.types.Scene, goal: np.void, miss: Miss) -> str:
     return " and ".join(parts)
 
 
-def _miss_in(scene: bpy.types.Scene, result: Result, goal: np.void) -> Miss:
+def miss_in(scene: bpy.types.Scene, result: Result, goal: np.void) -> Miss:
     known, run = sessions.session_of(scene).lifetime.get(_Known), result.run
     if known.result is not result:
         known.result, known.judge, known.misses = result, Judge(run.snapshot, run.centres), {}

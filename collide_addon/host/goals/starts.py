@@ -19,7 +19,7 @@ from ..reading import changes
 from ..simulation.result import Result
 
 _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
-_OTHERS = ("scale", "delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
+_DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 
 
 class Freedom(NamedTuple):
@@ -30,6 +30,7 @@ class Freedom(NamedTuple):
     turn: bool = False
     move: bool = False
     frames: int = 0  # by which it may be let go earlier or later
+    is_frozen: bool = False  # not even those
 
 
 def freedom_of(obj: bpy.types.Object) -> Freedom:
@@ -65,6 +66,7 @@ class Starts:
         for start, obj, freedom in zip(table, objects, freedoms):
             start["stored_velocity"], start["stored_spin"] = obj.collide.velocity, obj.collide.spin
             start["is_local"], snapshot = obj.collide.use_local_axes, result.snapshot
+            start["is_frozen"] = freedom.is_frozen
             track, release = snapshot.bodies[["track", "release"]][start["body"]].tolist()
             if track != NO_TRACK:
                 sample = min(release * snapshot.samples_per_frame, snapshot.tracks.shape[1] - 1)
@@ -89,17 +91,15 @@ class Starts:
 
         Blender works out each matrix, in its own precision, on an object that is in no scene.
         """
-        starts, rows = starts.copy(), np.flatnonzero(~starts["is_placed"])
-        objects = self.objects(scene)
-        object_of = dict(zip(self.table["body"].tolist(), objects))
+        starts, objects = starts.copy(), self.objects(scene)
         double = bpy.data.objects.new("Collide Start", None)
         try:
             with changes.own_writes(scene), preview_record.lifted(_with_ancestors(objects)):
-                for row in rows:
-                    self._place(starts[row], object_of[starts["body"][row]], double)
+                for body, obj in zip(self.table["body"], objects):
+                    if (is_own := (starts["body"] == body) & ~starts["is_placed"]).any():
+                        starts[is_own] = self._placed(starts[is_own], obj, double)
         finally:
             bpy.data.objects.remove(double)
-        starts[rows] = rounded(starts[rows])
         return starts
 
     def write(self, scene: bpy.types.Scene, starts: np.ndarray) -> None:
@@ -114,38 +114,42 @@ class Starts:
                 for name, values in self._channels.get(_key_of(start), {}).items():
                     setattr(obj, name, values)
 
-    def _place(self, start: np.void, obj: bpy.types.Object, double: bpy.types.Object) -> None:
-        body, double.rotation_mode = start["body"], obj.rotation_mode
-        for name in (*_CHANNELS, *_OTHERS, "delta_scale"):
+    def _placed(
+        self, starts: np.ndarray, obj: bpy.types.Object, double: bpy.types.Object
+    ) -> np.ndarray:
+        body, double.rotation_mode = starts["body"][0], obj.rotation_mode
+        for name in _DELTAS:
             setattr(double, name, getattr(obj, name)[:])
-        above = Matrix()
+        above, own = Matrix(), {name: getattr(obj, name)[:] for name in _CHANNELS}
         if obj.parent is not None:
             above = matrices.still_world(obj.parent) @ obj.matrix_parent_inverse
-        world = matrices.compose(start["position"], start["rotation"], self._linears[body])
-        _put(double, np.linalg.solve(np.array(above), world))
-        if (start["position"] == self._bodies["position"][body]).all():
-            double.location = obj.location
-        basis = double.matrix_basis if obj.parent is None else above @ double.matrix_basis
-        split = matrices.split(matrices.stack([basis]), np.array(obj.scale * obj.delta_scale))
-        start["position"], start["is_placed"] = split.positions[0], True
-        start["rotation"] = start["axes"] = split.rotations[0]
+        worlds = matrices.compose(starts["position"], starts["rotation"], self._linears[body])
+        # Blender's own split would rearrange a negative scale.
+        scale, full_scale = obj.scale[:], np.array(obj.scale * obj.delta_scale)
+        bases = np.linalg.solve(np.array(above), worlds) * np.append(np.copysign(1, full_scale), 1)
+        stay = (starts["position"] == self._bodies["position"][body]).all(axis=1)
+        held, channels = [], []
+        for basis, stays in zip(bases.tolist(), stay):
+            for name, values in own.items():
+                setattr(double, name, values)
+            double.matrix_basis, double.scale = Matrix(basis), scale
+            if stays:
+                double.location = own["location"]
+            held.append(above @ double.matrix_basis if obj.parent else double.matrix_basis.copy())
+            channels.append({name: getattr(double, name)[:] for name in _CHANNELS})
+        split = matrices.split(matrices.stack(held), np.tile(full_scale, (len(held), 1)))
+        starts["position"], starts["is_placed"] = split.positions, True
+        starts["rotation"] = starts["axes"] = split.rotations
         if self._bodies["has_centre"][body]:
-            centre = np.array([obj.collide.centre_of_mass[:]])
-            centres = np.einsum("nij,nj->ni", split.linears, centre)
-            start["centre"] = centres[0] / self._bodies["scale"][body]
-        self._channels[_key_of(start)] = {name: getattr(double, name)[:] for name in _CHANNELS}
+            centres = np.tile(obj.collide.centre_of_mass[:], (len(held), 1))
+            centres = np.einsum("nij,nj->ni", split.linears, centres)
+            starts["centre"] = centres / self._bodies["scale"][body]
+        self._channels.update(zip(map(_key_of, starts), channels))
+        return rounded(starts)
 
 
 def _key_of(start: np.void) -> tuple[int, bytes]:
     return int(start["body"]), start["position"].tobytes() + start["rotation"].tobytes()
-
-
-def _put(obj: bpy.types.Object, basis: np.ndarray) -> None:
-    """Changes only location and rotation. Blender's own split would rearrange a negative scale."""
-    scale = obj.scale.copy()
-    signs = np.append(np.copysign(1.0, (scale * obj.delta_scale)[:]), 1.0)
-    obj.matrix_basis = Matrix(basis * signs)
-    obj.scale = scale
 
 
 def _with_ancestors(objects: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:

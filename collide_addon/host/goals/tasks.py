@@ -26,6 +26,7 @@ from .wishes import Wish
 
 MOST_GOALS = 200
 _MOST_SKIN_BYTES = 2**29
+_FROZEN = Freedom(is_frozen=True)
 _EDITED = "The scene was edited during the search, so nothing has changed"
 
 
@@ -93,6 +94,10 @@ class _Task:
     def _goal_table(self, result: Result) -> np.ndarray:
         return wishes.goal_table(result, self._wishes)
 
+    def _kept_wishes(self, result: Result) -> list[Wish]:
+        """Other goals, which must stay reached though their own throws do not change."""
+        return []
+
     def _first_starts(self, result: Result, goals: np.ndarray) -> np.ndarray:
         return self._starts.table
 
@@ -108,15 +113,17 @@ class _Task:
     def _begin(self, result: Result) -> None:
         scene = self._scene()
         try:
-            goals = self._goal_table(result)
-            thrown = [wish.thrown or wish.obj for wish in self._wishes]
-            objects = list(dict.fromkeys(thrown))
+            kept = self._kept_wishes(result)
+            goals = np.concatenate([self._goal_table(result), wishes.goal_table(result, kept)])
+            thrown = [wish.thrown or wish.obj for wish in (*self._wishes, *kept)]
+            objects, free = list(dict.fromkeys(thrown)), set(thrown[: len(self._wishes)])
             for obj in objects:
                 wishes.body_of(result, obj)
         except ReferenceError:
             raise CollideError(_EDITED) from None
         goals["start"] = [*map(objects.index, thrown)]
-        self._starts = Starts(result, objects, [*map(self._freedom, objects)])
+        freedoms = [self._freedom(obj) if obj in free else _FROZEN for obj in objects]
+        self._starts = Starts(result, objects, freedoms)
         self.goals, self.clock, self.frame_start = goals, result.clock, result.frame_start
         self._digest, last = sessions.session_of(scene).plan.digest, wishes.last_tick(result)
         problem = Problem(result.run.snapshot, goals, self._first_starts(result, goals), last)

@@ -51,7 +51,7 @@ def _accept(operator: Any, search: Any) -> set[str]:
     except CollideError as error:
         operator.report({"ERROR"}, str(error))
         return {"CANCELLED"}
-    reached = f"Reached {count_of(len(search.names) - len(complaints), 'goal')}"
+    reached = f"Reached {count_of(search.reached, 'goal')}"
     operator.report(
         {"WARNING" if complaints else "INFO"}, summary_of([reached, *search.remarks(), *complaints])
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from collide_addon.engine import changes
-from collide_addon.engine.goals.problem import GOAL, OF_THE_BODY, START, Problem, with_starts
+from collide_addon.engine.goals.problem import ANY, GOAL, OF_THE_BODY, START, Problem, with_starts
 from collide_addon.engine.goals.symmetry import symmetries
 from collide_addon.engine.goals.trials import Trial, Trials
 from collide_addon.engine.model import BODIES, TURN_X, new_joints
@@ -48,6 +48,35 @@ def test_a_trial_moves_to_the_bit_as_the_whole_scene_does(groups):
         for row, path in records[number].paths.items():
             for name in last.dtype.names:
                 assert (path.corners[name][-1] == last[name][row]).all()
+
+
+def test_a_late_throw_into_a_pile_begins_from_a_copy_and_moves_as_the_whole_scene_does():
+    """The pile is still settling, and the far body is left out of some."""
+    release, last = 14, 30
+    items = [
+        collider(surface(meshes.plane(99, 99))),
+        body(SHAPES["ball"], (-2, 0.1, 1), release=release),
+        body(SHAPES["cube"], (30, 0, 1)),
+        *(body(SHAPES["cube"], (0.2 * z, 0.1 * z, 0.6 + 1.1 * z)) for z in range(2)),
+    ]
+    world, throws = snapshot(items), np.zeros((40, 1), START)
+    throws["body"], throws["earliest"] = 1, release
+    for name in OF_THE_BODY:
+        throws[name] = world.bodies[name][1]
+    throws["velocity"] = np.random.default_rng(0).normal((6, 0, 1), 0.3, (40, 1, 3))
+    goals = np.zeros(1, GOAL)
+    goals["body"], goals["tick"], goals["bounces"] = 4, last, ANY
+    trials = Trials(Problem(world, goals, throws[0], last), [], 1, ShapeCache(), lambda: True)
+    bodies = [None, np.arange(1, 5), *[np.array([1, 3, 4])] * 38]
+    records = trials.run([Trial(*each, goals, last) for each in zip(throws, bodies)])
+    for number in (0, 1, 33):
+        frames, record = run(with_starts(world, throws[number]), last)[1], records[number]
+        assert record.ticks == last - release + 1
+        for row, path in record.paths.items():
+            hits = [(f.impacts["first"] == row) | (f.impacts["second"] == row) for f in frames]
+            assert len(path.impacts) == np.concatenate(hits).sum() > 0
+            wholes = path.corners[path.corners["time"].searchsorted(range(last + 1), "right") - 1]
+            assert (wholes["position"] == [each.states["position"][row] for each in frames]).all()
 
 
 @pytest.mark.parametrize(

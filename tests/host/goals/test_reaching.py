@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from mathutils import Euler, Vector
+from mathutils import Euler, Matrix, Vector
 from pytest import approx
 
 from collide_addon import api
@@ -344,3 +344,62 @@ def test_the_trick_shot_drops_through_its_hoop_off_the_floor_and_the_board(stage
     assert [each.objects[1] for each in (first, second, third)] == [floor, board, floor]
     frames = np.linspace(second.frame, third.frame, 60)
     assert min(miss_at(frame, ball, hoop.location) for frame in frames) < 0.03
+
+
+def test_a_later_search_keeps_the_goal_that_an_unselected_body_has_reached(stage):
+    """The second ball's nearest throw to its point would meet the first at the origin."""
+    stage.weightless()
+    stage.scene.frame_end = 40
+    first = stage.body(meshes.ball(0.2), (-2, 0, 0), velocity=(4, 0.1, 0))
+    second = stage.body(meshes.ball(0.2), (0, -2, 0), velocity=(0, 4, 1.5))
+    throws.aim_at(stage, first, "POINT", (2, 0, 0))
+    first.collide.goal.frame = 25
+    select_only(first)
+    bpy.ops.collide.reach_goals()
+    velocity = first.collide.velocity[:]
+    throws.aim_at(stage, second, "POINT", (0, 2, 0))
+    select_only(second)
+    bpy.ops.collide.reach_goals()
+    assert first.collide.velocity[:] == velocity and miss_at(25, first, (2, 0, 0)) < 1e-3
+    assert miss_at(1 + 24 * 4 / second.collide.velocity.y, second, (0, 2, 0)) < 2e-3
+
+    second.collide.goal.target.location, second.collide.goal.frame = (0.1, 0, 0), 15
+    with pytest.raises(RuntimeError, match="nearest miss"):
+        bpy.ops.collide.reach_goals(effort=0.02)
+    assert miss_at(25, first, (2, 0, 0)) < 1e-3
+
+
+def test_a_target_in_the_air_is_named_and_its_nearest_miss_lies_under_it(stage):
+    stage.floor()
+    brick = stage.body(meshes.box(0.4, 0.25, 0.1), (0, 0, 1), spin=(1, 3, 1), bounce=0.2)
+    throws.aim_at(stage, brick, "POSE", (0.2, 0.1, 0.08))
+    select_only(brick)
+    with pytest.raises(RuntimeError, match="cannot rest at its target and misses by 3"):
+        bpy.ops.collide.reach_goals(effort=0.5)
+    bpy.ops.collide.accept_miss()
+    assert_rests_in(Matrix.Translation((0.2, 0.1, 0.05)), brick)
+
+
+def test_a_throw_onto_a_slope_is_shifted_along_it(stage):
+    slope = Euler((0.1, 0.15, 0)).to_matrix().to_4x4()
+    stage.collider(meshes.plane(40, 40), (0, 0, 0), slope.to_euler())
+    brick = stage.body(meshes.box(0.4, 0.25, 0.1), (0, 0, 1), spin=(1, 3, 1), bounce=0.1)
+    pose = slope @ Matrix.LocRotScale((0.3, 0.2, 0.05), Euler((0, 0, 0.4)), None)
+    throws.aim_at(stage, brick, "POSE", (0, 0, 0)).matrix_world = pose
+    brick.collide.goal.use_location = True
+    height = (slope.inverted() @ brick.location).z
+    reach(brick)
+    assert_rests_in(pose, brick)
+    assert (slope.inverted() @ at(1, brick).translation).z == approx(height, abs=1e-4)
+
+
+def test_a_tower_and_a_domino_land_as_arranged(stage):
+    stage.floor()
+    bodies = [stage.body(meshes.cube(0.3), (0, 0, z), bounce=0.1) for z in (0.15, 0.45)]
+    bodies.append(stage.body(meshes.box(0.3, 0.08, 0.6), (2, 0, 0.3), bounce=0.1))
+    poses = [at(1, each) for each in bodies]
+    select_only(*bodies)
+    assert bpy.ops.collide.land_as_arranged() == {"FINISHED"}
+    for body, pose in zip(bodies, poses):
+        assert at(1, body).translation.z > pose.translation.z + 1
+        assert_rests_in(pose, body)
