@@ -17,6 +17,7 @@ import numpy as np
 from collide_addon import engine
 from collide_addon.engine import jit
 from collide_addon.engine.caching import files, processor, store
+from collide_addon.engine.geometry.partition import convex_parts
 from collide_addon.engine.geometry.simplify import simplify
 from collide_addon.engine.goals.box_sweeps import MEETING, MOMENT, SWEEP, find_meetings
 from collide_addon.engine.model import BOND, Shape, Snapshot, new_bodies
@@ -63,7 +64,10 @@ def glued_beams() -> None:
             simulation.advance()
 
 
-def dense_mesh() -> None:
+def odd_meshes() -> None:
+    """One that is dense, and one with a notched face."""
+    dart = np.array([[0.0, 0], [2, 1], [0, 2], [1, 1]])
+    convex_parts(dart, np.array([1, 2, 3, 0]), 4)
     simplify(_TETRAHEDRON.vertices, _TETRAHEDRON.triangles, 0.01)
 
 
@@ -77,8 +81,8 @@ ACTS = (
     pile_and_bullet,
     changing_colliders,
     glued_beams,
-    dense_mesh,
     throws_in_each_others_way,
+    odd_meshes,
 )
 
 

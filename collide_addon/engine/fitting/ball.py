@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.clean import area_vectors, diagonal, weld
+from ..geometry.clean import area_vectors, diagonal
 from ..geometry.solid import solid_angles
 from ..maths.arrays import lengths
 from .hierarchy import Fit
@@ -16,8 +16,7 @@ _LARGEST_OPENING = 0.002  # share of all directions; more makes it a bowl
 
 
 def fit_ball(vertices: np.ndarray, triangles: np.ndarray) -> Fit | None:
-    """One sphere through the vertices if the mesh is a whole ball, else None."""
-    vertices, triangles = weld(vertices, triangles)
+    """One sphere through the vertices if the welded mesh is a whole ball, else None."""
     if len(triangles) == 0:
         return None
     extents = np.ptp(vertices, axis=0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..maths.arrays import lengths
 from .clean import MeshError, area_vectors, diagonal, weld
-from .closed import quick_solid_of
+from .solid import solid_of
 
 SHEET_THICKNESS = 0.01  # of open surfaces, as a share of the bounding-box diagonal
 
@@ -30,7 +30,7 @@ def welded_mass_properties(vertices: np.ndarray, triangles: np.ndarray) -> MassP
     # Integrating about the middle keeps the precision of a mesh far from its origin.
     middle = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     thickness = SHEET_THICKNESS * diagonal(vertices)
-    solid = quick_solid_of(vertices - middle, triangles)
+    solid = solid_of(vertices - middle, triangles)
     closed = np.concatenate([solid.triangles[solid.is_solid], solid.caps])
     moments = _solid_moments(solid.vertices, closed)
     if solid.is_sheet.any():

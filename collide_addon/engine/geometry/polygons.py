@@ -66,7 +66,8 @@ class _Corners(NamedTuple):
 
     vertices: np.ndarray
     wings: np.ndarray
-    polygons: np.ndarray  # numbered from 0
+    faces: np.ndarray
+    polygons: np.ndarray  # numbered from 0 in each face
 
 
 def polygons_of(vertices: np.ndarray, triangles: np.ndarray, most_corners: int) -> Polygons:
@@ -124,25 +125,21 @@ def _polygons(
     areas = np.bincount(face_of, lengths(surface.vectors), len(triangles))
     notched = np.flatnonzero(is_face & ~is_whole & (counts <= _MOST_NOTCHED_CORNERS))
     notched = notched[np.argsort(-areas[notched].astype(np.float32), kind="stable")]
-    normals, parts = directions(sums_by(face_of, surface.vectors)), {}
-    spent = np.zeros(meshes[-1] + 1, int)
+    spent, affordable = np.zeros(meshes[-1] + 1, int), np.zeros(len(triangles), bool)
     for face in notched.tolist():
         spent[meshes[face]] += counts[face]
-        if spent[meshes[face]] > _MOST_NOTCHED_CORNERS:
-            continue
-        own = np.arange(counts[face]) + np.searchsorted(face_of_corner, face)
-        if part := _partition(surface, outline, own, normals[face], most_corners):
-            parts[face] = part
+        affordable[face] = spent[meshes[face]] <= _MOST_NOTCHED_CORNERS
+    parts = _partition(surface, outline, face_of, affordable, most_corners)
     while True:
-        joined = is_whole[face_of] | np.isin(face_of, list(parts))
+        joined = is_whole[face_of] | np.isin(face_of, parts.faces)
         alone = 3 * np.flatnonzero(~joined)[:, None] + np.arange(3)
         chosen = np.concatenate([outline.sides[is_whole[face_of_corner]], alone.ravel()])
         polygons = _assemble(surface, chosen, np.where(joined, face_of, every), parts)
         misfits = np.unique(face_of[joined & ~_fits(surface, polygons)[polygons.face_of_triangle]])
         if not len(misfits):
             return polygons
-        is_whole[misfits] = False
-        parts = {face: part for face, part in parts.items() if face not in misfits}
+        is_whole[misfits], is_kept = False, ~np.isin(parts.faces, misfits)
+        parts = _Corners(*(column[is_kept] for column in parts))
 
 
 def _flat_regions(surface: _Surface) -> np.ndarray:
@@ -195,39 +192,42 @@ def _wings(surface: _Surface, chosen: np.ndarray) -> np.ndarray:
 
 
 def _partition(
-    surface: _Surface, outline: _Outlines, own: np.ndarray, normal: np.ndarray, most_corners: int
-) -> _Corners | None:
-    """The convex parts of the face that has those corners of the outlines."""
-    vertices, following = surface.sides.start[outline.sides[own]], outline.following[own] - own[0]
-    if not np.array_equal(np.sort(following), np.arange(len(own))):
-        return None
-    points, across = surface.vertices[vertices], directions(np.cross(normal, _ANY_WAY))
-    loops = convex_parts(
-        points @ np.column_stack([across, np.cross(normal, across)]), following, most_corners
+    surface: _Surface,
+    outline: _Outlines,
+    face_of: np.ndarray,
+    is_wanted: np.ndarray,
+    most_corners: int,
+) -> _Corners:
+    """The convex parts of the wanted faces, but for those whose outlines are unsound."""
+    faces, vertices = face_of[outline.sides // 3], surface.sides.start[outline.sides]
+    points, normals = surface.vertices[vertices], directions(sums_by(face_of, surface.vectors))
+    across = directions(np.cross(normals, _ANY_WAY))
+    flat = np.column_stack(
+        [dots(points, way[faces]) for way in (across, np.cross(normals, across))]
     )
-    if loops is None:
-        return None
-    starts, ends = np.concatenate(loops), np.concatenate([np.roll(loop, -1) for loop in loops])
-    onward = directions(np.cross(points[ends] - points[starts], normal))
-    wings = np.where(
-        (following[starts] == ends)[:, None], _wings(surface, outline.sides[own])[starts], onward
-    )
-    return _Corners(vertices[starts], wings, np.repeat(np.arange(len(loops)), [*map(len, loops)]))
+    wanted, edges = np.flatnonzero(is_wanted), list[tuple[int, int, int]]()
+    for first, last in faces.searchsorted(np.column_stack([wanted, wanted + 1])).tolist():
+        following = outline.following[first:last] - first
+        if sorted(following.tolist()) != list(range(last - first)):
+            continue
+        for number, loop in enumerate(
+            convex_parts(flat[first:last], following, most_corners) or ()
+        ):
+            edges += ((first + a, first + b, number) for a, b in zip(loop, loop[1:] + loop[:1]))
+    starts, ends, numbers = np.array(edges, int).reshape(-1, 3).T
+    onward = directions(np.cross(points[ends] - points[starts], normals[faces[starts]]))
+    is_rim = outline.following[starts] == ends
+    wings = np.where(is_rim[:, None], _wings(surface, outline.sides[starts]), onward)
+    return _Corners(vertices[starts], wings, faces[starts], numbers)
 
 
 def _assemble(
-    surface: _Surface, chosen: np.ndarray, face_of: np.ndarray, parts: dict[int, _Corners]
+    surface: _Surface, chosen: np.ndarray, face_of: np.ndarray, parts: _Corners
 ) -> Polygons:
     """From the sides that start at the corners of whole faces, and the parts of the others."""
-    own = _Corners(surface.sides.start[chosen], _wings(surface, chosen), np.zeros(len(chosen), int))
-    corners, wings, numbers = (np.concatenate(each) for each in zip(own, *parts.values()))
-    faces = [
-        face_of[chosen // 3],
-        *(np.full(len(part.wings), face) for face, part in parts.items()),
-    ]
-    keys, owner = np.unique(
-        np.concatenate(faces).astype(np.int64) << 32 | numbers, return_inverse=True
-    )
+    whole = surface.sides.start[chosen], _wings(surface, chosen), face_of[chosen // 3], 0 * chosen
+    corners, wings, faces, numbers = map(np.concatenate, zip(whole, parts))
+    keys, owner = np.unique(faces.astype(np.int64) << 32 | numbers, return_inverse=True)
     points, counts = surface.vertices[corners], np.bincount(owner)
     centres = sums_by(owner, points) / counts[:, None]
     normals = directions(sums_by(face_of, surface.vectors))[keys >> 32]

@@ -14,6 +14,7 @@ from .topology import components, orient, sides_of
 # head. An open box or a cup has about 0.2.
 _LARGEST_GAP = 0.07
 _THINNEST = 1e-7  # volume / area^1.5 below which a part encloses nothing
+_SURELY_SOLID = 1e-6  # volume / size³; what is thinner may be a folded sheet
 _MOST_CONTAINERS = 64  # only the largest parts are searched for cavities
 _MOST_CAVITIES = 64  # in each
 _MOST_PLUGS = 256  # only the largest holes are checked for being plugged,
@@ -30,6 +31,11 @@ class Solid(NamedTuple):
 
 def solid_of(vertices: np.ndarray, triangles: np.ndarray, fill_cavities: bool = False) -> Solid:
     """Closed parts are solid, and a closed part wholly inside a solid one is a cavity."""
+    if plain := plain_volume(vertices, triangles):  # the commonest case, and several times quicker
+        every = np.ones(len(triangles), bool)
+        return Solid(
+            vertices, triangles[:, :: 1 if plain > 0 else -1], every, ~every, triangles[:0]
+        )
     triangles, parts = orient(triangles)
     count = parts.max() + 1
     vertices, caps, cap_parts, is_gap = _caps(vertices, triangles, parts)
@@ -55,6 +61,20 @@ def solid_of(vertices: np.ndarray, triangles: np.ndarray, fill_cavities: bool = 
     sheet = ~solid & (np.bincount(cap_parts, is_gap, count) > 0)
     caps = faces[len(parts) :][solid[cap_parts]]
     return Solid(vertices, faces[: len(parts)], solid[parts], sheet[parts], caps)
+
+
+def plain_volume(vertices: np.ndarray, triangles: np.ndarray) -> float:
+    """Of one closed part whose faces are wound alike, and negative if it is inside out. Else 0."""
+    starts, ends = triangles.ravel().astype(np.int64), triangles[:, [1, 2, 0]].ravel()
+    keys, reversed_keys = starts << 32 | ends, ends.astype(np.int64) << 32 | starts
+    there, back = keys.argsort(), reversed_keys.argsort()  # each side, and its twin
+    if (keys[there] != reversed_keys[back]).any() or not np.diff(keys[there]).all():
+        return 0.0
+    if components(len(triangles), there // 3, back // 3).any():
+        return 0.0
+    offsets = vertices - vertices[0]
+    volume = float(np.linalg.det(offsets[triangles]).sum()) / 6.0
+    return volume if abs(volume) > _SURELY_SOLID * np.abs(offsets).max() ** 3 else 0.0
 
 
 def solid_angles(corners: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from ..world.bodies import CONVEX, MESH, SPHERES
 from .clusters import build_clusters
 from .cones import EVERY_WAY, set_cones, triangle_spreads
 from .convex import Solid, convex_solid
-from .matter import depths_behind, outward_signs
+from .matter import depths_behind, matter_of
 from .tables import (
     BLOCK,
     BLOCK_SIZE,
@@ -205,14 +205,17 @@ def _with_solids(surface: Surface, bounds: _Bounds) -> tuple[list[Solid], _Bound
 
 
 def with_clusters(
-    surface: CollisionShape, vertices: np.ndarray, polygons: Polygons, solid: Solidity
-) -> CollisionShape:
-    """A true surface that has no convex solids, made quick to search."""
-    outward, nodes = outward_signs(solid, polygons), surface.shapes.nodes
-    depths = depths_behind(vertices, polygons, outward, nodes)
-    clusters = build_clusters(vertices, polygons, outward, depths)
-    nodes["cluster"][0] = len(clusters) - 1
-    return surface._replace(shapes=surface.shapes._replace(clusters=clusters))
+    shapes: Sequence[CollisionShape], surfaces: Sequence[tuple[np.ndarray, Polygons, Solidity]]
+) -> list[CollisionShape]:
+    """True surfaces that have no convex solids, made quick to search."""
+    if not shapes:
+        return []
+    matter, made = matter_of(surfaces), []
+    depths = depths_behind(matter, [shape.shapes.nodes for shape in shapes])
+    for shape, clusters in zip(shapes, build_clusters(matter, depths), strict=True):
+        shape.shapes.nodes["cluster"][0] = len(clusters) - 1
+        made.append(shape._replace(shapes=shape.shapes._replace(clusters=clusters)))
+    return made
 
 
 def round_shape(

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.polygons import Polygons, sums_by
+from ..geometry.polygons import sums_by
 from ..maths.arrays import directions, dots, lengths
 from ..maths.lanes import LANES
+from ..maths.structs import raw
+from .matter import Matter
 from .tables import ANY_WAY, CLUSTER, CORNER, FACET, FLAT_BEND, GROUP, RIDGE
 
 # Radii of the whole shape that count as much as a radian between normals, in choosing neighbours.
@@ -30,25 +32,24 @@ class _Items(NamedTuple):
     ways: np.ndarray
     axes: np.ndarray
     spreads: np.ndarray
+    surfaces: np.ndarray
     points: np.ndarray  # that span them
     owners: np.ndarray  # the item of each point
 
 
-def build_clusters(
-    vertices: np.ndarray, polygons: Polygons, outward: np.ndarray, depths: np.ndarray
-) -> np.ndarray:
-    """CLUSTER records, of which the last holds the root alone.
+def build_clusters(matter: Matter, depths: np.ndarray) -> list[np.ndarray]:
+    """Each surface's CLUSTER records, of which the last holds the root alone.
 
-    `outward` is the sign that turns each polygon's normal away from matter, or 0 on a sheet, and
-    `depths` is how much matter lies behind it.
+    `depths` is how much matter lies behind each polygon.
     """
-    items = _features(vertices, polygons, outward, depths)
-    levels: list[np.ndarray] = []
-    weight = _FACING_WEIGHT * lengths(np.ptp(vertices, axis=0)) / 2
-    while True:
+    items, count = _features(matter, depths), len(matter.radii)
+    levels: list[list[np.ndarray]] = [[] for _ in range(count)]
+    built = np.zeros(count, int)  # clusters of each surface so far
+    while len(items.kinds):
         centres, radii, rises = _discs(items)
-        facing = items.axes * (weight * (items.spreads < ANY_WAY))[:, None]
-        order, sizes = _neighbourhoods(np.hstack([centres, facing]))
+        weights = _FACING_WEIGHT * matter.radii[items.surfaces] * (items.spreads < ANY_WAY)
+        places = np.hstack([centres, items.axes * weights[:, None]])
+        order, sizes = _neighbourhoods(places, items.surfaces)
         groups, lanes = np.empty((2, len(order)), int)
         groups[order] = np.repeat(np.arange(len(sizes)), sizes)
         lanes[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
@@ -62,21 +63,31 @@ def build_clusters(
         for kind in (CORNER, RIDGE, FACET, GROUP):
             meets = (items.kinds + kind <= FACET) | (items.kinds == GROUP) | (kind == GROUP)
             level["meets"][:, kind] = np.bincount(groups, meets << lanes)
-        first = sum(map(len, levels))
-        levels.append(level)
-        if len(order) == 1:
-            return np.concatenate(levels, dtype=CLUSTER).view(CLUSTER)
-        items = _grouped(items, groups, first)
+        surfaces = items.surfaces[order[np.cumsum(sizes) - sizes]]
+        shares = np.bincount(surfaces, minlength=count)
+        for own, share in zip(levels, np.split(raw(level), np.cumsum(shares)[:-1])):
+            own.append(share)
+        links = built[surfaces] + np.arange(len(sizes)) - surfaces.searchsorted(surfaces)
+        built += shares
+        goes_on = np.bincount(items.surfaces)[surfaces] > 1
+        items = _only(_grouped(items, groups, links, surfaces), goes_on)
+    return [np.concatenate(own).view(CLUSTER) for own in levels]
 
 
-def _features(
-    vertices: np.ndarray, polygons: Polygons, outward: np.ndarray, depths: np.ndarray
-) -> _Items:
+def _only(items: _Items, is_kept: np.ndarray) -> _Items:
+    spans = is_kept[items.owners]
+    owners = (np.cumsum(is_kept) - 1)[items.owners[spans]]
+    return _Items(*(column[is_kept] for column in items[:-2]), items.points[spans], owners)
+
+
+def _features(matter: Matter, depths: np.ndarray) -> _Items:
     """Hollow edges and corners are left out, since something else always touches first."""
+    vertices, polygons, outward, surfaces, _ = matter
     counts, starts, corners = polygons.counts, polygons.starts, polygons.corners
     owner, every = np.repeat(np.arange(len(counts)), counts), np.arange(len(corners))
     following = starts[owner] + (every - starts[owner] + 1) % counts[owner]
-    rows, places = every + starts[owner], vertices[corners]  # in the table of points
+    firsts, places = surfaces.searchsorted(surfaces), vertices[corners]
+    rows = every + (starts - 2 * starts[firsts])[owner]  # in its surface's table of points
     normals = polygons.normals * np.where(outward < 0, -1.0, 1.0)[:, None]
 
     edges = directions(places[following] - places)
@@ -103,8 +114,8 @@ def _features(
     of_ridge, of_face = sizes[0] + np.arange(sizes[1]), sizes[0] + sizes[1]
     of_back = of_face + len(counts) + np.searchsorted(sheets, owner[on_sheet])
     starts_and_ends = (
-        [rows[peaks], rows[ridges], faces],
-        [rows[peaks], rows[following[ridges]], faces],
+        [rows[peaks], rows[ridges], faces - firsts[faces]],
+        [rows[peaks], rows[following[ridges]], faces - firsts[faces]],
     )
     return _Items(
         np.repeat([CORNER, RIDGE, FACET], sizes),
@@ -125,6 +136,7 @@ def _features(
                 np.zeros(len(faces)),
             ]
         ),
+        surfaces[np.concatenate([owner[peaks], owner[ridges], faces])],
         places[np.concatenate([peaks, ridges, following[ridges], every, every[on_sheet]])],
         np.concatenate([np.arange(sizes[0]), of_ridge, of_ridge, of_face + owner, of_back]),
     )
@@ -149,17 +161,19 @@ def _corner_cones(
     return axes, spreads
 
 
-def _grouped(items: _Items, groups: np.ndarray, first_cluster: int) -> _Items:
+def _grouped(
+    items: _Items, groups: np.ndarray, clusters: np.ndarray, surfaces: np.ndarray
+) -> _Items:
     axes = directions(sums_by(groups, items.axes))
     spreads = _greatest(groups, lengths(items.axes - axes[groups]) + items.spreads)
-    links = np.outer(first_cluster + np.arange(len(axes)), (1, 0))
     return _Items(
         np.full(len(axes), GROUP),
-        links,
+        np.outer(clusters, (1, 0)),
         _greatest(groups, items.depths),
         np.zeros_like(axes),
         axes,
         np.minimum(spreads, ANY_WAY),
+        surfaces,
         items.points,
         groups[items.owners],
     )
@@ -176,15 +190,17 @@ def _discs(items: _Items) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return centres, radii, np.where(axes.any(axis=1), (top - bottom) / 2, radii)
 
 
-def _neighbourhoods(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _neighbourhoods(places: np.ndarray, surfaces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """An order of the places, and the sizes of its runs: few, and each close together."""
-    order, sizes = np.arange(len(places)), np.array([len(places)])
-    while sizes.max() > LANES:
-        starts, owner = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
-        offsets = places[order] - (np.add.reduceat(places[order], starts) / sizes[:, None])[owner]
+    order, sizes = np.argsort(surfaces, kind="stable"), np.unique(surfaces, return_counts=True)[1]
+    while (is_long := sizes > LANES).any():
+        at, own = np.flatnonzero(np.repeat(is_long, sizes)), sizes[is_long]
+        starts, owner = np.cumsum(own) - own, np.repeat(np.arange(len(own)), own)
+        offsets = places[order[at]]
+        offsets -= (np.add.reduceat(offsets, starts) / own[:, None])[owner]
         scatter = np.add.reduceat(offsets[:, :, None] * offsets[:, None], starts)
         longest = np.linalg.eigh(scatter)[1][:, :, -1]
-        order = order[np.lexsort(((offsets * longest[owner]).sum(axis=1), owner))]
+        order[at] = order[at][np.lexsort(((offsets * longest[owner]).sum(axis=1), owner))]
         runs = -(-sizes // LANES)
         left = sizes * (runs // 2) // runs
         sizes = np.column_stack([left, sizes - left]).ravel()

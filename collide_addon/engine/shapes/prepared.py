@@ -11,9 +11,9 @@ import numpy as np
 
 from ..fitting.ball import fit_ball
 from ..geometry.clean import area_vectors, diagonal, weld
-from ..geometry.closed import quick_solid_of
 from ..geometry.mass import welded_mass_properties
 from ..geometry.polygons import polygons_of, polygons_of_each
+from ..geometry.solid import solid_of
 from ..geometry.topology import sides_of
 from ..geometry.turned import Turned, turned_shape
 from ..maths.arrays import lengths
@@ -189,13 +189,14 @@ def _true_surfaces(begun: Sequence[_Unfinished]) -> list[CollisionShape]:
             vertices, triangles = _simplified(vertices, triangles, SIMPLIFY, own.wall)
             polygons = polygons_of(vertices, triangles, MOST_CORNERS)
         surfaces.append(Surface(vertices - own.centre, triangles, polygons, own.use.hollow))
-    shapes = surface_shapes(surfaces)
+    shapes, closed = surface_shapes(surfaces), {}
     for index, (own, (vertices, triangles, polygons, _)) in enumerate(zip(begun, surfaces)):
         if own.may_cluster and not shapes[index].solids:
-            solid = quick_solid_of(vertices, triangles)
+            solid = solid_of(vertices, triangles)
             if solid.is_solid.all():
-                shapes[index] = with_clusters(shapes[index], vertices, polygons, solid)
-    return shapes
+                closed[index] = vertices, polygons, solid
+    clustered = dict(zip(closed, with_clusters([shapes[at] for at in closed], [*closed.values()])))
+    return [clustered.get(index, shape) for index, shape in enumerate(shapes)]
 
 
 def _simplified(
@@ -220,8 +221,8 @@ def _plump(
         margin += MARGIN_OF_PLUMP * diagonal(vertices)
         vertices, triangles = _simplified(vertices, triangles, SIMPLIFY_OF_PLUMP, wall)
     polygons = polygons_of(vertices, triangles, MOST_CORNERS)
-    (surface,) = surface_shapes([Surface(vertices, triangles, polygons, hollow=True)])
-    collision = with_clusters(surface, vertices, polygons, quick_solid_of(vertices, triangles))
+    shapes = surface_shapes([Surface(vertices, triangles, polygons, hollow=True)])
+    (collision,) = with_clusters(shapes, [(vertices, polygons, solid_of(vertices, triangles))])
     return _measured(collision._replace(kind=PLUMP), centre, inertia, vertices, margin, wall)
 
 

@@ -16,17 +16,15 @@ from ...engine.fitting.ball import fit_ball
 from ...engine.fitting.hierarchy import Fit
 from ...engine.fitting.suitability import suits_spheres
 from ...engine.geometry.clean import MeshError, weld
-from ...engine.geometry.closed import plain_volume
 from ...engine.geometry.mass import mass_properties
+from ...engine.geometry.solid import plain_volume
 from ...engine.geometry.turned import turned_shape
-from ...engine.maths.arrays import lengths
 from ..blender.geometry import TriangleMesh
 from ..lifetimes import ADD_ON
 from .accuracy import Gauge
 
 _MOST_BOX_POINTS = 1000  # a denser mesh's box is drawn from its outermost vertices
 _MOST_SAMPLES = 20_000
-_FEWEST_BALL_POINTS = 12  # those of a 20-sided die, which is none
 
 
 class Form:
@@ -76,7 +74,7 @@ class Form:
 
     @cached_property
     def ball(self) -> Fit | None:
-        return fit_ball(*self.surface) if _may_be_ball(self.surface[0]) else None
+        return fit_ball(*self.surface)
 
     @cached_property
     def suits_spheres(self) -> bool:
@@ -109,13 +107,6 @@ class Form:
         if self.ball is not None:
             return float(4 / 3 * np.pi * self.ball.leaves[0, 3] ** 3)
         return abs(plain_volume(*self.surface)) or float(mass_properties(*self.surface).volume)
-
-
-def _may_be_ball(vertices: np.ndarray) -> bool:
-    """A quick look, for scenes of thousands of shards."""
-    offsets = vertices - (vertices.min(axis=0) + vertices.max(axis=0)) / 2.0
-    distances = lengths(offsets)
-    return len(vertices) > _FEWEST_BALL_POINTS and bool(distances.min() > 0.7 * distances.max())
 
 
 class _Forms(WeakValueDictionary[tuple[str, bytes], Form]):
