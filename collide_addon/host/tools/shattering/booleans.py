@@ -41,10 +41,19 @@ class Polygons(NamedTuple):
     @property
     def is_closed(self) -> bool:
         """Each edge is passed as often one way as the other."""
+        return np.array_equal(*self._sides())
+
+    @property
+    def is_manifold(self) -> bool:
+        """If it is closed: no edge has more than two faces."""
+        return bool(np.diff(self._sides()[0]).all())
+
+    def _sides(self) -> tuple[np.ndarray, np.ndarray]:
+        """A key for each side of each face, forwards and backwards, sorted."""
         start, ends = self.corner_vertices.astype(np.int64), np.cumsum(self.sizes)
         end = np.roll(start, -1)
         end[ends - 1] = start[ends - self.sizes]
-        return np.array_equal(np.sort(start << 32 | end), np.sort(end << 32 | start))
+        return np.sort(start << 32 | end), np.sort(end << 32 | start)
 
     def only(self, chosen: np.ndarray) -> Polygons:
         """The faces of those numbers, and their vertices."""

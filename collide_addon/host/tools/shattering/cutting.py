@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Generator
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from ....engine.geometry.clean import MeshError, area_vectors, diagonal
 from ....engine.maths.arrays import lengths
 from ..splitting import parts
-from . import booleans
+from . import booleans, overlaps
 from .booleans import Outcome, Polygons
 from .cells import Cells
 
@@ -32,30 +33,49 @@ def cut(
 ) -> Generator[None, None, Shards]:
     """Shows the share done. One boolean cuts all cells of a colour, so about ten do it all.
 
-    The `solid` is the `shells` merged. Rounding can leave it crossing itself, so the last resort
-    is to merge and cut at once, in exact numbers.
+    The `solid` is the `shells` merged. Rounding can leave it crossing itself, so they are swollen
+    and merged again. The last resort is to merge and cut at once, in exact numbers.
     """
-    walls = cells.walls._replace(tags=~np.arange(len(cells.owners)))
-    colours, size = np.unique(cells.colours), diagonal(solid.positions)
-    cracks = _cracks_of(cells)
-    attempts = [(solid, solver, False, _VOLUME_ERROR) for solver in booleans.solvers()]
-    for operand, solver, is_tangled, error in (*attempts, (shells, "EXACT", True, _TANGLED_ERROR)):
-        found = []
-        for done, colour in enumerate(colours):
-            show(done / len(colours))
-            yield
-            own = walls.only(np.flatnonzero(cells.colours[cells.owners] == colour))
-            outcome = booleans.intersection(operand, own, solver, is_tangled)
-            if len(outcome.tags):
-                found.append(_shards_of(outcome, size, cracks))
-                if not found[-1].polygons.is_closed:
-                    break
-        else:
-            if abs(sum(each.volumes.sum() for each in found) / solid.volume - 1.0) < error:
-                return _joined(found)
+    operands = [solid]
+    for solver, attempt in itertools.product(booleans.solvers(), range(2)):
+        if attempt == len(operands):
+            operands.append((yield from overlaps.merged(overlaps.swollen(shells))))
+        shards = yield from _cut(operands[attempt], cells, solver, False, show)
+        if (
+            shards
+            and shards.polygons.is_manifold
+            and _fill(shards, operands[attempt], _VOLUME_ERROR)
+        ):
+            return shards
+    shards = yield from _cut(shells, cells, "EXACT", True, show)
+    if shards and _fill(shards, solid, _TANGLED_ERROR):
+        return shards
     raise MeshError(
         "is too tangled to cut into closed pieces; try another seed, or a Remesh modifier"
     )
+
+
+def _cut(
+    solid: Polygons, cells: Cells, solver: str, is_tangled: bool, show: Callable[[float], None]
+) -> Generator[None, None, Shards | None]:
+    """None if a piece is open."""
+    walls = cells.walls._replace(tags=~np.arange(len(cells.owners)))
+    colours, size = np.unique(cells.colours), diagonal(solid.positions)
+    cracks, found = _cracks_of(cells), []
+    for done, colour in enumerate(colours):
+        show(done / len(colours))
+        yield
+        own = walls.only(np.flatnonzero(cells.colours[cells.owners] == colour))
+        outcome = booleans.intersection(solid, own, solver, is_tangled)
+        if len(outcome.tags):
+            found.append(_shards_of(outcome, size, cracks))
+            if not found[-1].polygons.is_closed:
+                return None
+    return _joined(found) if found else None
+
+
+def _fill(shards: Shards, solid: Polygons, error: float) -> bool:
+    return bool(abs(shards.volumes.sum() / solid.volume - 1.0) < error)
 
 
 def _shards_of(outcome: Outcome, size: float, cracks: np.ndarray) -> Shards:

@@ -7,7 +7,9 @@ from collections.abc import Generator
 
 import numpy as np
 
+from ....engine.geometry.clean import area_vectors, diagonal
 from ....engine.geometry.topology import components
+from ....engine.maths.arrays import directions
 from ..splitting.parts import boxes_of
 from . import booleans, rays, solids
 from .booleans import Polygons
@@ -17,13 +19,13 @@ _RAYS = 2000
 # Share of a shell's area. Bevels and scans cross themselves by less, which a cut can bear, and
 # Blender takes most of a millisecond for each triangle of a shell that it untangles.
 _MOST_BURIED = 0.01
+_SWELLING = 4e-6  # share of the diagonal; well above the rounding of Blender's floats
+_BUBBLE = 2e-4  # share of the volume
 
 
 def merged(shells: Polygons) -> Generator[None, None, Polygons]:
     """Triangles, in and out. Shells that cross nothing, as a hollow's do, are left alone."""
-    triangles, tree = shells.triangles, rays.tree_of(shells)
-    roots = components(len(shells.positions), triangles[:, :2].ravel(), triangles[:, 1:].ravel())
-    owners = np.unique(roots[triangles[:, 0]], return_inverse=True)[1]
+    triangles, owners, tree = shells.triangles, _shell_numbers(shells), rays.tree_of(shells)
     crossings = {(a, b) for a, b in owners[np.array(tree.overlap(tree), int)].tolist()}
     if not crossings:
         return shells
@@ -50,9 +52,36 @@ def merged(shells: Polygons) -> Generator[None, None, Polygons]:
     whole = shells.only(np.flatnonzero(~np.isin(owners, pending)))
     if matter:
         layers = _layers(matter, crossings)
-        whole = booleans.joined([_combined(layers, "UNION") or booleans.joined(layers), whole])
+        union = _combined(layers, "UNION") or booleans.joined(layers)
+        whole = booleans.joined([_without_bubbles(union), whole])
     yield
     return _combined([whole, *hollows.values()], "DIFFERENCE") or shells
+
+
+def swollen(shells: Polygons) -> Polygons:
+    """Each by another hair's breadth. Faces that only touch can leave films in their union."""
+    triangles, owners = shells.triangles, _shell_numbers(shells)
+    moves = np.zeros(shells.positions.shape)
+    np.add.at(moves, triangles, directions(area_vectors(shells.positions, triangles))[:, None])
+    depths = np.zeros(len(moves))
+    depths[triangles] = np.random.default_rng(0).uniform(0.5, 1.0, owners.max() + 1)[owners, None]
+    moves = directions(moves) * (_SWELLING * diagonal(shells.positions) * depths[:, None])
+    return shells._replace(positions=shells.positions + moves)
+
+
+def _shell_numbers(shells: Polygons) -> np.ndarray:
+    triangles = shells.triangles
+    roots = components(len(shells.positions), triangles[:, :2].ravel(), triangles[:, 1:].ravel())
+    return np.unique(roots[triangles[:, 0]], return_inverse=True)[1]
+
+
+def _without_bubbles(solid: Polygons) -> Polygons:
+    """Parts that meet enclose tiny hollows by chance."""
+    owners, corners = _shell_numbers(solid), solid.positions[solid.triangles]
+    firsts = corners[np.unique(owners, return_index=True)[1], :1]
+    volumes = np.bincount(owners, np.linalg.det(corners - firsts[owners]))
+    is_bubble = (volumes <= 0.0) & (volumes > -_BUBBLE * volumes.sum())
+    return solid.only(np.flatnonzero(~is_bubble[owners]))
 
 
 def _layers(shells: dict[int, Polygons], crossings: set[tuple[int, int]]) -> list[Polygons]:

@@ -6,6 +6,7 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
+from mathutils import Euler
 from pytest import approx
 
 from collide_addon.host.tools.shattering import booleans, crumbs
@@ -103,6 +104,25 @@ def test_what_overlaps_counts_once(solver, in_one_shell):
     else:
         obj, expected = prop(meshes.cube(2), meshes.cube(2).moved((1, 1, 1))), 8 + 8 - 1
     assert_sound(shatter(obj, count=10), expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tilted_thing_whose_parts_only_touch_gives_sound_pieces(seed):
+    """Rounding left films between the parts, and edges with four faces in the pieces."""
+    legs = [meshes.box(0.2, 0.2, 1).moved((x, y, -0.6)) for x in (-0.4, 0.4) for y in (-0.4, 0.4)]
+    rails = [meshes.box(0.6, 0.2, 0.2).moved((0, y, -0.2)) for y in (-0.4, 0.4)]
+    obj = prop(meshes.box(1, 1, 0.2), *legs, *rails)
+    obj.data.transform(Euler((0.3 + seed, 0.7, 1.1)).to_matrix().to_4x4())
+    assert_sound(shatter(obj, count=20, seed=seed), 0.2 + 4 * 0.04 + 2 * 0.024)
+
+
+def test_a_bubble_that_overlapping_parts_enclose_by_chance_is_filled():
+    sides = [(axis, sign) for axis in np.eye(3) for sign in (-1, 1)]
+    slabs = [
+        meshes.box(*(2 - axis + 0.1 * n)).moved(axis * sign * (0.51 + 0.05 * n))
+        for n, (axis, sign) in enumerate(sides)
+    ]
+    assert all(map(is_one_closed_part, shatter(prop(*slabs), count=2, seed=1)))
 
 
 def test_a_hollow_stays_empty_but_a_part_hidden_in_another_is_matter():
