@@ -104,13 +104,11 @@ class Breaking:
                 continue
             if blow["mass"] == np.inf:  # an animation pays
                 losses[sides] = np.inf
-            elif is_ahead:
-                work = 0.5 * (strengths.masses[bonds] * strengths.speeds[bonds] ** 2).sum()
-                impulse, losses[sides] = impulses.stop(chunks, blow, work)
-                self._note_impact(blow, impulse)
-            else:
-                lost = max(1.0 - impulses.bounce_of(chunks, blow) ** 2, 0.0)
-                losses[sides] = 0.5 * blow["mass"] * blow["speed"] ** 2 * lost
+                continue
+            work = 0.5 * (strengths.masses[bonds] * strengths.speeds[bonds] ** 2).sum()
+            limit = strengths.weakest[blow["piece"]]
+            impulse, losses[sides] = impulses.stop(chunks, blow, work, limit, not is_ahead)
+            self._note_impact(blow, impulse)
         self._regroup()
         for blow, bonds in smashes:
             lost = losses[frozenset((blow["piece"], blow["striker"]))]
@@ -137,7 +135,7 @@ class Breaking:
         return changed
 
     def _note_impact(self, blow: np.void, impulse: float) -> None:
-        if impulse == 0.0:
+        if impulse <= 0.0:
             return
         chunks, piece, impacts = self._chunks, blow["piece"], np.zeros(1, IMPACT)
         impacts["first"], impacts["second"] = chunks.models["id"][[piece, blow["striker"]]]

@@ -25,10 +25,13 @@ def bounce_of(chunks: Chunks, blow: np.void) -> float:
     return float(models["bounce"].prod() if models["multiplies"][0] else models["bounce"].max())
 
 
-def stop(chunks: Chunks, blow: np.void, work: float) -> tuple[float, float]:
-    """Resolves a blow on a chunk that is still whole. Its bounce pays for that work of fracture.
+def stop(
+    chunks: Chunks, blow: np.void, work: float, break_speed: float, is_past: bool
+) -> tuple[float, float]:
+    """Resolves a blow on a chunk that is still whole, or takes back what it has bounced too much.
 
-    Returns the impulse, and the energy that is lost.
+    It stores no more strain than at its break speed, and its bounce pays for that work of fracture.
+    Returns the impulse, and the energy that the blow loses.
     """
     rows = chunks.members["home"][[blow["piece"], blow["striker"]]]
     states, point = chunks.states, in_world(chunks, blow["piece"], blow["point"])
@@ -37,15 +40,16 @@ def stop(chunks: Chunks, blow: np.void, work: float) -> tuple[float, float]:
     back = inverse(states["rotation"][rows])
     arms, own_normals = rotate(back, point - states["position"][rows]), rotate(back, normals)
     give = gives(chunks, rows, arms, own_normals).sum()
-    if speed <= 0.0 or give == 0.0:
+    if give == 0.0 or not (is_past or speed > 0.0):
         return 0.0, 0.0
-    energy = 0.5 * speed**2 / give
-    kept = max(min(bounce_of(chunks, blow), 1.0) ** 2 - work / energy, 0.0)
-    impulse = speed * (1.0 + math.sqrt(kept)) / give
+    came, bounce = blow["speed"] if is_past else speed, min(bounce_of(chunks, blow), 1.0)
+    leaves = math.sqrt(max((bounce * came) ** 2 - 2.0 * work * give, 0.0))
+    leaves = min(leaves, bounce * break_speed)
+    impulse = min((speed + leaves) / give, 0.0 if is_past else np.inf)
     for row, normal, lever in zip(rows, normals, np.cross(arms, own_normals)):
         turn = chunks.models["inverse_inertia"][row].reshape(3, 3) @ lever
         _push(chunks, row, normal * impulse, rotate(states["rotation"][row], turn) * impulse)
-    return float(impulse), float(energy * (1.0 - kept))
+    return float(impulse), float(0.5 * (came**2 - leaves**2) / give)
 
 
 def scatter(
