@@ -66,19 +66,28 @@ class Schedule:
         if held is not None:
             self._is_free |= held[rows] > 0.0
             self._hulls = np.maximum(self._hulls, held[rows])
-        steps = self._choices[0] * self._is_free
-        if self._may_have_crowds():
+        self._bounds["steps"][rows] = self._steps_for(np.ones(len(rows)), self._radii)
+
+    def steps_if_split(self, counts: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        """After `plan`: what it would give if each body were so many, of that radius."""
+        steps = self._bounds["steps"].copy()
+        steps[self._rows] = self._steps_for(counts[self._rows], radii[self._rows])
+        return steps
+
+    def _steps_for(self, counts: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        rows, states = self._rows, self._states
+        if self._may_have_crowds(counts):
             speeds, pulls = (
                 lengths(states["velocity"][rows]),
                 lengths(states["applied_acceleration"][rows]),
             )
             scale = self._seconds * self._quality * self._is_loose
-            for_speed = scale * speeds / self._radii / tuning.TRAVEL_PER_STEP
-            for_size = scale * np.sqrt(pulls / self._radii) / tuning.STEP * (speeds > 0.0)
+            for_speed = scale * speeds / radii / tuning.TRAVEL_PER_STEP
+            for_size = scale * np.sqrt(pulls / radii) / tuning.STEP * (speeds > 0.0)
             if np.maximum(for_speed, for_size).max() > self._choices[0]:
                 self._bound_regions(speeds, pulls)
-                steps = self._steps_by_region(for_speed, for_size) * self._is_free
-        self._bounds["steps"][rows] = steps
+                return self._steps_by_region(for_speed, for_size, counts) * self._is_free
+        return self._choices[0] * self._is_free
 
     def counts(self) -> list[int]:
         """The different numbers of steps that bodies take."""
@@ -103,16 +112,16 @@ class Schedule:
         steps[self._rows] = most[region_of]
         return None if np.array_equal(steps, self._bounds["steps"]) else steps
 
-    def _may_have_crowds(self) -> bool:
+    def _may_have_crowds(self, counts: np.ndarray) -> bool:
         """A region of bodies that are each in one collision group lies within that group."""
-        if (count := self._is_free.sum()) <= tuning.FEW_BODIES:
+        if (count := counts @ self._is_free) <= tuning.FEW_BODIES:
             return False
         if count > _GROUPS * tuning.FEW_BODIES or len(self._links):
             return True
         groups = self._bounds["groups"][self._rows[self._is_free]]
         if not groups.all() or (groups & (groups - 1)).any():
             return True
-        return bool(np.bincount(np.frexp(groups)[1]).max() > tuning.FEW_BODIES)
+        return bool(np.bincount(np.frexp(groups)[1], counts[self._is_free]).max() > tuning.FEW_BODIES)
 
     def _bound_regions(self, speeds: np.ndarray, pulls: np.ndarray) -> None:
         rows, regions, seconds = self._rows, self._regions, self._seconds
@@ -133,16 +142,18 @@ class Schedule:
             region_of = components(len(regions), first, second)[region_of]
         return region_of
 
-    def _steps_by_region(self, for_speed: np.ndarray, for_size: np.ndarray) -> np.ndarray:
+    def _steps_by_region(
+        self, for_speed: np.ndarray, for_size: np.ndarray, counts: np.ndarray
+    ) -> np.ndarray:
         """Enough for the typical body. An island with smaller or faster ones divides them again."""
         choices = self._choices
         region_of = np.unique(self._find_regions(), return_inverse=True)[1]
-        sizes = np.bincount(region_of)
+        sizes = np.bincount(region_of, counts)
 
         def enough_for(wanted: np.ndarray, share: float) -> np.ndarray:
             levels = np.minimum(np.searchsorted(choices, wanted - 1e-6), len(choices) - 1)
             tally = np.bincount(
-                region_of * len(choices) + levels, minlength=len(sizes) * len(choices)
+                region_of * len(choices) + levels, counts, len(sizes) * len(choices)
             )
             served = np.cumsum(tally.reshape(len(sizes), -1), axis=1)
             return choices[(served >= share * sizes[:, None]).argmax(axis=1)]

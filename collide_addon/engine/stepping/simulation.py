@@ -34,6 +34,7 @@ from .sizes import Sizes
 from .stepper import Events, Stepper
 
 _STIRRING = 0.02  # a pull that has changed by this share wakes a resting body
+_Outcome = tuple[list[Events], list[np.ndarray]]  # what happened, and the bodies set aside
 _NO_IMPACTS, _NO_FRACTURES = np.zeros(0, IMPACT), np.zeros(0, FRACTURE)
 
 
@@ -117,7 +118,7 @@ class Simulation:
 
     def advance(self, skins: Vertices | None = None) -> Frame:
         """`skins` has this frame's samples of each collider that deforms, with both its ends."""
-        outcome: tuple[list[Events], list[np.ndarray]] = [], []
+        outcome: _Outcome = [], []
         if self._pouring:
             self._pouring.begin_frame()
         if self._bounds["simulated"].any():
@@ -149,32 +150,40 @@ class Simulation:
         keys = self._followers.admit(keys)
         return self._glue.admit(keys) if self._glue else keys
 
-    def _take_frame(self) -> tuple[list[Events], list[np.ndarray]]:
-        """Returns what happened, and the bodies that were set aside."""
-        counts = self._schedule.counts()
-        start = self.state() if len(counts) > 1 else None
+    def _take_frame(self) -> _Outcome:
+        may_repeat = self._glue is not None and self._glue.may_need_finer_steps
+        start = self.state() if may_repeat or len(self._schedule.counts()) > 1 else None
         while True:
-            events, set_aside = [], []
-            self._scratch["passing"][: self._stepper.in_play] = 0
-            for steps in counts:
-                for step in range(steps):
-                    context = self._context(self._frame + step / steps, steps)
-                    self._apply_fields(context)
-                    events.append((self._followers.begin_step(context), _NO_IMPACTS))
-                    taken = (self._glue or self._stepper).step(
-                        context, self._frame + (step + 1) / steps
-                    )
-                    events += self._followers.end_step(taken, context)
-                    set_aside.append(self._set_aside_strays(undo=True))
-                    if start is not None:
-                        self._schedule.note_step(steps)
-            if start is None or (raised := self._schedule.after_straying()) is None:
-                return events, set_aside
+            outcome = self._take_steps(may_stray=start is not None)
+            raised = None if start is None else self._schedule.after_straying()
+            if outcome is not None and raised is None:
+                return outcome
+            assert start is not None
+            steps = self._bounds["steps"].copy() if raised is None else raised
             self._stepper.restore(start)
-            self._bounds["steps"] = raised
+            self._bounds["steps"] = steps
             if self._glue:
                 self._glue.begin_frame_again(start)
-            counts = self._schedule.counts()
+
+    def _take_steps(self, may_stray: bool) -> _Outcome | None:
+        """None if glue has asked for finer ones."""
+        events, set_aside = [], []
+        self._scratch["passing"][: self._stepper.in_play] = 0
+        for steps in self._schedule.counts():
+            for step in range(steps):
+                context = self._context(self._frame + step / steps, steps)
+                self._apply_fields(context)
+                events.append((self._followers.begin_step(context), _NO_IMPACTS))
+                taken = (self._glue or self._stepper).step(
+                    context, self._frame + (step + 1) / steps
+                )
+                if taken is None:
+                    return None
+                events += self._followers.end_step(taken, context)
+                set_aside.append(self._set_aside_strays(undo=True))
+                if may_stray:
+                    self._schedule.note_step(steps)
+        return events, set_aside
 
     def _context(self, start: float, steps: int) -> StepContext:
         snapshot = self._snapshot

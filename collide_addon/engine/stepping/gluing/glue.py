@@ -21,7 +21,7 @@ from .breaking import Breaking
 from .chunks import Chunks
 from .layout import Layout
 from .loads import Loads
-from .retakes import Retakes
+from .retakes import Retakes, steps_once_smashed
 from .strengths import Strengths
 
 _MOST_COLLAPSES = 16  # in a frame: rounds of bonds that give way and leave their load to others
@@ -47,6 +47,7 @@ class Glue:
         self._ids = chunks.models["id"][self._pieces].astype(np.int64)
         self._frames = np.ascontiguousarray(setup.snapshot.changes["frame"])
         self._loosened = self._pieces[:0]
+        self._finer: np.ndarray | None = None  # steps, for the chunks that this frame may smash
         self._has_fields = setup.snapshot.fields.shape[1] > 0
         self.admit = chunks.admit
         stepper.greet = chunks.greet
@@ -84,17 +85,31 @@ class Glue:
         may_break = is_listed.any() or stepper.has_moving_colliders or self._has_fields
         if may_break or len(self._strengths.cutters):
             is_listed |= chunks.reaches[: len(motions)] > 0.0
-        self._setup.bounds["steps"] = 0
+        self._setup.bounds["steps"], self._finer = 0, None
         if is_listed.any():
             links = chunks.grips["leader"][stepper.joints.links()]
             schedule.limit_to(np.flatnonzero(is_listed))
             schedule.plan(links[is_listed[links].all(axis=1)], seconds, chunks.reaches)
             self._share_steps()
+            self._finer = steps_once_smashed(chunks, self._strengths, schedule, seconds)
 
-    def step(self, context: StepContext, end: float) -> list[Events]:
-        """It is taken as if nothing could break, and again where it then shows a blow."""
+    @property
+    def may_need_finer_steps(self) -> bool:
+        return self._finer is not None
+
+    def step(self, context: StepContext, end: float) -> list[Events] | None:
+        """It is taken as if nothing could break, and again where it then shows a blow.
+
+        None if a chunk is smashed whose pieces need more steps. It has those now, and the frame
+        must begin again.
+        """
         foreseen = self._attempts.feel(context, at_once=False)
         events, blows = self._attempts.take(context, end)
+        if self._finer is not None:
+            homes, steps = self._chunks.members["home"][blows["piece"]], self._setup.bounds["steps"]
+            if len(homes := homes[self._finer[homes] > context.steps]):
+                steps[homes], self._finer[homes] = self._finer[homes], 0
+                return None
         if len(foreseen) or len(blows):
             self._retakes.around(events, np.concatenate([foreseen, blows]), context, end)
         else:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ...geometry.topology import components
+from ...maths.arrays import lengths
 from ...solver.tables import StepContext
 from ...world.bodies import DORMANT, STATIC
+from ..schedule import Schedule
 from ..stepper import Events
 from .attempts import Attempts
 from .breaking import Breaking
@@ -20,6 +22,29 @@ _LEADING = 0.25  # share of the hardest blow's momentum; a lesser one is not wai
 _LEAD = 0.02  # radii of its piece, by which a striker is stopped short
 _SHORTEST = 1e-3  # share of a step
 _APART = 1 << 12  # added to the steps of bodies that take one again, so that no others do
+
+
+def steps_once_smashed(
+    chunks: Chunks, strengths: Strengths, schedule: Schedule, seconds: float
+) -> np.ndarray | None:
+    """For chunks that move faster than their break speed, where their pieces would need more.
+
+    In a long step, each of many fast pieces would have to look out for all the others.
+    """
+    rows, states, fellows = chunks.welded, chunks.states, chunks.members["fellows"]
+    speeds = (
+        lengths(states["velocity"][rows]) + lengths(states["applied_acceleration"][rows]) * seconds
+    )
+    if not (speeds > strengths.least).any():
+        return None
+    weakest, homes = np.full(len(fellows), np.inf), chunks.members["home"]
+    np.minimum.at(weakest, homes, strengths.weakest)
+    rows = rows[speeds > weakest[rows]]
+    counts, radii = np.ones(len(fellows)), chunks.models["radius"][: len(fellows)].copy()
+    counts[rows] = fellows[rows]
+    radii[rows] = np.bincount(homes, chunks.own["radius"])[rows] / fellows[rows]
+    steps = schedule.steps_if_split(counts, radii) * (counts > 1)
+    return steps if (steps > chunks.setup.bounds["steps"]).any() else None
 
 
 class Retakes:
