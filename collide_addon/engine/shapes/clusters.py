@@ -21,6 +21,7 @@ from .tables import ANY_WAY, CLUSTER, CORNER, FACET, FLAT_BEND, GROUP, RIDGE
 _FACING_WEIGHT = 0.07
 _MOST_EDGES = 8  # a vertex with more keeps the cone around its faces' normals
 _WIDEST_SPREAD = 1.3  # normals in a cone of nearly a right angle no longer bound those between them
+_HALF = 2.0**0.5  # the spread of half of all directions
 
 
 class _Items(NamedTuple):
@@ -106,6 +107,13 @@ def _features(matter: Matter, depths: np.ndarray) -> _Items:
     axes, spreads = _corner_cones(corner_of, edges, normals[owner], is_open)
     is_peak = np.bincount(ends[ridges].ravel(), minlength=len(vertices))[corners[first]] > 1
     is_peak &= spreads >= 0
+    # Beside a sliver, a corner's edges lie nearly in a plane and cannot tell outside from inside.
+    # Its faces' normals, weighted by their angles, always can (Bærentzen and Aanæs 2005).
+    angles = np.arccos(np.clip(-dots(edges, edges[following]), -1.0, 1.0))
+    outside = directions(sums_by(corner_of[following], normals[owner] * angles[:, None]))
+    is_wide = spreads >= _WIDEST_SPREAD
+    has_sides = (np.bincount(corner_of, is_open) == 0) & outside.any(axis=1)
+    axes[is_wide], spreads[is_wide] = outside[is_wide], np.where(has_sides, _HALF, ANY_WAY)[is_wide]
     peaks = first[is_peak]
 
     sheets = np.flatnonzero(outward == 0)
@@ -131,7 +139,7 @@ def _features(matter: Matter, depths: np.ndarray) -> _Items:
         np.vstack([axes[is_peak], directions(across[ridges]), normals, -normals[sheets]]),
         np.concatenate(
             [
-                np.where(spreads < _WIDEST_SPREAD, spreads, ANY_WAY)[is_peak],
+                spreads[is_peak],
                 2 * np.sin(half_bends / 2),
                 np.zeros(len(faces)),
             ]
