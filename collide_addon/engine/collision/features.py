@@ -105,6 +105,20 @@ def _faces(points: Any, cluster: Any, lane: int, direction: Vec, lean: float) ->
 
 
 @routine
+def _lay_behind(
+    points: Any, query: Any, view: Any, guest: Any, i: int, foot: Vec, normal: Vec
+) -> bool:
+    """A blade that lies along a sheet faces both its sides, and belongs on that of its centre."""
+    clear = Transform(mat(view.clear_basis), vec(view.clear_origin), view.scale)
+    if dot(clear.origin - foot, normal) >= 0.0:
+        return False
+    height = dot(transformed(clear, point_at(points, guest.link[i])) - foot, normal) * view.size
+    return bool(height < OVERLAP * query.depth_unit) and _faces(
+        points, guest, i, transposed_times(clear.basis, normal), query.lean + TURN
+    )
+
+
+@routine
 def touch_features(
     points: Any,
     faces: Any,
@@ -146,6 +160,9 @@ def touch_features(
     foot, anchor, way = point - normal * apart, point, normal
     if not view.guest_is_first:
         anchor, way = untransformed(transform, foot), own_normal
+    is_on_sheet = kind == FACET and host.depth[j] == 0.0 and depth > -shallow
+    if is_on_sheet and _lay_behind(points, query, view, guest, i, foot, normal):
+        return
     # Past half way through both, it is nearer to leave by the far side, unless it came by this one.
     halfway = 0.5 * (host.depth[j] + guest.depth[i] * transform.scale) * view.size
     shallow, is_doubtful = min(shallow, halfway), False

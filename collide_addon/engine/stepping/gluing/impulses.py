@@ -8,7 +8,8 @@ import numpy as np
 
 from ...maths.arrays import directions, dots, lengths
 from ...maths.rotations import inverse, rotate, to_matrices
-from ...world.bodies import DORMANT, DYNAMIC
+from ...world.bodies import DORMANT, DYNAMIC, body_at
+from ...world.materials import mixed_bounce
 from .chunks import Chunks
 from .paths import Path, drive_of
 from .placing import gives, in_world, turn_of, velocity_at
@@ -18,11 +19,6 @@ _FAN = 0.25  # sideways speed for each of forward speed, at the rim of a plug
 _RIM = 0.6  # share of the middle's speed that all of a plug gets
 _SLOWEST = 0.1  # and below which a piece is left where it is
 _WAY_OUT = 1.25  # depths of its hole that a piece goes before it meets the others again
-
-
-def bounce_of(chunks: Chunks, blow: np.void) -> float:
-    models = chunks.models[chunks.members["home"][[blow["piece"], blow["striker"]]]]
-    return float(models["bounce"].prod() if models["multiplies"][0] else models["bounce"].max())
 
 
 def stop(
@@ -42,7 +38,8 @@ def stop(
     give = gives(chunks, rows, arms, own_normals).sum()
     if give == 0.0 or not (is_past or speed > 0.0):
         return 0.0, 0.0
-    came, bounce = blow["speed"] if is_past else speed, min(bounce_of(chunks, blow), 1.0)
+    came = blow["speed"] if is_past else speed
+    bounce = min(mixed_bounce(*(body_at(chunks.setup.bodies, row) for row in rows)), 1.0)
     leaves = math.sqrt(max((bounce * came) ** 2 - 2.0 * work * give, 0.0))
     leaves = min(leaves, bounce * break_speed)
     impulse = min((speed + leaves) / give, 0.0 if is_past else np.inf)
