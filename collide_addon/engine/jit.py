@@ -32,6 +32,7 @@ except Exception as error:  # a library that is damaged, or made for another Pyt
 COMPILED = IMPORT_FAILURE is None
 RUNS_COMPILED = COMPILED and not numba.config.DISABLE_JIT
 
+_ONLY_KERNEL = os.environ.get("COLLIDE_ONLY_KERNEL")  # in a worker that only compiles that one
 _OPTIONS = {
     "fastmath": {"contract"},  # fused multiply-add only: the other licences would hide NaN
     "error_model": "numpy",
@@ -46,7 +47,7 @@ def kernel(function: Function) -> Function:
 
     Workers must always give it the same types, and `devtools/rehearsal.py` must reach it.
     """
-    if not RUNS_COMPILED:
+    if not RUNS_COMPILED or _ONLY_KERNEL not in (None, function.__name__):
         return function
     dispatcher = numba.njit(**_OPTIONS, pipeline_class=KernelCompiler)(function)
     store.attach(dispatcher)
@@ -54,7 +55,7 @@ def kernel(function: Function) -> Function:
 
 
 def shared_kernel(function: Function) -> Function:
-    """A kernel that others call too, once Python has. It is always given the same types."""
+    """A kernel that others call too, once Python has. It has one signature, and no result."""
     if not RUNS_COMPILED:
         return function
     return cast(Function, call_by_address(kernel(function), {**_OPTIONS, "forceinline": True}))

@@ -144,40 +144,42 @@ def overload(
 def call_by_address(kernel: Any, options: dict[str, Any]) -> Callable[..., Any]:
     """Makes other kernels jump to this one's machine code, of which there may be only one.
 
-    They read its address from a named cell, so they can be cached and loaded apart from it.
+    They read its address from a named cell, so they can be compiled, cached and loaded apart from
+    it, even by a process in which it is still a plain function.
     """
-    cell, name = ctypes.c_void_p(), f"{kernel.__module__}.{kernel.__name__}"
+    source = getattr(kernel, "py_func", kernel)
+    cell, name = ctypes.c_void_p(), f"{source.__module__}.{source.__name__}"
     llvmlite.binding.add_symbol(name, ctypes.addressof(cell))
 
-    def compiled() -> Any:
+    def load() -> None:
         (only,) = kernel.overloads.values()
         cell.value = cell.value or only.library.get_pointer_to_function(only.fndesc.llvm_func_name)
-        return only
 
-    @functools.wraps(kernel.py_func)
-    def entry(*arguments: Any) -> Any:
-        result = kernel(*arguments)
-        if not cell.value:
-            compiled()
-        return result
+    @functools.wraps(source)
+    def entry(*arguments: Any) -> None:
+        kernel(*arguments)
+        if not cell.value and kernel is not source:
+            load()
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rules, own = context.call_conv, compiled().signature
-        kind = rules.get_function_type(own.return_type, own.args).as_pointer()
+        rules, kinds = context.call_conv, tuple(signature.args[0])
+        kind = rules.get_function_type(types.none, kinds).as_pointer()
         known = builder.module.globals.get(name)
         address = builder.load(known or cgutils.add_global_variable(builder.module, kind, name))
         with cgutils.if_unlikely(builder, cgutils.is_null(builder, address)):
             rules.return_user_exc(builder, RuntimeError, (f"{name} has not been loaded",))
         arguments = cgutils.unpack_tuple(builder, values[0])
-        status, result = rules.call_function(builder, address, own.return_type, own.args, arguments)
+        status, result = rules.call_function(builder, address, types.none, kinds, arguments)
         with cgutils.if_unlikely(builder, status.is_error):
             rules.return_status_propagate(builder, status)
         return result
 
     @intrinsic
     def jump(_context: Any, arguments: Any) -> Any:
-        kernel.compile(tuple(arguments))
-        return compiled().signature.return_type(arguments), emit
+        if kernel is not source:  # holds its callers to its one signature
+            kernel.compile(tuple(arguments))
+            load()
+        return types.none(arguments), emit
 
     overload(entry, lambda *_: lambda *arguments: jump(arguments), options, "never")
     return entry

@@ -15,10 +15,11 @@ _ENGINE = __name__.rsplit(".", 2)[0]
 
 
 class CompileProgress:
-    """Follows this process's compiler. Any thread may read `share`."""
+    """Follows this process's compiler. Any thread may read `share` and `size`."""
 
     def __init__(self) -> None:
         self.share: float | None = None  # done of the present spell of compiling, if there is one
+        self.size = 1  # bytes of bytecode in that spell
         self._expected: set[str] = set()
         self._reaches: dict[Any, set[FunctionType]] = {}  # of the spell's kernels
         self._translated: set[FunctionType] = set()
@@ -56,7 +57,8 @@ class CompileProgress:
                 else _TRANSLATING * _size(reach & self._translated)
                 for kernel, reach in self._reaches.items()
             )
-            self.share = max(self.share or 0.0, done / sum(map(_size, self._reaches.values())))
+            self.size = sum(map(_size, self._reaches.values()))
+            self.share = max(self.share or 0.0, done / self.size)
 
 
 class _Listener(event.Listener):

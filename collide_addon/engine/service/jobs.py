@@ -133,6 +133,13 @@ def warm_up_dynamics() -> None:
     Simulation(Snapshot(shapes, bodies, 1 / 24, tracks=lift)).advance()
 
 
+def warm_up_stepping() -> None:
+    """A lone body's step looks for no contacts, and so needs no other kernel compiled."""
+    from ..stepping.simulation import Simulation
+
+    Simulation(Snapshot((Shape(*_PYRAMID),), new_bodies(1), 1 / 24)).advance()
+
+
 @functools.cache
 def _shape_cache() -> Any:
     from ..shapes.prepared import ShapeCache

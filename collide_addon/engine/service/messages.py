@@ -12,10 +12,11 @@ import numpy as np
 from ..maths.structs import raw
 from ..model import STATE, Frame, Shape, Snapshot
 
-FITTING, DYNAMICS = "fitting", "dynamics"  # the two kinds of worker
+FITTING, DYNAMICS = "fitting", "dynamics"  # the kinds of worker that take jobs
+ASSISTING = "assisting"  # one that compiles the largest kernel while the dynamics compile the rest
+ASSISTED_KERNEL = "step_islands"
 FOLDER_PREFIX = "collide-worker-"
 PULSE_FILE = "pulse"  # signs of life: {"ready", "compiling", "compiled", "notice"}
-LOG_FILE = "log"  # the worker's standard output and error
 EXIT_CANNOT_WRITE = 74  # the worker's exit code when its folder is full or gone
 KNOTS, IMPACTS, BREAKS = slice(1, 2), slice(2, 3), slice(4, 5)  # where a frame's record has them
 PASSAGES, FRACTURES = slice(6, 7), slice(8, 9)

@@ -24,11 +24,13 @@ _IDLE_PULSE = 60.0  # s; shows other Blenders that the folder is in use
 _WORK = {
     messages.FITTING: (jobs.warm_up_fitting, jobs.fit),
     messages.DYNAMICS: (jobs.warm_up_dynamics, jobs.simulate),
+    messages.ASSISTING: (jobs.warm_up_stepping, jobs.simulate),
 }
 # The kernels that take most of each warm-up's compiling.
 LARGEST_KERNELS = {
     messages.FITTING: ("relax", "_measure", "_find_corners", "find_inside"),
     messages.DYNAMICS: ("plan_step", "find_islands", "update_contacts", "step_islands"),
+    messages.ASSISTING: (messages.ASSISTED_KERNEL,),
 }
 _UNCOMPILED = "so Collide runs uncompiled: fine for a few bodies, slow for more"
 
@@ -68,10 +70,6 @@ class Worker:
     def clean_up(self) -> None:
         for job in self.jobs.values():
             job.cancel()
-        # Windows cannot delete the log while it is open.
-        null = os.open(os.devnull, os.O_WRONLY)
-        for stream in (1, 2):
-            os.dup2(null, stream)
         # Renamed first, so that no other thread can put a file into it meanwhile.
         with contextlib.suppress(OSError):
             self.folder = retry(lambda: self.folder.rename(f"{self.folder}-ended"))
@@ -90,6 +88,7 @@ class Worker:
             state = {
                 "ready": self.ready.is_set(),
                 "compiling": self.progress and self.progress.share,
+                "to_compile": self.progress and self.progress.size,
                 "compiled": self.compiled,
                 "notice": self.notices[-1] if self.notices else "",
             }

@@ -78,7 +78,7 @@ def build_clusters(matter: Matter, depths: np.ndarray) -> list[np.ndarray]:
 def _only(items: _Items, is_kept: np.ndarray) -> _Items:
     spans = is_kept[items.owners]
     owners = (np.cumsum(is_kept) - 1)[items.owners[spans]]
-    return _Items(*(column[is_kept] for column in items[:-2]), items.points[spans], owners)
+    return _Items._make([*(column[is_kept] for column in items[:-2]), items.points[spans], owners])
 
 
 def _features(matter: Matter, depths: np.ndarray) -> _Items:

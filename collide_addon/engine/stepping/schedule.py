@@ -121,7 +121,9 @@ class Schedule:
         groups = self._bounds["groups"][self._rows[self._is_free]]
         if not groups.all() or (groups & (groups - 1)).any():
             return True
-        return bool(np.bincount(np.frexp(groups)[1], counts[self._is_free]).max() > tuning.FEW_BODIES)
+        return bool(
+            np.bincount(np.frexp(groups)[1], counts[self._is_free]).max() > tuning.FEW_BODIES
+        )
 
     def _bound_regions(self, speeds: np.ndarray, pulls: np.ndarray) -> None:
         rows, regions, seconds = self._rows, self._regions, self._seconds

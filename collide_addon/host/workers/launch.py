@@ -8,12 +8,12 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import IO
 
 import bpy
 import numpy as np
 
 from ...engine.caching.files import CACHE_VARIABLE
-from ...engine.held_files import retry
 from ...engine.service import isolated, messages
 from . import folders
 
@@ -31,7 +31,7 @@ _WINDOWS_CRASHES = {
 }
 
 
-def launch(kind: str, folder: Path, commands: int) -> subprocess.Popen[bytes]:
+def launch(kind: str, folder: Path, commands: int, log: IO[bytes]) -> subprocess.Popen[bytes]:
     """Raises OSError if the system refuses."""
     cpp_runtime = Path(bpy.app.binary_path).parent / "blender.crt" if bpy.app.binary_path else ""
     setup = json.dumps({"packages": _package_folders(), "cpp_runtime": str(cpp_runtime)})
@@ -40,16 +40,21 @@ def launch(kind: str, folder: Path, commands: int) -> subprocess.Popen[bytes]:
     if not environment.get(CACHE_VARIABLE):
         environment[CACHE_VARIABLE] = str(folders.kernel_folder() or folder)
         command.append("prune")
-    with retry(lambda: (folder / messages.LOG_FILE).open("wb")) as log:
-        return subprocess.Popen(
-            command,
-            stdin=commands,
-            stdout=log,
-            stderr=log,
-            env=environment,
-            start_new_session=True,  # outlives a signal to Blender's group, to clean up
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+    if kind == messages.ASSISTING:
+        environment["COLLIDE_ONLY_KERNEL"] = messages.ASSISTED_KERNEL
+    return subprocess.Popen(
+        command,
+        stdin=commands,
+        stdout=log,
+        stderr=log,
+        env=environment,
+        start_new_session=True,  # outlives a signal to Blender's group, to clean up
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def can_share_kernels() -> bool:
+    return bool(os.environ.get(CACHE_VARIABLE) or folders.kernel_folder())
 
 
 def is_crash(code: int) -> bool:
@@ -92,8 +97,7 @@ def _common_arithmetic() -> dict[str, str]:
     has = core.__cpu_features__
     if not (has.get("AVX2") and has.get("FMA3")):
         return {}
-    in_use = filter(has.get, core.__cpu_dispatch__)
-    wider = [feature for feature in in_use if feature.startswith(("AVX512", "X86_V4"))]
+    wider = [each for each in core.__cpu_dispatch__ if each.startswith(("AVX512", "X86_V4"))]
     return {"NPY_DISABLE_CPU_FEATURES": " ".join(wider), "OPENBLAS_CORETYPE": "Haswell"}
 
 

@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ from pathlib import Path
 from ...engine.service import messages, records
 from ..errors import CollideError
 from ..lifetimes import ADD_ON
+from ..preferences import thread_count
 from . import folders, launch
 
 SILENCE_LIMIT = 15.0  # s without a pulse, after which a busy worker is taken to hang
@@ -64,7 +66,10 @@ class Worker:
     def __init__(self, kind: str, name: str) -> None:
         self.kind, self._name = kind, name
         self.ready = self.compiling = False
-        self.compiled_share = 0.0  # of what it is compiling
+        self.compiled_share = 0.0  # of what it is compiling, its assistant's part included
+        self._own_share, self._to_compile = 0.0, 1
+        self._assistant: Worker | None = None
+        self._wants_assistant = kind == messages.DYNAMICS and thread_count() > 1
         self.compiled = True  # until it says that it has no Numba
         self.notice = ""
         self.failure: CollideError | None = None
@@ -81,7 +86,9 @@ class Worker:
                 self._pipe = os.pipe()
                 for end in self._pipe:
                     undo.callback(os.close, end)
-                self.process = launch.launch(kind, self.folder, self._pipe[0])
+                # Beside the folder, which Windows could not delete while the log is open.
+                self._log = undo.enter_context(tempfile.TemporaryFile(dir=self.folder.parent))
+                self.process = launch.launch(kind, self.folder, self._pipe[0], self._log)
             except OSError as error:
                 raise NoWorker(f"Collide's worker cannot start: {error}") from error
             undo.pop_all()
@@ -99,7 +106,8 @@ class Worker:
         if self.failure is None:
             for pulse in self._pulses.arrivals():
                 self.ready, share = pulse.values["ready"], pulse.values["compiling"]
-                self.compiling, self.compiled_share = share is not None, share or 0.0
+                self.compiling, self._own_share = share is not None, share or 0.0
+                self._to_compile = pulse.values["to_compile"] or 1
                 self.compiled, self.notice = pulse.values["compiled"], pulse.values["notice"]
                 if "trace" in pulse.values:
                     print(pulse.values["trace"], file=sys.stderr)
@@ -109,6 +117,8 @@ class Worker:
                 self.abandon(self._cause_of_exit())
             elif self._silence.seconds() > SILENCE_LIMIT:
                 self.abandon(WorkerLost(_SILENT))
+            else:
+                self._share_compiling()
         if self.failure is not None:
             raise self.failure.with_traceback(None)
 
@@ -117,10 +127,12 @@ class Worker:
         if self.failure is not None:
             return
         self.failure = failure
+        self._dismiss_assistant()
         workers = ADD_ON.get(_Pool).by_name
         if workers.get(self._name) is self:
             del workers[self._name]
         self._pulses.close()
+        self._log.close()
         self.process.kill()
         for end in self._pipe:
             os.close(end)
@@ -128,14 +140,35 @@ class Worker:
             self.process.wait(_EXIT_WAIT)
         folders.remove(self.folder)
 
+    def _share_compiling(self) -> None:
+        """An assistant only saves time: without one, this worker compiles that kernel too."""
+        share = self._own_share
+        try:
+            if self.ready:
+                self._dismiss_assistant()
+            elif self.compiling and self._wants_assistant and launch.can_share_kernels():
+                self._wants_assistant = False
+                self._assistant = Worker(messages.ASSISTING, messages.ASSISTING)
+            elif assistant := self._assistant:
+                assistant.check()
+                done = 1.0 if assistant.ready else assistant.compiled_share
+                share += done * assistant._to_compile / self._to_compile
+        except CollideError as error:
+            print(f"{error}. The other worker compiles alone.", file=sys.stderr)
+            self._assistant = None
+        self.compiled_share = min(max(share, self.compiled_share), 1.0) if self.compiling else 0.0
+
+    def _dismiss_assistant(self) -> None:
+        if self._assistant:
+            self._assistant.abandon(WorkerLost("Collide's assisting worker is no longer needed"))
+            self._assistant = None
+
     def _cause_of_exit(self) -> CollideError:
         code = self.process.returncode
         if code == messages.EXIT_CANNOT_WRITE:
             return _cannot_write(self.folder, "the disk is full, or the folder is gone")
-        log = ""
-        with contextlib.suppress(OSError):
-            log = (self.folder / messages.LOG_FILE).read_text("utf-8", "replace").strip()
-        if log:
+        self._log.seek(0)
+        if log := self._log.read().decode("utf-8", "replace").strip():
             print(log, file=sys.stderr)
         cause = launch.describe_exit(code)
         if code and not launch.is_crash(code) and not self.ready:

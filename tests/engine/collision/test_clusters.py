@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from collide_addon.engine.maths.arrays import directions, lengths
 from collide_addon.engine.maths.lanes import LANES
+from collide_addon.engine.model import Shape
 from collide_addon.engine.shapes.prepared import ShapeCache, Use
-from collide_addon.engine.shapes.tables import FACET, GROUP
+from collide_addon.engine.shapes.tables import CORNER, FACET, GROUP
 from collide_addon.engine.world.tolerances import SKIN
 from collide_addon.scenes import meshes
 from tests.engine.collision.test_detection import first_touch
@@ -65,3 +67,21 @@ def test_each_disc_holds_the_faces_below_it_and_their_normals():
 
     found = faces_below(tables.clusters[-1], 0)
     assert {index for index, _ in found} == set(range(len(tables.faces)))
+
+
+def test_no_corner_beside_a_sliver_faces_into_the_matter():
+    """Such a corner met a floor's underside as well as its top, and dragged its body through."""
+    ring, random = surface(meshes.torus(1, 0.3, 16, 12)), np.random.default_rng(0)
+    vertices, triangles = [*ring.vertices], ring.triangles.tolist()
+    for a, b, c in triangles[::7]:
+        triangles.remove([a, b, c])
+        triangles += [[a, len(vertices), c], [len(vertices), b, c], [a, b, len(vertices)]]
+        vertices.append((vertices[a] + vertices[b]) / 2 + random.normal(0, 1e-4, 3))
+    shape, use = Shape(np.array(vertices), np.array(triangles)), Use(True, None, False, False)
+    clusters = ShapeCache().prepare(shape, use).collision.shapes.clusters
+    is_corner = (clusters["kind"] == CORNER) & (
+        clusters["meets"][:, [GROUP]] >> np.arange(LANES) & 1 > 0
+    )
+    places, axes = (clusters[name].swapaxes(1, 2)[is_corner] for name in ("centre", "axis"))
+    inward = directions(directions(places * (1, 1, 0)) - places)
+    assert (lengths(inward - axes) > clusters["spread"][is_corner]).all()

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 
 import collide_addon
 from collide_addon import api
+from collide_addon.engine.caching import files, keys, processor
 from collide_addon.engine.service import messages, records
 from collide_addon.host import preferences
 from collide_addon.host.errors import CollideError
@@ -62,6 +64,43 @@ def test_a_killed_worker_is_replaced_and_its_files_go(scene):
     assert_flies(cube, 97)
     assert "killed or crashed" in notes()
     assert not worker.folder.exists()
+
+
+def test_an_assistant_shares_the_first_compiling_and_then_goes(scene, tmp_path, monkeypatch):
+    """Here all is compiled already, but for a small kernel whose lock keeps the worker waiting."""
+    cube = drifter()
+    assert_flies(cube)
+    processor.choose()
+    for folder in filter(keys.is_current, os.listdir(files.cache_folder())):
+        shutil.copytree(files.cache_folder() / folder, tmp_path / folder)
+    monkeypatch.setenv(files.CACHE_VARIABLE, str(tmp_path))
+    monkeypatch.setattr(ADD_ON.get(processes._Pool), "by_name", {})
+    monkeypatch.setattr(processes, "thread_count", lambda: 2)
+    (small,) = tmp_path.rglob("copy_states-*.kernel")
+    kernels = set(tmp_path.rglob("*.kernel"))
+    small.unlink()
+    with files.exclusive(small):
+        worker = processes.start(messages.DYNAMICS)
+        assert eventually(
+            lambda: worker.check() or (worker._assistant and worker._assistant.ready), 60
+        )
+        assistant = worker._assistant
+    assert eventually(lambda: worker.check() or worker.ready, 60)
+    assert assistant.process.poll() is not None and not assistant.folder.exists()
+    assert set(tmp_path.rglob("*.kernel")) == kernels
+    processes.stop_all()
+
+
+def test_an_assistant_asks_for_the_same_kernel_and_no_other():
+    assert_flies(drifter())
+    code = (
+        "from collide_addon.engine.service import jobs; jobs.warm_up_stepping();"
+        "from collide_addon.engine.caching import store;"
+        "(only,) = store.stores; (made,) = only.kernel.overloads.values(); print(made.metadata)"
+    )
+    variables = os.environ | {"COLLIDE_ONLY_KERNEL": messages.ASSISTED_KERNEL}
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=variables, text=True)
+    assert said.strip() == "None"  # as for what is loaded, and not compiled
 
 
 @posix_only
