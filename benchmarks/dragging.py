@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-import os
 import statistics
 import time
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -14,10 +12,9 @@ import numpy as np
 from collide_addon.engine.goals.sketches import Pointer
 from collide_addon.host.goals.dragging import PathDrag, spots_of
 from collide_addon.host.live import sessions
-from collide_addon.host.workers import processes
 from collide_addon.scenes import meshes
 
-from .playing import ms, new_stage
+from .playing import ms, new_stage, worker_seconds
 from .support import Options, print_table
 
 _MOVE, _CIRCLE = 0.05, 0.5  # m: of the pointer each time, and the radius that it goes round
@@ -84,13 +81,8 @@ def _error(ball: bpy.types.Object, bounce: int, target: np.ndarray) -> str:
 
 
 def _clocks() -> np.ndarray:
-    """The CPU seconds of Blender and, on Linux, its workers; and the wall's."""
-    seconds = time.process_time()
-    for worker in processes.running():
-        if (status := Path(f"/proc/{worker.process.pid}/stat")).exists():
-            ticks = status.read_text().rpartition(")")[2].split()[11:13]
-            seconds += sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-    return np.array([seconds, time.perf_counter()])
+    """The CPU seconds of Blender and its workers; and the wall's."""
+    return np.array([time.process_time() + worker_seconds(), time.perf_counter()])
 
 
 def _both(seconds: np.ndarray) -> str:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
+import os
 import statistics
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 import bpy
 import numpy as np
 
+from collide_addon.host.workers import processes
 from collide_addon.scenes import meshes, piles, recording
 from collide_addon.scenes.stage import Stage
 
@@ -32,6 +36,15 @@ def warm_up() -> None:
     stage = new_stage(1)
     piles.pit(stage, meshes.ball(0.6), count=200)
     recording.record(stage, 1.0)
+
+
+def worker_seconds() -> float:
+    """Of processor time so far. Linux only."""
+    paths = [Path(f"/proc/{worker.process.pid}/stat") for worker in processes.running()]
+    if not all(path.exists() for path in paths):
+        return math.nan
+    ticks = (path.read_text().rpartition(")")[2].split()[11:13] for path in paths)
+    return sum(int(each) for own in ticks for each in own) / os.sysconf("SC_CLK_TCK")
 
 
 def play(frames: Iterable[int]) -> float:

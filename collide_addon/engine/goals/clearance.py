@@ -21,6 +21,7 @@ _DEPTH = 3.0  # for each radius by which boxes cross
 
 _MOST_SAMPLES = 8  # in a tick
 _MOST_MOMENTS = 2**19  # that are remembered
+_GRAZE = 2e-3  # share of a radius; bodies that start in touch may be rounded into each other
 _SPARE = 1.05  # on a depth that is known to be harmless
 
 Paths = Mapping[int, Path]  # by body
@@ -50,6 +51,7 @@ class Clearance:
         a, b = np.array([body for body, _ in own])[:, None], np.array([body for body, _ in theirs])
         meetings, radii = self._meetings(own, theirs), self._judge.radii
         given = _SPARE * self._given[self._bodies.searchsorted(a), self._bodies.searchsorted(b)]
+        given += _GRAZE * np.minimum(radii[a], radii[b])
         depths = meetings["deepest"] - np.maximum(given, _SPARE * meetings["last"])
         clashes = NEAR * meetings["near"] / (meetings["near"] + 4.0 * self._samples)
         clashes += (depths > 0.0) * (TOUCHING + _DEPTH * depths / np.minimum(radii[a], radii[b]))

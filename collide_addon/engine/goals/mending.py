@@ -13,7 +13,8 @@ from .team import Team
 
 _BODIES, _FEWEST, _MOST = 64, 2, 8  # in a round, and its variants
 _FAILURES = 2  # rounds in a row that may bring nothing
-_RELABELLINGS, _PLAIN_RELABELLINGS = 12, 3  # rounds, and those with one variant
+_RELABELLINGS, _PLAIN_RELABELLINGS = 12, 2  # rounds, and those with one variant
+_CHAOTIC = 0.3  # share of the goals, whose loss shows that relabelling leads nowhere
 _SUBSTITUTED = 0.25  # share of the variants in which a team takes another throw, for a large miss
 _SLIGHT = 20.0  # tolerances
 
@@ -48,15 +49,21 @@ class Mending:
         """Corrects all the teams that miss at once, for as long as that helps."""
         best, failures = outcome, 0
         if all(team.can_relabel or team.is_frozen for team in self._teams):
-            for number in range(_RELABELLINGS):  # any outcome is as near as any other
-                count = 1 if number < _PLAIN_RELABELLINGS else self.breadth
-                if (tried := self._corrected(outcome, count, False)) is None:
-                    break
-                outcome, best = tried, min(best, tried, key=_rank)
-            return best
+            return self._relabelled(outcome)
         while failures < _FAILURES and (tried := self._corrected(best, self.breadth, True)):
             failures = 0 if tried.rank[:2] < best.rank[:2] else failures + 1
             best = min(best, tried, key=_rank)
+        return best
+
+    def _relabelled(self, outcome: Outcome) -> Outcome:
+        """Any outcome is as near as any other, unless rounding alone makes another of it."""
+        best, failures = outcome, 0
+        for number in range(_RELABELLINGS):
+            count = 1 if number < _PLAIN_RELABELLINGS else self.breadth
+            if failures == _FAILURES or (tried := self._corrected(outcome, count, False)) is None:
+                break
+            failures += tried.rank[1] > _CHAOTIC * len(tried.attempt.misses) + 1
+            outcome, best = tried, min(best, tried, key=_rank)
         return best
 
     def _corrected(self, outcome: Outcome, count: int, may_substitute: bool) -> Outcome | None:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
+import numpy as np
+
+from ..maths.arrays import lengths
 from .attempts import Attempt, Proposal, Strand
 from .descent import descend
 from .levers import spread_between
@@ -14,40 +18,64 @@ _PARENTS, _BROOD_RADII = 3, (0.04, 0.3)  # good throws that are scattered about,
 _TRIALS_PER_DESCENT = 16
 _NEAR = 30.0  # tolerances; any nearer is no better as a place to start from
 _PATIENT = 8  # one round in so many waits for every throw
+_BASIN = 0.2  # share of the speed, within which throws lead to where a descent has been
+_ROVING = 6  # descents, after which some start far off, however badly they miss there
+_MOST_ENDS = 64  # of descents, that are remembered
 
 
 class PointSeeker(Seeker):
     _SPARE_TIME, _SPARE_TICKS = 1.2, 3
+    _farthest: Attempt | None = None  # of the last scatter
+
+    @functools.cached_property
+    def _ends(self) -> list[np.ndarray]:
+        """The velocities to which descents have led."""
+        return []
 
     def _begin_lines(self) -> None:
         breadth = max(self._width // _TRIALS_PER_DESCENT, 2)
+        is_roving = len(self._ends) >= _ROVING and self._rounds % 2 and self._descents() < breadth
+        if is_roving and self._farthest is not None:
+            self._begin(self._descend(self._farthest), True)
         for start in self._next_starts(self._promise, breadth - self._descents()):
-            self._begin(descend(self.team.levers, start, not self.found, self._rng), True)
+            self._begin(self._descend(start), True)
         self._begin(self._scatter())
+
+    def _descend(self, start: Attempt) -> Strand:
+        ends = yield from descend(self.team.levers, start, not self.found, self._rng)
+        self._ends[:] = [*self._ends[-_MOST_ENDS:], ends[0].starts["velocity"].ravel()]
+        return ends
 
     def _promise(self, attempt: Attempt) -> float:
         """The lower the better. Once the point has been hit, hitting it is the lesser problem."""
-        return (attempt.cost + _NEAR) ** (0.25 if self.found else 1.0) * (0.5 + attempt.distance)
+        way = (attempt.cost + _NEAR) ** (0.25 if self.found else 1.0)
+        return way * (0.5 + attempt.distance) * self._staleness(attempt)
+
+    def _staleness(self, attempt: Attempt) -> float:
+        """It grows with each descent that has ended nearby, so that other ways get their turn."""
+        if not self._ends:
+            return 1.0
+        ends = np.array(self._ends)
+        apart = lengths(ends - attempt.starts["velocity"].ravel())
+        return 1.5 ** int((apart < _BASIN * lengths(ends)).sum())
 
     def _scatter(self) -> Strand:
         levers, rng, throws = self.team.levers, self._rng, []
-        count = max(self._width // (4 if self._rounds else 1), 12)
-        self._parents = self._best_of(self._parents, _merit, _PARENTS)
+        count = self._width // (4 if self._rounds else 1)
+        self._parents = self._best_of(self._parents, self._promise, _PARENTS)
         if self._parents:
             throws += [*levers.scattered(*self._broods(count // 2, _BROOD_RADII), rng)]
         widest = min(_FIRST_RADIUS * _GROWTH ** min(self._rounds, 9), _WIDEST)
-        radii = spread_between((_LEAST_RADIUS, widest), count - len(throws), rng)
+        least = min(_LEAST_RADIUS * (1 + len(self._ends) / 2), widest / 3.0)
+        radii = spread_between((least, widest), count - len(throws), rng)
         throws += [*levers.scattered(self._first.starts, radii, rng)]
         tried = yield [Proposal(starts) for starts in throws]
         self._ticks += map(self._ticks_taken, tried)
-        if self.found:
-            self._untried.clear()  # they would lead to what has been found
+        self._farthest = max(
+            (a for a in tried if a.is_sound), key=lambda a: a.distance, default=None
+        )
         self._untried += [each for each in tried if not each.is_met]
         return tried
 
     def _usual_ticks(self) -> float:
         return math.inf if self._rounds % _PATIENT == 0 else super()._usual_ticks()
-
-
-def _merit(attempt: Attempt) -> float:
-    return (0.5 + attempt.distance) * (_NEAR + attempt.cost * (not attempt.is_met))

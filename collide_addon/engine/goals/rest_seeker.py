@@ -44,6 +44,8 @@ class RestSeeker(Seeker):
     def _begin_lines(self) -> None:
         team, memory = self.team, self._memory
         if team.is_shifting and not memory.shifting_rounds:
+            # What came nearest without shifting need not be what a shift can use.
+            self._lines, self._parents, self._rounds = [], [], min(self._rounds, 1)
             memory.uncut += self._untried
             memory.approaches = [[] for _ in team.own]
         memory.shifting_rounds += team.is_shifting
@@ -51,8 +53,8 @@ class RestSeeker(Seeker):
         for start in self._next_starts(_promise, self._descents_wanted() - self._descents()):
             strand = shadow(team.steering_levers, start, team.judge.zenith, team.allows, self._rng)
             self._begin(strand, True)
-        is_descending = self._descents() > 0 and not self.found
-        self._begin(self._scatter(max(self._width // (4 if is_descending else 1), 8)))
+        share = 1 if self.found or not self._descents() else 2 if team.is_shifting else 4
+        self._begin(self._scatter(max(self._width // share, 8)))
         self._begin(self._cut_short())
         self._begin(self._finish())
 

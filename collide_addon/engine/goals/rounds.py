@@ -16,8 +16,9 @@ from .stack_seeker import StackSeeker
 from .team import Team
 from .trials import Trial
 
-# Of a round, in bodies. Fewer would cost nearly as much, since much goes to each tick's Python.
-_WIDTH_IN_FLIGHT, _WIDTH, _WIDTH_OF_MANY = 48, 96, 192
+# Trials of one body in a round; of more, twice as many bodies. Fewer would cost nearly as much,
+# since much goes to each tick's Python.
+_WIDTH_IN_FLIGHT, _WIDTH = 48, 96
 _NARROWEST = 16  # trials of one team
 
 
@@ -42,7 +43,7 @@ def _width_for(teams: Sequence[Team]) -> int:
     """How many trials of each make a round."""
     bodies = sum(len(team.bodies) for team in teams)
     width = _WIDTH if any(team.rests for team in teams) else _WIDTH_IN_FLIGHT
-    return max((_WIDTH_OF_MANY if bodies > 1 else width) // max(bodies, 1), _NARROWEST)
+    return max(width * min(bodies, 2) // max(bodies, 1), _NARROWEST)
 
 
 def seek_alone(bench: Bench, seekers: Sequence[Seeker]) -> None:
@@ -63,8 +64,8 @@ def seek_alone(bench: Bench, seekers: Sequence[Seeker]) -> None:
 def seek_in_crowd(bench: Bench, seeker: Seeker, crowd: Sequence[Team], others: Attempt) -> None:
     """They are thrown as in that attempt, and must keep the goals that they have met there."""
     team, count = seeker.team, len(seeker.team.goals)
-    kept = [row for each in crowd if each is not team for row in each.goal_rows]
-    kept = [row for row in kept if others.misses[row].is_met]
+    kept = [row for each in crowd for row in each.goal_rows if others.misses[row].is_met]
+    kept = [row for row in kept if row not in team.goal_rows]
     least = math.ceil(max((others.misses[row].tick for row in kept), default=0.0))
     bodies = np.unique(np.concatenate([each.bodies for each in crowd]))
     goals, trials = bench.problem.goals[[*team.goal_rows, *kept]], []

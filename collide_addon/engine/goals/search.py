@@ -16,23 +16,20 @@ import numpy as np
 from . import rounds
 from .attempts import Attempt
 from .bench import Bench
+from .budgets import Budgets
 from .casting import Cast, Casting
 from .clearance import Clearance
+from .detours import Detours
 from .footing import footing_of
 from .mending import Mending, Outcome
 from .misses import UNSUPPORTED
-from .problem import FACE, POSE, Problem
+from .problem import Problem
 from .team import Team, parts_of, teams_of
 from .trials import Trial, Trials
 
-# Work for each goal, and for a search besides.
-_BUDGETS, _BUDGET, _LEAST_BUDGET = {FACE: 60_000, POSE: 200_000}, 100_000, 150_000
-_LEAST_TRIALS = 300  # of its own cost that a team may take, however large that is
-_HOPELESS = 0.3  # share of the work that is spent on the nearest miss, if no throw can do
-# Work in which only velocity and spin are tried. Two poses have less, and more have none.
-_UNSHIFTED, _MOST_UNSHIFTED = 100_000, 1
+_PATIENCE = 20  # rounds, after which what has been found is tried though a team has no throw
 _STALE = 4  # casts that bring nothing, after which a team seeks among the others
-_CROWDED_ROUNDS, _CROWDED_ROUNDS_OF_CHANCE = 12, 2
+_IN_COMPANY = 0.2  # share of its work, after which a team tries to do without the bodies around it
 
 
 class Progress(NamedTuple):
@@ -62,26 +59,32 @@ class Search:
         if first.is_met:
             return first
         goals, first = self._problem.goals, self._set_up(first)
-        casting, stale = self._casting, 0
-        self._mending.mended(Outcome(dict(casting.cast), first))
-        while not self._is_solved() and not bench.is_spent:
-            before, work = self._best.rank[:2], bench.work
-            self._seek_alone()
-            is_exhausted = bench.work == work
-            if not (is_exhausted or casting.is_ripe()):
-                continue
-            self._try_casts()
-            stale = 0 if self._best.rank[:2] < before else stale + 1
-            if is_exhausted or stale % _STALE == _STALE - 1:  # some may need the others' help
-                self._seek_in_crowd()
-            if bench.work == work:
-                break
+        self._mending.mended(Outcome(dict(self._casting.cast), first))
+        self._seek()
         answer = bench.judged(self._answer if self._is_solved() else self._nearest_miss(), goals)
         misses = [
             miss._replace(fault=UNSUPPORTED) if is_unsupported and not miss.is_met else miss
             for miss, is_unsupported in zip(answer.misses, self._footing.is_unsupported)
         ]
         return Attempt(answer.starts, misses, answer.paths)
+
+    def _seek(self) -> None:
+        """Until it is solved, the work is spent, or nothing is left to try."""
+        bench, waited, stale = self._bench, 0, 0
+        while not self._is_solved() and not bench.is_spent:
+            before, work = self._best.rank[:2], bench.work
+            self._seek_alone()
+            waited += len(self._teams) > 1
+            is_stuck = bench.work == work or waited > _PATIENCE  # some may need the others' help
+            self._shun_company()
+            if not (is_stuck or self._casting.is_ripe()):
+                continue
+            self._try_casts()
+            waited, stale = 0, 0 if self._best.rank[:2] < before else stale + 1
+            if is_stuck or stale % _STALE == _STALE - 1:
+                self._try_detour(self._detours.in_crowd(self._best))
+            if bench.work == work:
+                return
 
     def _set_up(self, first: Attempt) -> Attempt:
         """A pose in which a body cannot rest gives way to the one that it settles in from there."""
@@ -101,17 +104,10 @@ class Search:
             parts = parts_of(team, problem, trials, footing)
             seeker = rounds.new_seeker(team, first, problem.last, self._rng, obstruction, parts)
             casting.seekers[team] = seeker
-        self._trial_ticks = bench.ticks
-        self._share = self._effort * (_HOPELESS if footing.is_unsupported.any() else 1.0)
-        bench.budget = sum(map(self._budget_of, free)) - self._share * _LEAST_BUDGET * (
-            len(free) - 1
-        )
+        self._budgets = Budgets(self._effort, bool(footing.is_unsupported.any()), bench.ticks)
+        self._detours, self._accompanied = Detours(bench, casting, footing, self._rng), set(free)
+        bench.budget = self._budgets.of(free)
         return first
-
-    def _budget_of(self, team: Team) -> float:
-        own: float = sum(_BUDGETS.get(kind, _BUDGET) for kind in team.goals["kind"].tolist())
-        own = max(own, _LEAST_TRIALS * self._trial_ticks * len(team.bodies) / 4)
-        return self._share * (own + _LEAST_BUDGET)
 
     def _gather(self, attempt: Attempt) -> bool:
         """Gives the teams the bodies that come near them. True if there are new ones."""
@@ -143,17 +139,17 @@ class Search:
     def _seek_alone(self) -> None:
         """One round, for the teams that need another throw."""
         bench, casting = self._bench, self._casting
-        shifting = [team for team in self._teams if team.may_shift]
-        poses = sum(len(team.goals) for team in shifting)
-        if poses > _MOST_UNSHIFTED or bench.work * poses > self._share * _UNSHIFTED:
-            for team in shifting:
-                team.is_shifting = True
-        seekers = [s for s in casting.wanting() if s.found or s.work < self._budget_of(s.team)]
+        poses = sum(len(team.goals) for team in self._teams if team.may_shift)
+        if poses > 1 or bench.work > self._budgets.unshifted:
+            for team in self._teams:
+                team.is_shifting = team.may_shift
+        seekers = [s for s in casting.wanting() if s.found or s.work < self._budgets.of([s.team])]
         counts = [len(seeker.found) for seeker in seekers]
         rounds.seek_alone(bench, seekers)
         for seeker, count in zip(seekers, counts):
             if len(seeker.found) > count and self._join(seeker.team, seeker.found[-1]):
                 seeker.found.clear()  # they were tried without bodies that are in their way
+                bench.budget = self._budgets.of([*casting.seekers])
         casting.take_stock()
         self._report(Progress(casting.sketch(self._best), bench.work / bench.budget))
 
@@ -169,26 +165,21 @@ class Search:
             best = self._mending.mended(min(outcomes, key=lambda each: each.rank))
             self._casting.review(*best)
 
-    def _seek_in_crowd(self) -> None:
-        """For one team that misses, among the others as they are thrown in the best attempt."""
-        bench, best = self._bench, self._best
-        if not (missing := [team for team in self._casting.seekers if not team.is_met_in(best)]):
-            return
-        team = missing[self._rng.integers(len(missing))]
-        if len(crowd := self._casting.crowd_around(team, best)) == 1:
-            return
-        seeker = rounds.new_seeker(
-            team, best, self._problem.last, self._rng, lambda a: np.zeros(len(a))
-        )
-        is_of_chance = team.is_of_sides or team.is_shifting
-        for _ in range(
-            _CROWDED_ROUNDS_OF_CHANCE + team.is_shifting if is_of_chance else _CROWDED_ROUNDS
-        ):
-            if not seeker.found and not bench.is_spent:
-                rounds.seek_in_crowd(bench, seeker, crowd, best)
-        cast = {each: each.share_of(best) for each in self._teams}
-        cast[team] = min(seeker.found, key=lambda each: each.distance, default=seeker.best)
-        self._mending.mended(Outcome(cast, self._try_together([self._starts_of(cast)])[0]))
+    def _shun_company(self) -> None:
+        """Once for each team that its company has kept from a throw for long."""
+        for team, seeker in self._casting.seekers.items():
+            is_late = seeker.work > _IN_COMPANY * self._budgets.of([team]) and not seeker.found
+            if is_late and team in self._accompanied and len(team.bodies) > len(team.members):
+                self._accompanied.remove(team)
+                tried = self._try_together(self._detours.without_company(team, self._best))
+                seeker.found += [team.share_of(each) for each in tried if team.is_met_in(each)]
+                self._casting.take_stock()
+
+    def _try_detour(self, variants: Sequence[np.ndarray]) -> None:
+        if tried := min(self._try_together(variants), key=_rank, default=None):
+            self._mending.mended(
+                Outcome({each: each.share_of(tried) for each in self._teams}, tried)
+            )
 
     def _starts_of(self, cast: Cast) -> np.ndarray:
         starts = self._problem.starts.copy()
