@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths import rotations
-from ..maths.arrays import directions, lengths
+from ..maths.arrays import directions, dots, lengths
 from ..model import NO_TRACK
 from .bench import Bench
 from .clearance import Clearance
@@ -51,11 +51,13 @@ def footing_of(bench: Bench, clearance: Clearance) -> Footing:
     goals, bodies = goals[rows], goals["body"][rows]
     placed, askew = (_set_down(starts[rows], goals, judge, share) for share in (0.0, 1.0))
     each_alone = [
-        Trial(table[[row]], bodies[[row]], goals[[row]], last)
+        Trial(table[[row]], bodies[[row]], goals[:0], last)
         for table in (placed, askew)
         for row in range(len(rows))
     ]
-    *records, all_at_once = trials.run([*each_alone, Trial(placed, np.sort(bodies), goals, last)])
+    *records, all_at_once = trials.run(
+        [*each_alone, Trial(placed, np.sort(bodies), goals[:0], last)]
+    )
     paths = [record.paths[each.starts["body"][0]] for each, record in zip(each_alone, records)]
     alone, dropped = paths[: len(rows)], paths[len(rows) :]
     together = [all_at_once.paths[body] for body in bodies]
@@ -71,8 +73,12 @@ def footing_of(bench: Bench, clearance: Clearance) -> Footing:
     places = joined([each.corners[-1:] for each in together])["position"]
     is_still = len(bench.neighbours.company(ends, bodies)) == len(rows)
     is_still &= trials.stirring.leaves_alone(places, judge.radii[bodies])
-    footing.is_unsupported[rows] = [is_still and not miss.is_met for miss in misses]
     stays, stays_alone = (_stay(goals, each, judge) for each in (together, alone))
+    # A body that is set down may creep a little, but no throw changes how high or aslant it lies.
+    heights = np.abs(dots(np.array([miss.residual[:3] for miss in misses]), grounds))
+    is_off = (heights > 1.0) | (np.array([miss.tilt for miss in misses]) > goals["angle"])
+    is_missed = np.array([not miss.is_met for miss in misses])
+    footing.is_unsupported[rows] = is_still & is_missed & (~stays | (stays_alone & is_off))
     rests = np.array([miss.fault == NO_FAULT for miss in misses]) & (stays | is_still)
     footing.settled[rows[rests]] = _as_they_end(goals, together, judge)[rests]
     footing.alone[:], leans = footing.settled, stays & ~stays_alone

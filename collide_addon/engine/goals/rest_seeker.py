@@ -24,6 +24,7 @@ _HEAD_START = 3  # rounds that symmetry has before any descent
 _BEFORE_TWIRLS = 7  # rounds in which only tumbles are tried
 _CONTENT, _CONTENT_GROWTH = 0.1, 1.35  # a distance that will do, and its factor for each round
 _REFINING = 2  # rounds, after which any distance will do
+_BEFORE_STRAINING, _MOST_STRAIN = 10, 3.0  # rounds that find nothing, and times the usual shift
 _CUTS, _CUT_GAIN = 4, 0.7  # in a row from one throw, each of which must leave less than that share
 _RARE = 0.15  # share of throws that end on the right side, below which more are aimed at it
 _NEAR = 30.0  # tolerances; any nearer is no better as a place to start from
@@ -49,6 +50,9 @@ class RestSeeker(Seeker):
             memory.uncut += self._untried
             memory.approaches = [[] for _ in team.own]
         memory.shifting_rounds += team.is_shifting
+        if memory.shifting_rounds == _BEFORE_STRAINING and not self.found:
+            team.most_strain = _MOST_STRAIN
+            memory.uncut += memory.least_tilted
         memory.rounds_with_found += bool(self.found)
         for start in self._next_starts(_promise, self._descents_wanted() - self._descents()):
             strand = shadow(team.steering_levers, start, team.judge.zenith, team.allows, self._rng)
@@ -87,14 +91,17 @@ class RestSeeker(Seeker):
 
     def _finish(self) -> Strand:
         """Waits longer for the best of the throws that were still moving on the right side."""
-        memory, most = self._memory, self._width // _TRIALS_PER_DESCENT + 1
+        memory, most = self._memory, self._width // 6
         attempts, memory.unfinished = sorted(memory.unfinished, key=self._merit)[:most], []
-        if not (attempts and (memory.is_rare or self._rounds % 4 == 0)):
+        if not attempts or (self.found and self._rounds % 4):
             return []
         return self._noted((yield [Proposal(each.starts, math.inf) for each in attempts]))
 
     def _noted(self, tried: list[Attempt]) -> list[Attempt]:
-        self._memory.uncut += tried
+        memory = self._memory
+        memory.uncut += tried
+        kept = memory.least_tilted + [each for each in tried if each.is_sound]
+        memory.least_tilted = sorted(kept, key=_tilt)[: self._width // 2]
         self._untried += [each for each in tried if not each.is_met and _is_upright(each)]
         return tried
 
@@ -112,14 +119,13 @@ class RestSeeker(Seeker):
         team, stocks, throws = self.team, self._memory.approaches, []
         if not (team.may_approach and self._rounds):
             return []
+        parents = self._parents or [self._first]
         for number, index in enumerate(self._chosen(count).argmax(axis=1).tolist()):
             if not stocks[index]:
                 stocks[index] += [*team.approaches(self._first, index, self._rng)]
             if not stocks[index]:
                 break
-            throws.append(
-                (self._parents or [self._first])[number % len(self._parents)].starts.copy()
-            )
+            throws.append(parents[number % len(parents)].starts.copy())
             throws[-1][index] = stocks[index].pop()
         return throws
 
@@ -156,6 +162,7 @@ class RestSeeker(Seeker):
 class _Memory:
     def __init__(self, starts: int) -> None:
         self.uncut: list[Attempt] = []  # that a shortcut may yet take to the goal
+        self.least_tilted: list[Attempt] = []  # that a longer shift may take there
         self.unfinished: list[Attempt] = []
         self.approaches: list[list[np.void]] = [[] for _ in range(starts)]  # not yet tried
         self.are_upright: list[bool] = []  # of the throws about the user's
@@ -173,4 +180,8 @@ def _promise(attempt: Attempt) -> float:
 
 
 def _is_upright(attempt: Attempt) -> bool:
-    return not attempt.spoils and all(miss.tilt < UPRIGHT for miss in attempt.misses)
+    return not attempt.spoils and _tilt(attempt) < UPRIGHT
+
+
+def _tilt(attempt: Attempt) -> float:
+    return max(miss.tilt for miss in attempt.misses)

@@ -15,8 +15,8 @@ from .misses import Judge
 from .problem import POSE, posed
 
 SAME_SIDE = 0.02  # radians of tilt within which a turn about the vertical does the rest
-# How far a throw may be shifted if its body is not free to move: by its diameter, or by this share
-# of the way to its target. And by how many radians it may be turned.
+# How far a throw is usually shifted, if its body is not free to move: by up to its diameter, or
+# this share of the way to its target. And by how many radians it is turned.
 MOST_SHIFT, MOST_TURN = 0.25, np.pi / 3.0
 
 _ALIKE = 2e-5  # share of its radius within which a turned shape is the same
@@ -81,11 +81,11 @@ class Shortcuts:
         self.most_shift = max(2.0 * self._radius, MOST_SHIFT * way)
 
     def corrected(
-        self, starts: np.ndarray, ends: np.ndarray, is_shifting: bool, rng: np.random.Generator
+        self, starts: np.ndarray, ends: np.ndarray, most_strain: float, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """Starts that should end nearer to the goal than those did, and which of them differ.
 
-        `ends` are the last corners of their paths.
+        `ends` are the last corners of their paths. With a `most_strain` of 0 nothing is shifted.
         """
         goal, own, turns = (
             self._goal,
@@ -102,18 +102,18 @@ class Shortcuts:
         yaws = dots(rotations.to_vectors(rotations.multiply(goal["rotation"], back)), self._ground)
         sides = np.where(fits, np.abs(yaws).round(4), np.inf).argmin(axis=1)
         starts, yaws = self._relabelled(starts, sides), yaws[np.arange(len(sides)), sides]
-        may_shift = is_shifting and own["may_shift"]
+        may_shift = most_strain > 0.0 and own["may_shift"]
         if not (may_shift or own["may_move"]):
             return starts, sides > 0
         may_yaw = (may_shift or own["may_turn"]) and self._is_level
         carried = self._carried(starts, ends["position"], yaws * may_yaw)
         carried["is_shifted"] |= may_shift and not (own["may_move"] and own["may_turn"])
-        is_carried = can_fit & (self.strains(carried) <= 1.0)
+        is_carried = can_fit & (self.strains(carried) <= max(most_strain, 1.0))
         starts[is_carried] = carried[is_carried]
         return starts, is_carried | (sides > 0)
 
     def strains(self, starts: np.ndarray) -> np.ndarray:
-        """The share that they use of the allowed shift or turn, however sides are swapped."""
+        """The share that they use of the usual shift or turn, however sides are swapped."""
         own, turns = self._own, starts["rotation"]
         shifts = starts["position"] + rotations.rotate(turns, self._centre)
         shifts -= own["position"] + rotations.rotate(own["rotation"], self._centre)

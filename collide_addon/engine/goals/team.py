@@ -24,7 +24,7 @@ from .trials import Trials
 _APPROACHES, _SPREAD = 192, 0.3
 _LEAST_VIGOUR, _LEAST_VIGOUR_IF_CALMED = 0.4, 0.2
 _TWIRLS = (0.3, 3.0)  # radians in a fall
-_STRAIN = 0.25  # the distance that all the shift that is allowed counts as
+_STRAIN = 0.25  # the distance that all of the usual shift counts as
 _LOOSE = 10.0  # on the tolerances
 _NUDGE = 0.02
 _MENDABLE = 60.0  # tolerances; a larger miss is another outcome, which no slope leads back from
@@ -55,6 +55,7 @@ class Team:
         self.may_shift = bool(is_pose and (own["may_shift"] | own["may_move"]).any())
         # Until then velocity and spin have their chance.
         self.is_shifting = bool(self.may_shift and (own["may_move"] & own["may_turn"]).all())
+        self.most_strain = 1.0  # share of the usual shift and turn that is allowed
         joints, rows = problem.snapshot.joints, problem.snapshot.bodies[self.members]
         is_held = np.isin(self.members, [joints["first"], joints["second"]]).any()
         is_held |= rows["lock_movement"].any() or rows["lock_rotation"].any()
@@ -87,7 +88,8 @@ class Team:
         distances = self.levers.distance(starts) / np.sqrt(len(self.own))
         if starts["is_shifted"].any():
             strains = np.max([s.strains(own) for s, own in zip(self._shortcuts, starts.T)], axis=0)
-            distances = np.where(strains > 1.0, np.inf, np.hypot(distances, _STRAIN * strains))
+            distances = np.hypot(distances, _STRAIN * strains)
+            distances[strains > self.most_strain] = np.inf
         return distances
 
     def allows(self, starts: np.ndarray) -> np.ndarray:
@@ -129,11 +131,11 @@ class Team:
     ) -> tuple[np.ndarray, np.ndarray]:
         """(attempts, starts) that should do better by symmetry, and which of those differ."""
         starts = joined([each.starts for each in attempts]).reshape(len(attempts), -1)
-        differ = np.zeros(starts.shape, bool)
+        differ, most_strain = np.zeros(starts.shape, bool), self.most_strain * self.is_shifting
         for index, shortcuts in enumerate(self._shortcuts if self._is_plain else ()):
             body = int(self.own["body"][index])
             ends = joined([each.paths[body].corners[-1:] for each in attempts])
-            new, helps = shortcuts.corrected(starts[:, index], ends, self.is_shifting, rng)
+            new, helps = shortcuts.corrected(starts[:, index], ends, most_strain, rng)
             helps &= [each.is_sound and not each.misses[index].is_met for each in attempts]
             starts[helps, index], differ[:, index] = new[helps], helps
         return starts, differ

@@ -115,8 +115,8 @@ class GoalSettings(bpy.types.PropertyGroup):
     use_shift: view_setting(
         BoolProperty,
         "Shift Throw",
-        "If velocity and spin alone do not reach the pose, the whole throw may be shifted along "
-        "the floor by about the body's size, and turned about the vertical by up to 60°",
+        "If velocity and spin alone do not reach the pose, or there are several, the whole throw "
+        "may be turned, and shifted along the floor by a few times the body's size",
         default=True,
     )
     use_rotation: view_setting(BoolProperty, "Rotation", "The body may start turned any way")

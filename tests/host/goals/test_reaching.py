@@ -369,13 +369,14 @@ def test_a_later_search_keeps_the_goal_that_an_unselected_body_has_reached(stage
     assert miss_at(25, first, (2, 0, 0)) < 1e-3
 
 
-def test_a_target_in_the_air_is_named_and_its_nearest_miss_lies_under_it(stage):
+@pytest.mark.parametrize("height", [0.08, 0.02], ids=["in the air", "sunk"])
+def test_a_target_off_the_floor_is_named_and_its_nearest_miss_lies_on_the_floor(stage, height):
     stage.floor()
     brick = stage.body(meshes.box(0.4, 0.25, 0.1), (0, 0, 1), spin=(1, 3, 1), bounce=0.2)
-    throws.aim_at(stage, brick, "POSE", (0.2, 0.1, 0.08))
+    throws.aim_at(stage, brick, "POSE", (0.2, 0.1, height))
     select_only(brick)
-    with pytest.raises(RuntimeError, match="cannot rest at its target and misses by 3"):
-        bpy.ops.collide.reach_goals(effort=0.5)
+    with pytest.raises(RuntimeError, match="cannot rest at its target and misses by [23]"):
+        bpy.ops.collide.reach_goals(effort=0.1)
     bpy.ops.collide.accept_miss()
     assert_rests_in(Matrix.Translation((0.2, 0.1, 0.05)), brick)
 
