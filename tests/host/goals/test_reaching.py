@@ -375,7 +375,7 @@ def test_a_target_off_the_floor_is_named_and_its_nearest_miss_lies_on_the_floor(
     brick = stage.body(meshes.box(0.4, 0.25, 0.1), (0, 0, 1), spin=(1, 3, 1), bounce=0.2)
     throws.aim_at(stage, brick, "POSE", (0.2, 0.1, height))
     select_only(brick)
-    with pytest.raises(RuntimeError, match="cannot rest at its target and misses by [23]"):
+    with pytest.raises(RuntimeError, match=r"cannot rest at its target and misses by [23]"):
         bpy.ops.collide.reach_goals(effort=0.1)
     bpy.ops.collide.accept_miss()
     assert_rests_in(Matrix.Translation((0.2, 0.1, 0.05)), brick)
