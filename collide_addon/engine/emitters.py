@@ -10,12 +10,12 @@ import math
 
 import numpy as np
 
+from .maths.arrival import JUMP
 from .model import Snapshot
 
 NO_BODY = -1
 # What bodies start from, by the number of a triangle's corners that it uses.
 POINTS, LINES, FACES = 1, 2, 3
-_JUMP = 50.0  # times the changes just before and after
 
 EMITTER = np.dtype(
     [
@@ -70,7 +70,7 @@ class Samples:
             values, spans = self._rows[name], np.diff(self._times, append=np.inf)
             steps = np.diff(values, axis=0, append=values[-1:])
             sizes = np.pad(np.abs(steps).reshape(len(steps), -1).max(axis=1), 1)
-            is_smooth = (spans > 0.0) & (sizes[1:-1] <= _JUMP * np.maximum(sizes[:-2], sizes[2:]))
+            is_smooth = (spans > 0.0) & (sizes[1:-1] <= JUMP * np.maximum(sizes[:-2], sizes[2:]))
             self._slopes[name] = (steps.T / np.where(is_smooth, spans, np.inf)).T
         return self._slopes[name][self._before(times)]
 

@@ -1,4 +1,4 @@
-"""The window test's chapter on glue."""
+"""The window test's chapters on glue and Shatter."""
 
 import bpy
 
@@ -35,4 +35,39 @@ def glue(window):
     assert "Cube Glue" not in bpy.data.objects
 
 
-CHAPTERS = (glue,)
+def shatter(window):
+    """Cancel a long cut, shatter Suzanne, drop her, and get her back by undo and by Unshatter."""
+    open_panels(lambda name: "shatter" in name)
+    yield from new_file(window)
+    scene, settings = bpy.context.scene, bpy.context.scene.collide.shatter
+    with window.context():
+        bpy.data.batch_remove(list(bpy.data.objects))
+        bpy.ops.mesh.primitive_plane_add(size=12)
+        bpy.context.object.collide.role, scene.frame_end = "COLLIDER", 30
+        bpy.ops.mesh.primitive_monkey_add(location=(0, 0, 3.5))
+        settings.count = 3000
+        bpy.ops.ed.undo_push(message="Scene")
+    yield from window.look((0, 0, 1.5), 12, (1.3, 0, 0.4))
+    yield from window.push("collide.shatter(")
+    yield from window.until(is_busy)
+    yield from window.picture("shatter_under_way")
+    yield from window.press("ESC")
+    yield from window.until(lambda: not is_busy())
+    assert len(scene.objects) == 2
+    for way_back in ("undo", "unshatter"):
+        bpy.context.scene.collide.shatter.count = 30
+        yield from window.push("collide.shatter(")
+        yield from window.until(lambda: len(bpy.context.selected_objects) >= 30)
+        if way_back == "undo":
+            yield from window.press("Z", ctrl=True)
+        else:
+            yield from window.until(is_ready)
+            yield from go_to(window, 26)
+            yield from window.picture("shatter")
+            assert addon("api").fractures()
+            yield from window.push("collide.unshatter")
+        yield from window.until(lambda: len(bpy.context.scene.objects) == 2, 20)
+        assert bpy.data.objects["Suzanne"].visible_get()
+
+
+CHAPTERS = (glue, shatter)

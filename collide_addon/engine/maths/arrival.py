@@ -6,12 +6,12 @@ import numpy as np
 
 from .arrays import lengths
 
-_JUMP = 50.0  # times a frame's other moves: a constant key, and no speed
+JUMP = 50.0  # times the moves around it: a constant key, and no speed
 
 
 def ends_with_jump(steps: np.ndarray) -> np.ndarray:
     """(n, 2) for the shift and the turn."""
-    return lengths(steps[:, -1]) > _JUMP * lengths(steps[:, :-1]).max(axis=1)
+    return lengths(steps[:, -1]) > JUMP * lengths(steps[:, :-1]).max(axis=1)
 
 
 def arrival_motion(steps: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from ...host.errors import CollideError
-from .joints import Adding, select_instead
+from .joints import Adding
 from .reports import count_of
+from .selecting import select_only
 
 STYLES = (
     ("LINKS", "Links", "A chain of oval links", 0),
@@ -73,7 +74,7 @@ class COLLIDE_OT_add_chain(Adding, bpy.types.Operator):
             bpy.data.collections.remove(collection)
             raise
         context.collection.children.link(collection)
-        select_instead(context, chain.pieces)
+        select_only(chain.pieces)
         start, end = (
             each.body.name if each.body else "the world" if each.is_held else "nothing"
             for each in ends

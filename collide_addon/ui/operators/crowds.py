@@ -3,6 +3,8 @@
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
+from .selecting import select_only
+
 MODES = (
     ("VOLUME", "Fill Volume", "Inside the active object, or in its hollow if it is open on top", 0),
     ("SURFACE", "Cover Surface", "Just off the front of the active object's faces", 1),
@@ -11,13 +13,6 @@ MODES = (
 
 def others_selected(context: bpy.types.Context) -> list[bpy.types.Object]:
     return [obj for obj in context.selected_objects if obj != context.active_object]
-
-
-def select_only(context: bpy.types.Context, crowd: bpy.types.Object) -> None:
-    for obj in context.selected_objects:
-        obj.select_set(False)
-    crowd.select_set(True)
-    context.view_layer.objects.active = crowd
 
 
 class COLLIDE_OT_add_crowd(bpy.types.Operator):
@@ -71,7 +66,7 @@ class COLLIDE_OT_add_crowd(bpy.types.Operator):
         context.collection.objects.link(crowd)
         if self.use_collider and target.collide.role == "NONE" and not target.library:
             target.collide.role = "COLLIDER"
-        select_only(context, crowd)
+        select_only([crowd])
         if shrink < 1.0:
             self.report({"INFO"}, f"The copies are at {100 * shrink:.3g}% of their size, to fit")
         return {"FINISHED"}

@@ -4,7 +4,8 @@ import bpy
 from bpy.props import BoolProperty
 
 from ..properties.emitter import SHARED
-from .crowds import others_selected, select_only
+from .crowds import others_selected
+from .selecting import select_only
 
 
 class COLLIDE_OT_add_emitter(bpy.types.Operator):
@@ -45,7 +46,7 @@ class COLLIDE_OT_add_emitter(bpy.types.Operator):
         context.collection.objects.link(pour)
         if self.hide_emitter and changes.role_of(emitter) == "NONE" and not emitter.library:
             emitter.display_type, emitter.hide_render = "WIRE", True
-        select_only(context, pour)
+        select_only([pour])
         return {"FINISHED"}
 
 

@@ -1,6 +1,5 @@
 """The buttons that join bodies, and that work on joints."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -9,6 +8,7 @@ from bpy.props import EnumProperty, FloatProperty
 from ...host.errors import CollideError
 from ..properties.joint import TYPES
 from .reports import count_of
+from .selecting import select_only
 from .set_up import OnSelection, can_be_body
 
 _BY_TYPE = {item[0]: item for item in TYPES}
@@ -31,14 +31,6 @@ MODES = (
     ("NEIGHBOURS", "Neighbours", "Join each body to those that it touches", 0),
     ("ROW", "In a Row", "Join each body to the next, along the shortest way through them", 1),
 )
-
-
-def select_instead(context: bpy.types.Context, objects: Sequence[bpy.types.Object]) -> None:
-    for obj in context.selected_objects:
-        obj.select_set(False)
-    for obj in objects:
-        obj.select_set(True)
-    context.view_layer.objects.active = objects[0]
 
 
 def _selected_bodies(context: bpy.types.Context) -> list[bpy.types.Object]:
@@ -107,7 +99,7 @@ class COLLIDE_OT_add_joint(Adding, bpy.types.Operator):
         if self.axis != "AUTO":
             pivot = pivot._replace(turn=adding.pointing([axis == self.axis for axis in "XYZ"]))
         joint = adding.add_joint(context.collection, self.type, solids, pivot)
-        select_instead(context, [joint])
+        select_only([joint])
         other = solids[0].obj.name if len(solids) == 2 else "the world"
         return f"Joined {solids[-1].obj.name} to {other}"
 
@@ -145,7 +137,7 @@ class COLLIDE_OT_connect(Adding, bpy.types.Operator):
             # No error, or Blender would not offer the options with which to try again.
             return "Nothing new to join" + ("" if is_row else "; raise Gap to reach farther")
         context.collection.children.link(collection)
-        select_instead(context, joints)
+        select_only(joints)
         return f"Added {count_of(len(joints), 'joint')}"
 
 
@@ -187,7 +179,7 @@ class COLLIDE_OT_select_joints(bpy.types.Operator):
         if not joints:
             self.report({"ERROR"}, "No visible joint holds the selected bodies")
             return {"CANCELLED"}
-        select_instead(context, joints)
+        select_only(joints)
         return {"FINISHED"}
 
 

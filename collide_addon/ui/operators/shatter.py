@@ -3,7 +3,7 @@
 From its button, Shatter takes the panel's settings. From a script it takes only its arguments.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -12,6 +12,7 @@ from bpy.props import BoolProperty
 from ...host.errors import CollideError
 from ..properties.shatter import SETTINGS
 from .reports import count_of, report_outcome, summary_of
+from .selecting import select_only
 from .waiting import Task, Waiting
 
 
@@ -48,7 +49,7 @@ class COLLIDE_OT_shatter(_InObjectMode, Waiting, bpy.types.Operator):
     def conclude(self, task: Any) -> set[str]:
         if not task.pieces:
             return self._fail(summary_of(task.problems))
-        _select_only(task.pieces)
+        select_only(task.pieces)
         done = f"Made {count_of(len(task.pieces), 'piece')}"
         self.report({"WARNING" if task.problems else "INFO"}, summary_of([done, *task.problems]))
         return {"FINISHED"}
@@ -68,7 +69,7 @@ class COLLIDE_OT_unshatter(_InObjectMode, bpy.types.Operator):
         with sessions.suspended(context.scene):
             done, problems = _for_originals(context, lambda obj: unshatter(context.scene, obj))
         if done:
-            _select_only(done)
+            select_only(done)
         return report_outcome(self, "Brought back", len(done), problems)
 
 
@@ -111,14 +112,6 @@ def _for_originals(
         except CollideError as error:
             problems.append(str(error))
     return done, problems or ([] if done else ["Select a piece of something shattered"])
-
-
-def _select_only(objects: Iterable[bpy.types.Object]) -> None:
-    layer, chosen = bpy.context.view_layer, dict.fromkeys(objects)
-    layer.update()
-    for obj in layer.objects:
-        obj.select_set(obj in chosen)
-    layer.objects.active = next((obj for obj in chosen if obj.select_get()), None)
 
 
 CLASSES = (COLLIDE_OT_shatter, COLLIDE_OT_unshatter, COLLIDE_OT_hide_cracks)

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from .reports import count_of, summary_of
+from .selecting import select_only
 
 
 class COLLIDE_OT_split_into_bodies(bpy.types.Operator):
@@ -36,10 +37,7 @@ class COLLIDE_OT_split_into_bodies(bpy.types.Operator):
         if not bodies:
             self.report({"ERROR"}, summary_of(problems))
             return {"CANCELLED"}
-        context.view_layer.objects.active = bodies[0]
-        made = set(bodies)
-        for obj in context.view_layer.objects:
-            obj.select_set(obj in made)
+        select_only(bodies)
         done = f"Made {count_of(len(bodies), 'body', 'bodies')}"
         self.report({"WARNING" if problems else "INFO"}, summary_of([done, *problems]))
         return {"FINISHED"}

@@ -19,7 +19,8 @@ def render_row(scene, folder, frame):
 
 
 @pytest.mark.parametrize(
-    "keyed", [None, "location", "delta_location", "strip", "driver", "constraint"]
+    "keyed",
+    [None, "location", "delta_location", "strip", "driver", "constraint", "shattered", "sealed"],
 )
 def test_motion_blur_covers_the_path_of_the_shutter(scene, tmp_path, keyed):
     cube = drifter(location=(-6, 0, 0), size=1)
@@ -34,6 +35,9 @@ def test_motion_blur_covers_the_path_of_the_shutter(scene, tmp_path, keyed):
         grip.target = empty(location=cube.location)
         for path in ("enabled", "influence"):
             grip.keyframe_insert(path, frame=1)
+    elif keyed in ("shattered", "sealed"):
+        bpy.ops.collide.shatter(count=8)
+        bpy.ops.collide.hide_cracks(hide=keyed == "sealed")
     elif keyed:
         key_linear(cube, keyed, {1: getattr(cube, keyed)[:], 5: (0, 9, 0)})
     scene.collide.use_custom_range = True
