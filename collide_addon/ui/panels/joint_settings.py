@@ -16,8 +16,10 @@ def draw_joint(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     obj, joint = context.object, context.object.collide.joint
     column = layout.column()
     column.prop(joint, "type")
-    column.prop(joint, "first", placeholder="Deleted" if joint.has_first else "World")
-    column.prop(joint, "second", placeholder="Deleted" if joint.has_second else "World")
+    bodies = column.column()
+    bodies.use_property_split = True  # even where it is narrow, or the labels are cut off
+    bodies.prop(joint, "first", placeholder="Deleted" if joint.has_first else "World")
+    bodies.prop(joint, "second", placeholder="Deleted" if joint.has_second else "World")
     if (joint.has_first and not joint.first) or (joint.has_second and not joint.second):
         column.operator("collide.join_to_world", icon="WORLD")
     if joint.type == "DISTANCE":
