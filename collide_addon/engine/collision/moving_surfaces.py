@@ -13,8 +13,10 @@ from ..jit import inline, routine
 from ..maths.structs import as_int
 from ..maths.transforms import (
     compose,
+    highest,
     inverse,
     inverse_of,
+    lowest,
     mat,
     point_at,
     put_quat,
@@ -35,10 +37,17 @@ from .pair_store import scales_of
 from .pinches import excess_push, find_pinches, rigid_velocity
 from .skin_sides import weighted, weights_of
 
+_SAME_PATCH = 0.9  # cosine between the normals of contacts
+
 
 @inline
 def moves_surface(model: Any) -> bool:
     return bool(model.is_belt | model.is_growing)
+
+
+@inline
+def _spreads(model: Any) -> bool:
+    return bool(model.is_growing and not model.is_skin)
 
 
 @routine
@@ -70,9 +79,38 @@ def _own_velocity(
     if body.model.is_growing and faces:
         way = -outward if faces > 1 and not body.model.simulated else outward  # a room's wall
         velocity += way * dot(_growth_velocity(body, _box_arm(points, body, way), way), way)
-    elif body.model.is_growing and not body.model.is_skin:
+    elif _spreads(body.model):
         velocity += _growth_velocity(body, arm, outward)
     return velocity, turn
+
+
+@routine
+def _to_middle(contacts: Any, pair: Any, index: int, first: Body, second: Body) -> Vec:
+    """From a contact to the place in its patch that is nearest to the smaller free body's centre.
+
+    A patch that spreads slides as that place does. If each contact slid its own way, their
+    frictions would twist a growing body, and set a tall one rocking.
+    """
+    is_first = first.model.simulated and not (
+        second.model.simulated and second.model.radius < first.model.radius
+    )
+    normal = vec(contacts[index].normal)
+    arm = low = high = vec(contacts[index].first_arm if is_first else contacts[index].second_arm)
+    for each in contacts_of(pair):
+        if dot(vec(contacts[each].normal), normal) > _SAME_PATCH:
+            other = vec(contacts[each].first_arm if is_first else contacts[each].second_arm)
+            low, high = lowest(low, other), highest(high, other)
+    shift = highest(low, lowest(normal * dot(arm, normal), high)) - arm
+    return shift - normal * dot(shift, normal)
+
+
+@inline
+def _spread_over(body: Body, shift: Vec, normal: Vec) -> Vec:
+    """How much faster its growth slides its surface there."""
+    if not _spreads(body.model):
+        return ZERO
+    velocity = _growth_velocity(body, shift, ZERO)
+    return velocity - normal * dot(velocity, normal)
 
 
 @inline
@@ -107,6 +145,10 @@ def note_surface_velocities(
         normal, arm, other = vec(contact.normal), vec(contact.first_arm), vec(contact.second_arm)
         own, own_turn = _own_velocity(points, first, second, arm, -normal, faces)
         theirs, their_turn = _own_velocity(points, second, first, other, normal, faces)
+        if not faces and (_spreads(first.model) or _spreads(second.model)):
+            shift = _to_middle(world.contacts, pair, index, first, second)
+            own += _spread_over(first, shift, normal)
+            theirs += _spread_over(second, shift, normal)
         if second.model.is_skin and second.model.is_growing and not pair.tangled:
             weights, triangle = vec(contact.second_anchor), as_int(contact.triangle)
             velocity = velocity_on(shapes.skins, second.model, triangle, weights)

@@ -63,6 +63,17 @@ def test_what_changes_size_on_the_floor_stays_on_it(name, end, floor):
     assert not any(len(each.unresolved) for each in frames)
 
 
+@pytest.mark.parametrize("friction", [0.5, 2.0])
+@pytest.mark.parametrize("name", ["cube", "cylinder"])
+def test_what_grows_tall_neither_twists_nor_wanders_nor_rocks(name, friction):
+    """By symmetry. Its contacts each slid their own way, and friction made it hop."""
+    shape, stretch = SHAPES[name], ramp(1, (0.5, 2, 4), 40, delay=6, eased=True)
+    at = (0, 0, shape.vertices[:, 2].max())
+    world = growing([body(shape, at, stretch=0, bounce=0.0, friction=friction), SLAB], stretch)
+    assert np.abs(history(world, 60, "position")[:, 0, :2]).max() < 1e-3
+    assert np.abs(history(world, 60, "rotation")[:, 0, 1:]).max() < 1e-3
+
+
 @pytest.mark.parametrize("speed", [0.3, 5, 100])
 @pytest.mark.parametrize(
     ("shape", "axes", "mode"),
