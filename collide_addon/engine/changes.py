@@ -8,6 +8,8 @@ import numpy as np
 
 from .model import CHANGE
 
+JUMP = 50.0  # times the moves around it: a constant key, and no speed
+
 
 def differences(
     frame: int, table: int, rows: np.ndarray, before: np.ndarray, after: np.ndarray

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from .maths.arrival import JUMP
+from .changes import JUMP
 from .model import Snapshot
 
 NO_BODY = -1

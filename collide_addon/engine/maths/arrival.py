@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..changes import JUMP
 from .arrays import lengths
-
-JUMP = 50.0  # times the moves around it: a constant key, and no speed
 
 
 def ends_with_jump(steps: np.ndarray) -> np.ndarray:
