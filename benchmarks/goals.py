@@ -1,4 +1,4 @@
-"""How often Reach Goals finds a throw that is known to exist, and how long it takes on one thread.
+"""How often Reach Goals finds a throw that is known to exist, and how long it takes.
 
 Success is measured afterwards from the objects' matrices, with the goals removed.
 """
@@ -15,12 +15,11 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from collide_addon.host import preferences
 from collide_addon.host.live import sessions
 from collide_addon.scenes.stage import Stage
 
 from . import goal_scenes as scenes
-from .playing import new_stage, warm_up, worker_seconds
+from .playing import new_stage, warm_up
 from .support import Options, print_table
 
 
@@ -34,7 +33,6 @@ class Case(NamedTuple):
 class Outcome(NamedTuple):
     is_reached: bool
     seconds: float  # that the operator takes
-    processor_seconds: float  # of Blender and its workers
     change: float  # of the velocities, as a share of them
     is_shifted: bool
 
@@ -55,7 +53,7 @@ CASES = (
 
 def run(options: Options) -> None:
     warm_up()
-    header = ["Goal", "Scenes", "Reached", "Time, median / longest", "CPU time"]
+    header = ["Goal", "Scenes", "Reached", "Median", "Longest"]
     cases = [case._replace(count=1) for case in CASES[:-1]] if options.quick else CASES
     rows = (line(case, case.count) for case in cases)
     print_table("Goals", [*header, "Velocity changed by", "Shifted"], rows)
@@ -63,8 +61,8 @@ def run(options: Options) -> None:
 
 def line(case: Case, count: int) -> list[object]:
     outcomes = filter(None, (outcome_of(case, seed) for seed in itertools.count(1)))
-    reached, *times, changes, shifted = np.array([*itertools.islice(outcomes, count)]).T
-    spans = (f"{np.median(each):.1f} s / {each.max():.1f} s" for each in times)
+    reached, times, changes, shifted = np.array([*itertools.islice(outcomes, count)]).T
+    spans = (f"{seconds:.1f} s" for seconds in (np.median(times), times.max()))
     change = "" if np.isnan(changes).any() else f"{np.median(changes):.0%}"
     return [case.title, count, int(reached.sum()), *spans, change, int(shifted.sum())]
 
@@ -76,18 +74,16 @@ def outcome_of(case: Case, seed: int) -> Outcome | None:
     velocities, places = _starts_of(stage)
     for obj in stage.objects:
         obj.select_set(obj in stage.bodies)
-    preferences.preferences().threads = 1
     sessions.wait(stage.scene)
-    start, used = time.perf_counter(), time.process_time() + worker_seconds()
+    start = time.perf_counter()
     getattr(bpy.ops.collide, case.operator)(accept_miss=True)
-    seconds = time.perf_counter() - start, time.process_time() + worker_seconds() - used
-    preferences.preferences().property_unset("threads")
+    seconds = time.perf_counter() - start
     for obj in stage.bodies:
         obj.collide.goal.type = "NONE"
     new_velocities, new_places = _starts_of(stage)
     change = np.linalg.norm(new_velocities - velocities) / (np.linalg.norm(velocities) or math.nan)
     is_shifted = not np.allclose(places, new_places, atol=1e-5)
-    return Outcome(check(), *seconds, float(change), is_shifted)
+    return Outcome(check(), seconds, float(change), is_shifted)
 
 
 def _starts_of(stage: Stage) -> np.ndarray:

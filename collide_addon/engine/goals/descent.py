@@ -30,12 +30,17 @@ def descend(levers: Levers, start: Attempt, is_homing: bool, rng: np.random.Gene
     if not (is_homing and best.is_met and best.slopes is not None):
         return [best]
     offset = levers.offset(best.starts)
-    idle = np.linalg.pinv(best.slopes, _LEAST_SLOPE) @ best.slopes @ offset - offset
+    idle = idle_part(best.slopes, -offset)
     if lengths(idle) < max(_WORTH_HOMING * lengths(offset), _LEAST_HOMING):
         return [best]
     (nearer,) = yield [Proposal(levers.moved(best.starts, idle), _until(best))]
     (nearer,) = yield from _converge(levers, nearer, True, rng, _HOMING_ROUNDS)
     return [best, nearer]
+
+
+def idle_part(slopes: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Of each step: that which, by the slopes, changes no residual."""
+    return steps - steps @ (np.linalg.pinv(slopes, _LEAST_SLOPE) @ slopes)
 
 
 def _until(attempt: Attempt) -> float | None:

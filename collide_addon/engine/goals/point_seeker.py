@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from ..maths.arrays import lengths
+from ..maths.arrays import directions, lengths
 from .attempts import Attempt, Proposal, Strand
-from .descent import descend
+from .descent import descend, idle_part
 from .levers import spread_between
 from .seeker import Seeker
 
@@ -21,11 +21,13 @@ _PATIENT = 8  # one round in so many waits for every throw
 _BASIN = 0.2  # share of the speed, within which throws lead to where a descent has been
 _ROVING = 6  # descents, after which some start far off, however badly they miss there
 _MOST_ENDS = 64  # of descents, that are remembered
+_SIDESTEPS = (0.1, 1.5)
 
 
 class PointSeeker(Seeker):
     _SPARE_TIME, _SPARE_TICKS = 1.2, 3
     _farthest: Attempt | None = None  # of the last scatter
+    _next_rove = _ROVING  # descents
 
     @functools.cached_property
     def _ends(self) -> list[np.ndarray]:
@@ -34,28 +36,46 @@ class PointSeeker(Seeker):
 
     def _begin_lines(self) -> None:
         breadth = max(self._width // _TRIALS_PER_DESCENT, 2)
-        is_roving = len(self._ends) >= _ROVING and self._rounds % 2 and self._descents() < breadth
+        is_roving = len(self._ends) >= self._next_rove and self._descents() < breadth
         if is_roving and self._farthest is not None:
+            self._next_rove = len(self._ends) + breadth
             self._begin(self._descend(self._farthest), True)
+        if self.found and self._descents() < breadth:
+            self._begin(self._sidestep(), True)
         for start in self._next_starts(self._promise, breadth - self._descents()):
             self._begin(self._descend(start), True)
         self._begin(self._scatter())
 
     def _descend(self, start: Attempt) -> Strand:
         ends = yield from descend(self.team.levers, start, not self.found, self._rng)
-        self._ends[:] = [*self._ends[-_MOST_ENDS:], ends[0].starts["velocity"].ravel()]
+        self._ends.append(ends[0].starts["velocity"].ravel())
         return ends
+
+    def _sidestep(self) -> Strand:
+        """Others are in the way of what it has found, so it changes what the goals leave free."""
+        if not (known := [each for each in self.found if each.slopes is not None]):
+            return []
+        (base,), levers = self._best_of(known, _remoteness, 1), self.team.levers
+        assert base.slopes is not None
+        draws = self._rng.normal(size=(self._width // 2, levers.count))
+        steps = idle_part(base.slopes, draws * base.slopes.any(axis=0))  # of levers that act
+        steps = directions(steps) * spread_between(_SIDESTEPS, len(steps), self._rng)[:, None]
+        tried = yield [Proposal(starts) for starts in levers.moved(base.starts, steps)]
+        if not (tried := [each for each in tried if each.is_sound]):
+            return []
+        merits = np.array([*map(_remoteness, tried)]) + self._obstruction(tried)
+        return (yield from self._descend(tried[merits.argmin()]))
 
     def _promise(self, attempt: Attempt) -> float:
         """The lower the better. Once the point has been hit, hitting it is the lesser problem."""
         way = (attempt.cost + _NEAR) ** (0.25 if self.found else 1.0)
-        return way * (0.5 + attempt.distance) * self._staleness(attempt)
+        return way * _remoteness(attempt) * self._staleness(attempt)
 
     def _staleness(self, attempt: Attempt) -> float:
         """It grows with each descent that has ended nearby, so that other ways get their turn."""
         if not self._ends:
             return 1.0
-        ends = np.array(self._ends)
+        ends = np.array(self._ends[-_MOST_ENDS:])
         apart = lengths(ends - attempt.starts["velocity"].ravel())
         return 1.5 ** int((apart < _BASIN * lengths(ends)).sum())
 
@@ -79,3 +99,7 @@ class PointSeeker(Seeker):
 
     def _usual_ticks(self) -> float:
         return math.inf if self._rounds % _PATIENT == 0 else super()._usual_ticks()
+
+
+def _remoteness(attempt: Attempt) -> float:
+    return 0.5 + attempt.distance
