@@ -26,6 +26,7 @@ GOAL = np.dtype(
         ("rotation", "f8", 4),
         ("up", "f8", 3),  # FACE: of unit length, in the body's frame
         ("tick", "f8"),  # POINT: when
+        ("rests_by", "f8"),  # FACE and POSE: the tick from which it must lie still
         ("bounces", "i4"),  # POINT and IMPACT: how many impacts come before
         ("distance", "f8"),  # by which it may miss
         ("angle", "f8"),  # likewise

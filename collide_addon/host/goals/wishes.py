@@ -22,6 +22,7 @@ from ..reading import changes
 from ..simulation.result import Result
 
 KINDS = {"POINT": POINT, "FACE": FACE, "POSE": POSE, "IMPACT": IMPACT}
+_REST, _REST_SHARE = 0.25, 0.1  # s for which a body must be seen to rest, or share of the range
 Numbers = Sequence[float] | np.ndarray
 
 
@@ -114,7 +115,8 @@ def last_tick(result: Result) -> int:
 
 def goal_table(result: Result, wishes: Sequence[Wish]) -> np.ndarray:
     """With every field but `start`."""
-    goals = np.zeros(len(wishes), GOAL)
+    goals, last = np.zeros(len(wishes), GOAL), last_tick(result)
+    goals["rests_by"] = last - min(_REST / result.run.snapshot.frame_duration, _REST_SHARE * last)
     for goal, wish in zip(goals, wishes):
         name, settings = wish.obj.name, wish.obj.collide.goal
         goal["kind"], goal["body"] = KINDS[wish.kind], body_of(result, wish.obj)

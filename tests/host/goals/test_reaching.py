@@ -280,6 +280,18 @@ def test_the_panel_knows_when_an_edit_spoils_a_goal(stage):
     assert state() == "SPOILED"
 
 
+@pytest.mark.parametrize(("last", "state"), [(50, "MISSED"), (57, "REACHED")])
+def test_a_body_that_stops_only_as_the_shot_ends_has_not_come_to_rest(stage, last, state):
+    """Friction stops it after 2 s, at frame 49."""
+    stage.scene.frame_end = last
+    stage.floor(friction=0.25)
+    cube = stage.body(meshes.cube(1), (0, 0, 0.5), velocity=(9.81 / 2, 0, 0), friction=0.25)
+    cube.collide.goal.type = "FACE"
+    assert at(48, cube).translation.x < at(49.5, cube).translation.x == approx(9.81 / 2, abs=0.02)
+    sessions.wait(stage.scene)
+    assert standing.standing_of(stage.scene, cube).state == state
+
+
 def test_a_search_shows_its_best_and_is_dropped_or_refused_without_a_trace(stage):
     ball = shot(stage, (2, 0, -0.4), frame=20)
     before, goals = starts(), [wishes.wish_of(stage.scene, ball)]
@@ -361,6 +373,7 @@ def test_a_later_search_keeps_the_goal_that_an_unselected_body_has_reached(stage
     select_only(second)
     bpy.ops.collide.reach_goals()
     assert first.collide.velocity[:] == velocity and miss_at(25, first, (2, 0, 0)) < 1e-3
+    assert 2.5 < second.collide.velocity.y < 6.5  # they clear each other below 3 and above 5.4
     assert miss_at(1 + 24 * 4 / second.collide.velocity.y, second, (0, 2, 0)) < 2e-3
 
     second.collide.goal.target.location, second.collide.goal.frame = (0.1, 0, 0), 15
