@@ -241,10 +241,11 @@ def start(kind: str, name: str | None = None) -> Worker:
 
 
 def warm_up(kind: str) -> None:
-    """Has a worker load its kernels before they are needed."""
-    if kind not in ADD_ON.get(_Pool).by_name:
-        with contextlib.suppress(NoWorker):  # its first job will say so
-            start(kind)
+    """Has a worker load its kernels before they are needed. Its first job will say if it fails."""
+    with contextlib.suppress(NoWorker, WorkerLost):
+        worker = ADD_ON.get(_Pool).by_name.get(kind) or start(kind)
+        if not worker.ready and worker.process.poll() is None:
+            worker.check()  # which gets it an assistant, if it has to compile
 
 
 def running() -> list[Worker]:

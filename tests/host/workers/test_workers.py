@@ -81,9 +81,8 @@ def test_an_assistant_shares_the_first_compiling_and_then_goes(scene, tmp_path, 
     small.unlink()
     with files.exclusive(small):
         worker = processes.start(messages.DYNAMICS)
-        assert eventually(
-            lambda: worker.check() or (worker._assistant and worker._assistant.ready), 60
-        )
+        assert eventually(lambda: processes.warm_up(messages.DYNAMICS) or worker._assistant, 60)
+        assert eventually(lambda: worker.check() or worker._assistant.ready, 60)
         assistant = worker._assistant
     assert eventually(lambda: worker.check() or worker.ready, 60)
     assert assistant.process.poll() is not None and not assistant.folder.exists()
