@@ -47,7 +47,7 @@ CASES = (
     Case("Pose: eight letters, tossed", partial(scenes.tossed_word, is_piled=False), 20),
     Case("Pose: eight letters, into their word", scenes.lifted_word, 20),
     Case("Land as Arranged: eight letters", scenes.arranged_word, 20, "land_as_arranged"),
-    Case("Pose: tossed letters that lean", partial(scenes.tossed_word, is_piled=True), 3),
+    Case("Pose: tossed letters that lean", partial(scenes.tossed_word, is_piled=True), 10),
 )
 
 

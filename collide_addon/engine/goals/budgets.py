@@ -8,6 +8,7 @@ from .problem import FACE, POSE
 from .team import Team
 
 _OF_KIND, _OF_OTHER_GOAL = {FACE: 60_000, POSE: 200_000}, 100_000
+_OF_LEANER = 600_000  # besides
 _OF_SEARCH = 150_000  # besides, which any team may use
 _LEAST_TRIALS = 500  # that a team may have, however many bodies take part in them
 _HOPELESS = 0.3  # share that is spent on the nearest miss, if no throw can do
@@ -25,4 +26,5 @@ class Budgets:
 
     def _own(self, team: Team) -> int:
         of_goals = sum(_OF_KIND.get(kind, _OF_OTHER_GOAL) for kind in team.goals["kind"].tolist())
+        of_goals += _OF_LEANER * int(team.leans.sum())
         return max(of_goals, _LEAST_TRIALS * self._ticks * (len(team.bodies) - len(team.members)))

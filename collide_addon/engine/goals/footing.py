@@ -32,7 +32,6 @@ class Footing(NamedTuple):
     grounds: np.ndarray  # the normal of what lies under its target
     slacks: np.ndarray  # by how many radians its tilt to that may differ, on the same side
     settled: np.ndarray  # GOAL, with the pose in which it settles there among the others
-    alone: np.ndarray  # likewise without them, if it leans on one
     is_unsupported: np.ndarray  # it cannot rest on its target
     props: np.ndarray  # (n, 2) a body, and another with a goal that it leans on
 
@@ -41,9 +40,7 @@ def footing_of(bench: Bench, clearance: Clearance) -> Footing:
     (snapshot, goals, starts, last), trials, judge = bench.problem, bench.trials, bench.trials.judge
     count, starts, assembly_of = len(goals), starts[goals["start"]], assemblies(snapshot)
     level = np.tile(judge.zenith, (count, 1)), np.full(count, SAME_SIDE)
-    footing = Footing(
-        *level, goals.copy(), goals.copy(), np.zeros(count, bool), np.zeros((0, 2), int)
-    )
+    footing = Footing(*level, goals.copy(), np.zeros(count, bool), np.zeros((0, 2), int))
     is_loose = (np.bincount(assembly_of)[assembly_of] == 1) & (snapshot.bodies["track"] == NO_TRACK)
     is_own = (goals["body"] == starts["body"]) & ~starts["is_frozen"]
     if not len(rows := np.flatnonzero((goals["kind"] == POSE) & is_own & is_loose[goals["body"]])):
@@ -81,10 +78,9 @@ def footing_of(bench: Bench, clearance: Clearance) -> Footing:
     footing.is_unsupported[rows] = is_still & is_missed & (~stays | (stays_alone & is_off))
     rests = np.array([miss.fault == NO_FAULT for miss in misses]) & (stays | is_still)
     footing.settled[rows[rests]] = _as_they_end(goals, together, judge)[rests]
-    footing.alone[:], leans = footing.settled, stays & ~stays_alone
+    leans = stays & ~stays_alone
     if len(rows) == 1 or not leans.any():
         return footing
-    footing.alone[rows[leans]] = _as_they_end(goals, alone, judge)[leans]
     touch = clearance.final_depths(ends) > -_TOUCH * judge.radii[bodies]
     touch &= leans[:, None] & ~np.eye(len(rows), dtype=bool)
     return footing._replace(props=bodies[np.argwhere(touch)])

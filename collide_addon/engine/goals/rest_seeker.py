@@ -16,6 +16,7 @@ from .footing import UPRIGHT
 from .levers import spread_between
 from .seeker import Seeker
 from .shadowing import shadow
+from .symmetry import MOST_STRAIN
 
 _LEAST_RADIUS, _FIRST_RADIUS, _GROWTH, _WIDEST = 0.08, 0.4, 1.15, 2.0  # of a scatter
 _PARENTS, _BROOD_RADII = 6, (0.02, 0.3)  # good throws that are scattered about, and how widely
@@ -24,7 +25,7 @@ _HEAD_START = 3  # rounds that symmetry has before any descent
 _BEFORE_TWIRLS = 7  # rounds in which only tumbles are tried
 _CONTENT, _CONTENT_GROWTH = 0.1, 1.35  # a distance that will do, and its factor for each round
 _REFINING = 2  # rounds, after which any distance will do
-_BEFORE_STRAINING, _MOST_STRAIN = 10, 3.0  # rounds that find nothing, and times the usual shift
+_BEFORE_STRAINING = 10  # rounds that find nothing
 _CUTS, _CUT_GAIN = 4, 0.7  # in a row from one throw, each of which must leave less than that share
 _RARE = 0.15  # share of throws that end on the right side, below which more are aimed at it
 _NEAR = 30.0  # tolerances; any nearer is no better as a place to start from
@@ -51,7 +52,7 @@ class RestSeeker(Seeker):
             memory.approaches = [[] for _ in team.own]
         memory.shifting_rounds += team.is_shifting
         if memory.shifting_rounds == _BEFORE_STRAINING and not self.found:
-            team.most_strain = _MOST_STRAIN
+            team.most_strain = MOST_STRAIN
             memory.uncut += memory.least_tilted
         memory.rounds_with_found += bool(self.found)
         for start in self._next_starts(_promise, self._descents_wanted() - self._descents()):

@@ -14,6 +14,7 @@ from .rest_seeker import RestSeeker
 from .seeker import Obstruction, Seeker
 from .stack_seeker import StackSeeker
 from .team import Team
+from .toppling_seeker import TopplingSeeker
 from .trials import Trial
 
 # Trials of one body in a round; of more, twice as many bodies. Fewer would cost nearly as much,
@@ -35,7 +36,9 @@ def new_seeker(
     if not parts:
         return (RestSeeker if team.rests else PointSeeker)(team, *given)
     seeker = StackSeeker(team, *given)
-    seeker.parts = [new_seeker(part, first, last, rng, obstruction) for part in parts]
+    for part, leans in zip(parts, team.leans):
+        own = part.share_of(first), last, np.random.default_rng(rng.integers(2**63)), obstruction
+        seeker.parts.append((TopplingSeeker if leans else RestSeeker)(part, *own))
     return seeker
 
 

@@ -1,24 +1,24 @@
 """Seeks the poses of bodies that lean or lie on each other.
 
-Each is first thrown alone to where it belongs, as if the others were not there. Those throws are
-then made together, and shifted and turned against each other. That changes only what happens after
-the bodies meet, which in some tumbles is little enough for Newton's method.
+Each is first thrown alone: a prop to where it belongs, and what leans so that it topples onto that.
+Those throws are then made together, and shifted and turned against each other. That changes only
+what happens after the bodies meet, which in some tumbles is little enough for Newton's method.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
 
 import numpy as np
 
 from ..maths.arrays import lengths
 from .attempts import Attempt, Proposal, Strand
 from .descent import newton_step, slopes_from
-from .levers import spread_between
+from .problem import joined
 from .seeker import Seeker
+from .toppling_seeker import TopplingSeeker
 
-_STOCK, _STOCK_OF_PROP, _STOCK_PER_ROUND = 24, 3, 1.0  # throws of each body alone
-_OFFSETS = (0.01, 0.06)  # by which throws are shifted and turned at first
+_STOCK = 6  # throws of each prop alone
 _PARENTS, _BROOD_RADII = 8, (0.005, 0.04)
 _TRIALS_PER_DESCENT = 8
 _PROMISING = 90.0  # tolerances for each body that leans, from which a descent is worth a probe
@@ -32,18 +32,23 @@ _TWIRLS = 4  # in a round
 
 
 class StackSeeker(Seeker):
-    parts: Sequence[Seeker]  # of each start alone
+    @functools.cached_property
+    def parts(self) -> list[Seeker]:
+        """Of each start alone."""
+        return []
 
     def at_work(self) -> list[Seeker]:
-        stocks = np.where(self.team.leans, _STOCK + _STOCK_PER_ROUND * self._rounds, _STOCK_OF_PROP)
-        lacking = [part for part, stock in zip(self.parts, stocks) if len(part.found) < stock / 2]
-        if all(part.found for part in self.parts) and (self._rounds % 4 or not lacking):
-            return [self]
-        self.work += sum(part.work for part in self.parts)
+        leaners = [part for part in self.parts if isinstance(part, TopplingSeeker)]
+        props = [part for part in self.parts if part not in leaners]
         for part in self.parts:
-            part.work = 0.0
-        lacking = [part for part, stock in zip(self.parts, stocks) if len(part.found) < stock]
-        return lacking + [self] * all(part.found for part in self.parts)
+            self.work, part.work = self.work + part.work, 0.0
+        lacking = [each for each in props if len(each.found) < _STOCK + self._rounds // 2]
+        if not all(part.found for part in props):
+            return lacking
+        rests = [np.quantile([*map(_rest_tick, part.found)], 0.25) for part in props]
+        for part in leaners:
+            part.props_rest_by = max(rests, default=0.0)
+        return [*lacking, *leaners, *[self] * all(part.topples for part in leaners)]
 
     def _begin_lines(self) -> None:
         breadth = max(self._width // _TRIALS_PER_DESCENT, 2)
@@ -54,21 +59,10 @@ class StackSeeker(Seeker):
     def _pair(self, count: int) -> Strand:
         team, rng, levers = self.team, self._rng, self.team.carrying_levers
         self._parents = sorted((a for a in self._parents if not a.spoils), key=_cost)[:_PARENTS]
-        fresh = count - count // 4 * bool(self._parents)
-        starts = np.tile(team.own, (fresh, 1))
-        for index, part in enumerate(self.parts):
-            choices = part.found
-            if not team.leans[index]:  # the sooner it lies still, the better
-                choices = self._best_of(choices, lambda each: each.misses[0].tick, 2)
-            starts[:, index] = [
-                choices[at].starts[0] for at in rng.integers(len(choices), size=fresh)
-            ]
-        radii = spread_between(_OFFSETS, fresh, rng) * levers.count**0.5
-        throws = [*levers.scattered(starts, radii, rng, team.leans)]
-        if self._parents:
-            throws += [
-                *levers.scattered(*self._broods(count - fresh, _BROOD_RADII), rng, team.leans)
-            ]
+        nudged = count // 4 * bool(self._parents)
+        throws = [*np.column_stack([self._drawn(part, count - nudged) for part in self.parts])]
+        if nudged:
+            throws += [*levers.scattered(*self._broods(nudged, _BROOD_RADII), rng, team.leans)]
         if team.may_twirl:
             throws += [*team.twirls(_TWIRLS, rng)]
         tried = yield [Proposal(each) for each in throws]
@@ -76,6 +70,13 @@ class StackSeeker(Seeker):
         most = _PROMISING * team.leans.sum() ** 0.5
         self._untried = [a for a in self._untried + tried if a.cost < most and not a.is_met]
         return [each for each in tried if each.is_met]
+
+    def _drawn(self, part: Seeker, count: int) -> np.ndarray:
+        """That many of its starts. The sooner a prop lies still, the better."""
+        if isinstance(part, TopplingSeeker):
+            return joined([part.draw().start for _ in range(count)])
+        choices = self._best_of(part.found, _rest_tick, max(len(part.found) // 2, 2))
+        return joined([choices[at].starts for at in self._rng.integers(len(choices), size=count)])
 
     def _nestle(self, best: Attempt) -> Strand:
         """One probe tells most tumbles that are too rough for it."""
@@ -105,3 +106,7 @@ class StackSeeker(Seeker):
 
 def _cost(attempt: Attempt) -> float:
     return attempt.cost
+
+
+def _rest_tick(attempt: Attempt) -> float:
+    return attempt.misses[0].tick

@@ -18,6 +18,7 @@ SAME_SIDE = 0.02  # radians of tilt within which a turn about the vertical does 
 # How far a throw is usually shifted, if its body is not free to move: by up to its diameter, or
 # this share of the way to its target. And by how many radians it is turned.
 MOST_SHIFT, MOST_TURN = 0.25, np.pi / 3.0
+MOST_STRAIN = 3.0  # times as much, where that will not do
 
 _ALIKE = 2e-5  # share of its radius within which a turned shape is the same
 _MOST_TURNS = 512  # that are checked
@@ -92,8 +93,7 @@ class Shortcuts:
             self._own,
             rotations.normalized(ends["rotation"].astype(float)),
         )
-        tilts = lengths(rotations.rotate(turns[:, None], self._ups) - self._ground)
-        fits = tilts < self._slack
+        fits = self.tilts(turns) < self._slack
         can_fit = fits.any(axis=1)
         if goal["kind"] != POSE:
             sides = np.where(fits[:, 0] | ~can_fit, 0, (fits * rng.random(fits.shape)).argmax(1))
@@ -111,6 +111,10 @@ class Shortcuts:
         is_carried = can_fit & (self.strains(carried) <= max(most_strain, 1.0))
         starts[is_carried] = carried[is_carried]
         return starts, is_carried | (sides > 0)
+
+    def tilts(self, turns: np.ndarray) -> np.ndarray:
+        """(turns, sides) about how many radians each is from the goal's, were sides swapped."""
+        return lengths(rotations.rotate(turns[:, None], self._ups) - self._ground)
 
     def strains(self, starts: np.ndarray) -> np.ndarray:
         """The share that they use of the usual shift or turn, however sides are swapped."""

@@ -18,14 +18,14 @@ from .levers import SHIFT_UNIT, Levers, spread_between
 from .neighbours import assemblies
 from .problem import FACE, POSE, Problem, are_at_rest, joined
 from .shadowing import mending_step
-from .symmetry import Shortcuts, symmetries
+from .symmetry import MOST_STRAIN, Shortcuts, symmetries
 from .trials import Trials
 
 _APPROACHES, _SPREAD = 192, 0.3
 _LEAST_VIGOUR, _LEAST_VIGOUR_IF_CALMED = 0.4, 0.2
 _TWIRLS = (0.3, 3.0)  # radians in a fall
 _STRAIN = 0.25  # the distance that all of the usual shift counts as
-_LOOSE = 10.0  # on the tolerances
+_CATCHABLE = 0.3  # radians from its tilt, at which a body may fall on its props
 _NUDGE = 0.02
 _MENDABLE = 60.0  # tolerances; a larger miss is another outcome, which no slope leads back from
 
@@ -55,7 +55,6 @@ class Team:
         self.may_shift = bool(is_pose and (own["may_shift"] | own["may_move"]).any())
         # Until then velocity and spin have their chance.
         self.is_shifting = bool(self.may_shift and (own["may_move"] & own["may_turn"]).all())
-        self.most_strain = 1.0  # share of the usual shift and turn that is allowed
         joints, rows = problem.snapshot.joints, problem.snapshot.bodies[self.members]
         is_held = np.isin(self.members, [joints["first"], joints["second"]]).any()
         is_held |= rows["lock_movement"].any() or rows["lock_rotation"].any()
@@ -63,10 +62,11 @@ class Team:
         self.may_twirl = self.may_approach and self.is_shifting and own["may_calm"].all()
         is_carried = (own["may_shift"] | own["may_move"]).all() and self.may_shift
         self.is_stack = bool(self.leans.any() and is_carried and (self.goals["kind"] == POSE).all())
+        self.most_strain = MOST_STRAIN if self.is_stack else 1.0  # of the usual shift and turn
 
     @property
     def can_relabel(self) -> bool:
-        return self._is_plain and self.is_of_sides and all(s.are_many for s in self._shortcuts)
+        return self._is_plain and self.is_of_sides and all(s.are_many for s in self.symmetries)
 
     @property
     def steering_levers(self) -> Levers:
@@ -87,7 +87,7 @@ class Team:
         """Of (throws, starts) from the user's; infinite beyond what is allowed."""
         distances = self.levers.distance(starts) / np.sqrt(len(self.own))
         if starts["is_shifted"].any():
-            strains = np.max([s.strains(own) for s, own in zip(self._shortcuts, starts.T)], axis=0)
+            strains = np.max([s.strains(own) for s, own in zip(self.symmetries, starts.T)], axis=0)
             distances = np.hypot(distances, _STRAIN * strains)
             distances[strains > self.most_strain] = np.inf
         return distances
@@ -102,7 +102,7 @@ class Team:
         ticks, path = [start["release"][0], own.paths[body].first_impact], own.paths[body]
         seconds = np.diff(np.interp(ticks, path.corners["time"], path.seconds))[0]
         least = _LEAST_VIGOUR_IF_CALMED if start["may_calm"][0] else _LEAST_VIGOUR
-        leeway = self._shortcuts[index].most_shift * (self.is_shifting and start["may_shift"][0])
+        leeway = self.symmetries[index].most_shift * (self.is_shifting and start["may_shift"][0])
         aim = Aim(_SPREAD, least ** rng.random(_APPROACHES), seconds, leeway)
         inertia = self._trials.inertia(body)
         throws = approaches(start, self.goals[index], inertia, self.judge, aim, rng)
@@ -132,7 +132,7 @@ class Team:
         """(attempts, starts) that should do better by symmetry, and which of those differ."""
         starts = joined([each.starts for each in attempts]).reshape(len(attempts), -1)
         differ, most_strain = np.zeros(starts.shape, bool), self.most_strain * self.is_shifting
-        for index, shortcuts in enumerate(self._shortcuts if self._is_plain else ()):
+        for index, shortcuts in enumerate(self.symmetries if self._is_plain else ()):
             body = int(self.own["body"][index])
             ends = joined([each.paths[body].corners[-1:] for each in attempts])
             new, helps = shortcuts.corrected(starts[:, index], ends, most_strain, rng)
@@ -163,7 +163,7 @@ class Team:
         return Levers(self._snapshot, self.own, self.goals, self.judge, self._grounds, True)
 
     @functools.cached_property
-    def _shortcuts(self) -> list[Shortcuts]:
+    def symmetries(self) -> list[Shortcuts]:
         shortcuts = []
         for goal, own, ground, slack in zip(self.goals, self.own, self._grounds, self._slacks):
             row, turns = self._snapshot.bodies[own["body"]], np.array([[1.0, 0.0, 0.0, 0.0]])
@@ -175,16 +175,17 @@ class Team:
 
 
 def parts_of(team: Team, problem: Problem, trials: Trials, footing: Footing) -> list[Team]:
-    """Of a stack. What leans need not be exact, since it is not to end there."""
+    """Of a stack: each body alone."""
     if not team.is_stack:
         return []
-    goals = footing.alone.copy()
-    for name in ("distance", "angle"):
-        goals[name][team.goal_rows[team.leans]] *= _LOOSE
-    alone = problem._replace(goals=goals), footing._replace(props=footing.props[:0])
-    parts = [Team(alone[0], team.goal_rows[[at]], trials, alone[1]) for at in range(len(team.own))]
+    leans = np.isin(problem.goals["body"], footing.props[:, 0])
+    slacks = np.where(leans, _CATCHABLE, footing.slacks)
+    problem = problem._replace(goals=footing.settled)
+    footing = footing._replace(slacks=slacks, props=footing.props[:0])
+    parts = [Team(problem, team.goal_rows[[at]], trials, footing) for at in range(len(team.own))]
     for part in parts:
         part.is_shifting = True
+        part.most_strain = MOST_STRAIN if leans[part.goal_rows[0]] else 1.0
     return parts
 
 

@@ -417,3 +417,22 @@ def test_a_tower_and_a_domino_land_as_arranged(stage):
     for body, pose in zip(bodies, poses):
         assert at(1, body).translation.z > pose.translation.z + 1
         assert_rests_in(pose, body)
+
+
+def test_a_plank_tumbles_and_ends_leaning_on_a_slab(stage):
+    """It is to lie from the floor over the slab's edge, which is 0.12 m high."""
+    stage.floor()
+    tilt = math.asin(0.12 / 0.7)
+    slab = stage.body(meshes.box(0.5, 0.5, 0.12), (1, 0, 0.6), spin=(1, 0.5, 0), bounce=0.2)
+    board = meshes.box(0.9, 0.25, 0.05).moved((0.45, 0, 0.025))
+    plank = stage.body(board, (-0.2, 0, 1.5), (0.3, 0.2, 0), spin=(2, -2, 1), bounce=0.2)
+    poses = [
+        Matrix.Translation((0.7 * math.cos(tilt) + 0.25, 0, 0.06)),
+        Matrix.Rotation(-tilt, 4, "Y"),
+    ]
+    for body, pose in zip((slab, plank), poses):
+        throws.aim_at(stage, body, "POSE", (0, 0, 0)).matrix_world = pose
+    reach(slab, plank)
+    for body, pose in zip((slab, plank), poses):
+        assert_rests_in(pose, body)
+    assert Vector(plank.collide.spin).length > 1.49
