@@ -149,7 +149,9 @@ class Search:
         for seeker, count in zip(seekers, counts):
             if len(seeker.found) > count and self._join(seeker.team, seeker.found[-1]):
                 seeker.found.clear()  # they were tried without bodies that are in their way
-                bench.budget = self._budgets.of([*casting.seekers])
+            if not seeker.found:
+                self._budgets.note(seeker.team, seeker.best.cost)
+        bench.budget = self._budgets.of([*casting.seekers])
         casting.take_stock()
         self._report(Progress(casting.sketch(self._best), bench.work / bench.budget))
 

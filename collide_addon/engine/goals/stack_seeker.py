@@ -47,7 +47,7 @@ class StackSeeker(Seeker):
             return lacking
         rests = [np.quantile([*map(_rest_tick, part.found)], 0.25) for part in props]
         for part in leaners:
-            part.props_rest_by = max(rests, default=0.0)
+            part.props_rest_by = float(max(rests, default=0.0))
         return [*lacking, *leaners, *[self] * all(part.topples for part in leaners)]
 
     def _begin_lines(self) -> None:
