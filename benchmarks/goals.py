@@ -37,6 +37,7 @@ class Outcome(NamedTuple):
     is_shifted: bool
 
 
+_LEANING = Case("The same, where some lean", partial(scenes.tossed_word, is_piled=True), 10)
 CASES = (
     Case("Point: a ball after two bounces", partial(scenes.shot, is_timed=False), 40),
     Case("The same at a frame", partial(scenes.shot, is_timed=True), 20),
@@ -45,17 +46,17 @@ CASES = (
     Case("Pose: one body, on a floor", partial(scenes.toss, is_level=True), 20),
     Case("The same on a slope or at a wall", partial(scenes.toss, is_level=False), 10),
     Case("Pose: eight letters, tossed", partial(scenes.tossed_word, is_piled=False), 20),
+    _LEANING,
     Case("Pose: eight letters, into their word", scenes.lifted_word, 20),
     Case("Land as Arranged: eight letters", scenes.arranged_word, 20, "land_as_arranged"),
-    Case("Pose: tossed letters that lean", partial(scenes.tossed_word, is_piled=True), 10),
 )
 
 
 def run(options: Options) -> None:
     warm_up()
     header = ["Goal", "Scenes", "Reached", "Median", "Longest"]
-    cases = [case._replace(count=1) for case in CASES[:-1]] if options.quick else CASES
-    rows = (line(case, case.count) for case in cases)
+    cases = (case for case in CASES if case != _LEANING or not options.quick)
+    rows = (line(case, 1 if options.quick else case.count) for case in cases)
     print_table("Goals", [*header, "Velocity changed by", "Shifted"], rows)
 
 
