@@ -32,6 +32,8 @@ from .skyline import factor, lay_out, substitute
 
 _FEWEST_TRIES, _MOST_TRIES = 8, 48
 _SINGLE_TRIES = 4  # in which only the most overloaded lock gives way, since it may relieve the rest
+_MOST_RELIEFS = 64  # each leaves a share of the stress, where hinges are not quite parallel
+_SAME_IMPULSE = 1e-2  # share of the largest
 _ROUNDING = 1e-12  # share of a rate
 
 
@@ -70,17 +72,42 @@ def _refactor(linkage: Linkage, bodies: Bodies) -> None:
 
 
 @routine
-def _solve_for(linkage: Linkage, solver_bodies: Any, is_stress: bool) -> None:
+def _solve_for(linkage: Linkage, solver_bodies: Any, is_kept: bool) -> None:
     tally, block_rows = linkage.tally[0], linkage.block_rows
     for rank in range(tally.nodes):
         for k in range(6):
             block_rows[rank].values[k] = 0.0
     for index in range(tally.rows):
         row = linkage.rows[index]
-        add_impulse(
-            row, block_rows, row.stress if is_stress else missing_impulse(row, solver_bodies)
-        )
+        add_impulse(row, block_rows, row.kept if is_kept else missing_impulse(row, solver_bodies))
     substitute(block_rows, as_int(tally.nodes), linkage.blocks)
+
+
+@inline
+def _is_rigid(row: Any) -> bool:
+    return bool(stiffness_in_play(row) == row.rigidity)
+
+
+@routine
+def _given_back(row: Any, block_rows: Any) -> float:
+    """Its impulse at the velocities that were last solved for."""
+    rate = 0.0
+    for end in range(row.ends if _is_rigid(row) else 0):
+        for k in range(6 if row.ranks[end] != NO_RANK else 0):
+            rate += row.jacobian[end, k] * block_rows[row.ranks[end]].values[k]
+    return float(row.rigidity * rate)
+
+
+@inline
+def _gives_torques_back(linkage: Linkage) -> bool:
+    """Forces are not asked: the true pull of a taut bridge would fade like a stress."""
+    change = largest = 0.0
+    for index in range(linkage.tally[0].rows):
+        row = linkage.rows[index]
+        largest = max(largest, abs(row.kept) / row.lever)
+        if row.is_turn:
+            change = max(change, abs(_given_back(row, linkage.block_rows) - row.kept) / row.lever)
+    return change <= _SAME_IMPULSE * largest
 
 
 @routine
@@ -93,18 +120,20 @@ def _relieve(linkage: Linkage, solver_bodies: Any) -> None:
     tally, rows = linkage.tally[0], linkage.rows
     for index in range(tally.rows):
         row = rows[index]
-        is_rigid = stiffness_in_play(row) == row.rigidity
-        row.stress = impulse_at(row, rate_of(row, solver_bodies)) if is_rigid else 0.0
-    _solve_for(linkage, solver_bodies, True)
+        row.stress = impulse_at(row, rate_of(row, solver_bodies)) if _is_rigid(row) else 0.0
+        row.kept = row.stress
+    for done in range(_MOST_RELIEFS):
+        _solve_for(linkage, solver_bodies, True)
+        if done > 0 and _gives_torques_back(linkage):
+            break
+        for index in range(tally.rows):
+            rows[index].kept = _given_back(rows[index], linkage.block_rows)
     for index in range(tally.links):
         link = linkage.links[index]
         slight = tuning.JOINT_MISS * linkage.models[link.joint].size / tally.seconds
         for at in rows_of(link):
             row = rows[at]
-            for end in range(row.ends if stiffness_in_play(row) == row.rigidity else 0):
-                for k in range(6 if row.ranks[end] != NO_RANK else 0):
-                    answer = linkage.block_rows[row.ranks[end]].values[k]
-                    row.stress -= row.rigidity * row.jacobian[end, k] * answer
+            row.stress -= row.kept
             if abs(row.stress) * row.lever > slight * row.rigidity:
                 return
     for index in range(tally.rows):

@@ -66,6 +66,7 @@ JOINT_ROW = record(
     is_impact=FLAG,
     is_eased=FLAG,  # it began the span beyond its limit
     stress=REAL,  # the part of its impulse that other rows cancel
+    kept=REAL,  # the rest
     is_turn=FLAG,
     direction=VECTOR,  # of the force or the torque on the second body
     lever=REAL,  # m in each unit of its travel

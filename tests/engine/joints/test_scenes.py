@@ -92,13 +92,22 @@ def loaded_bridge(boxes, mass):
     return rig(items, joints)
 
 
-@pytest.mark.parametrize(("boxes", "mass"), [(4, 50.0), (36, 2.0)])
+@pytest.mark.parametrize(("boxes", "mass"), [(4, 50.0), (18, 10.0), (36, 2.0)])
 def test_a_bridge_carries_boxes(boxes, mass):
     played = Played(loaded_bridge(boxes, mass), 3)
     assert played.openings().sum(axis=0).max() < 0.001 * 6
     assert played.positions[-1, :, 2].min() > -1.0
     assert played.loads["torque"].max() < 3 * G * (20 + boxes * mass)
     assert played.energies().argmax() == 0
+
+
+def test_a_taut_bridge_pulls_by_its_bending_moment_over_its_sag():
+    planks, span, slope = 6, 6.0, np.radians(2)
+    items, joints, _ = bridge(planks, span, span * slope / np.sin(slope), linear_damping=3.0)
+    played = Played(rig(items, joints), 3)
+    sag = -played.carried(planks // 2, -span / 2 * np.tan(slope / 2) * Z)[-1, 2]
+    pull = planks * G * span / 8 / sag
+    assert played.loads["force"][-1, planks // 2] == pytest.approx(pull, rel=0.03)
 
 
 def dropped_chain(count=30):
