@@ -8,7 +8,7 @@ import numpy as np
 
 from ..maths.arrays import lengths
 from ..model import NO_TRACK, Frame, Snapshot
-from .misses import Judge
+from .misses import Judge, top_speeds
 from .problem import ANY, are_at_rest, joined
 
 
@@ -93,7 +93,7 @@ class Endings:
             waits |= self._impacts[self._goal_rows] < self._goal_impacts
         is_decided = self._none_of(self._goal_trials[waits]) & self._has_goals
         states = frame.states.take(self._rows)
-        speeds = lengths(states["velocity"]) + lengths(states["spin"]) * self._radii
+        speeds = top_speeds(states, self._radii)
         is_restless = (speeds > self._limits) | (tick <= self._releases)
         if not is_restless.all():
             is_restless |= self._stirring.may_reach(tick, states["position"], self._radii)

@@ -73,10 +73,10 @@ class Judge:
 
     def _resting(self, goals: np.ndarray, paths: Sequence[Path]) -> list[Miss]:
         last, bodies = joined([path.corners[-1:] for path in paths]), goals["body"]
-        speeds = _top_speeds(last, self.radii[bodies])
+        speeds = top_speeds(last, self.radii[bodies])
         for row in np.flatnonzero(last["time"] > goals["rests_by"]).tolist():
             late = paths[row].corners[paths[row].corners["time"] >= goals["rests_by"][row]]
-            speeds[row] = _top_speeds(late, self.radii[bodies[row]]).max()
+            speeds[row] = top_speeds(late, self.radii[bodies[row]]).max()
         faults = np.where(speeds <= self.resting_speeds(bodies), NO_FAULT, STILL_MOVING)
         turns, is_pose = rotations.normalized(last["rotation"].astype(float)), goals["kind"] != FACE
         leans = rotations.rotate(turns, self.up_of(goals)) - self.zenith
@@ -105,8 +105,9 @@ class Judge:
         return np.array(radii)[use_of.ravel()] * bodies["scale"]
 
 
-def _top_speeds(corners: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    return lengths(corners["velocity"]) + lengths(corners["spin"]) * radii
+def top_speeds(states: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Of any point within those radii."""
+    return lengths(states["velocity"]) + lengths(states["spin"]) * radii
 
 
 def _box_of(vertices: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from .trials import Trial
 _WIDTH_IN_FLIGHT, _WIDTH = 48, 96
 _NARROWEST = 16  # trials of one team
 
+_Kind = TypeVar("_Kind", bound=Seeker)
+
 
 def new_seeker(
     team: Team,
@@ -32,13 +35,18 @@ def new_seeker(
     parts: Sequence[Team] = (),
 ) -> Seeker:
     """A stack has `parts`, which are its bodies each alone."""
-    given = team.share_of(first), last, np.random.default_rng(rng.integers(2**63)), obstruction
+
+    def made(kind: type[_Kind], team: Team) -> _Kind:
+        own_rng = np.random.default_rng(rng.integers(2**63))
+        return kind(team, team.share_of(first), last, own_rng, obstruction)
+
     if not parts:
-        return (RestSeeker if team.rests else PointSeeker)(team, *given)
-    seeker = StackSeeker(team, *given)
-    for part, leans in zip(parts, team.leans):
-        own = part.share_of(first), last, np.random.default_rng(rng.integers(2**63)), obstruction
-        seeker.parts.append((TopplingSeeker if leans else RestSeeker)(part, *own))
+        return made(RestSeeker if team.rests else PointSeeker, team)
+    seeker = made(StackSeeker, team)
+    seeker.parts = [
+        made(TopplingSeeker if leans else RestSeeker, part)
+        for part, leans in zip(parts, team.leans)
+    ]
     return seeker
 
 

@@ -7,7 +7,7 @@ what happens after the bodies meet, which in some tumbles is little enough for N
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,10 +32,7 @@ _TWIRLS = 4  # in a round
 
 
 class StackSeeker(Seeker):
-    @functools.cached_property
-    def parts(self) -> list[Seeker]:
-        """Of each start alone."""
-        return []
+    parts: Sequence[Seeker]  # of each start alone
 
     def at_work(self) -> list[Seeker]:
         leaners = [part for part in self.parts if isinstance(part, TopplingSeeker)]

@@ -178,14 +178,13 @@ def parts_of(team: Team, problem: Problem, trials: Trials, footing: Footing) -> 
     """Of a stack: each body alone."""
     if not team.is_stack:
         return []
-    leans = np.isin(problem.goals["body"], footing.props[:, 0])
-    slacks = np.where(leans, _CATCHABLE, footing.slacks)
+    slacks = footing.slacks.copy()
+    slacks[team.goal_rows[team.leans]] = _CATCHABLE
     problem = problem._replace(goals=footing.settled)
     footing = footing._replace(slacks=slacks, props=footing.props[:0])
     parts = [Team(problem, team.goal_rows[[at]], trials, footing) for at in range(len(team.own))]
-    for part in parts:
-        part.is_shifting = True
-        part.most_strain = MOST_STRAIN if leans[part.goal_rows[0]] else 1.0
+    for part, leans in zip(parts, team.leans):
+        part.is_shifting, part.most_strain = True, MOST_STRAIN if leans else 1.0
     return parts
 
 
